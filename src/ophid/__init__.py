@@ -1,0 +1,1 @@
+"""An optimising SSA compiler and JIT, written in Python."""

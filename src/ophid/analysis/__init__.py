@@ -1,0 +1,1 @@
+"""Facts about a function. An analysis never edits the code. Private to ophid."""

@@ -1,0 +1,1 @@
+"""The commands. Private to ophid."""

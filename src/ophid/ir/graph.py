@@ -1,0 +1,280 @@
+"""Values, blocks and edges. These methods keep the lists of users and the links consistent."""
+
+from __future__ import annotations
+
+from typing import Final, cast, final
+
+from ophid.ir.ops import CALL, CONSTANT, DELETED, KEEP, PHI, Op
+from ophid.ir.signature import Signature
+from ophid.ir.symbols import Symbol
+from ophid.ir.types import Type
+
+# `Value.flags`. The first four are promises as in LLVM: if one is broken the result is poison.
+NSW: Final = 1
+NUW: Final = 2
+EXACT: Final = 4
+INBOUNDS: Final = 8
+PROMISES: Final = NSW | NUW | EXACT | INBOUNDS
+VOLATILE: Final = 16
+# These describe a function (`Function.flags`) or one call.
+WILL_RETURN: Final = 32
+NO_RETURN: Final = 64
+RETURNS_TWICE: Final = 128
+ALWAYS_INLINE: Final = 256
+INLINE_HINT: Final = 512
+NO_INLINE: Final = 1024
+COLD: Final = 2048
+NO_BUILTIN: Final = 4096  # A name from the C library need not mean what the standard says.
+STRICT_FP: Final = 8192
+# Only after selection: `imm` is an operand of the instruction.
+HAS_IMM: Final = 16384
+
+NO_PLACES: Final[list[int]] = []
+
+
+@final
+class Value:
+    """A constant, a parameter, a phi or an instruction, down to those of a CPU. `Function` makes them."""
+
+    def __init__(
+        self, id_: int, op: Op, type_: Type, args: list[Value], imm: int, aux: object, loc: int
+    ) -> None:
+        self.id = id_  # Below `Function.value_count`, and kept for life.
+        self.op = op
+        self.type = type_
+        self.args = args  # Edit through the methods below.
+        self.users: list[Value] = []  # One entry for each use, in no particular order.
+        self.imm = imm
+        self.aux = aux  # A symbol, a signature or a machine operand; the opcode says which.
+        self.flags = 0
+        self.align = 1
+        self.effects = op.effects
+        self.loc = loc
+        self.name = ""  # From the source, for people only: it need not be unique.
+        self.block: Block = NOWHERE
+        self.prev: Value | None = None
+        self.next: Value | None = None
+        # Selection fills in these two, and register allocation the rest.
+        self.width = 0  # Of the operation, in bits.
+        self.cond = 0  # For flags: the CPU's condition code that means "true".
+        self.place = -1  # Where the result goes.
+        self.places = NO_PLACES  # Where each operand is, and then the temporaries.
+        for arg in args:
+            arg._add_user(self)
+
+    @property
+    def symbol(self) -> Symbol:
+        return cast(Symbol, self.aux)
+
+    @property
+    def signature(self) -> Signature:
+        return cast(Signature, self.aux)
+
+    @property
+    def is_constant(self) -> bool:
+        return self.op.traits & CONSTANT != 0
+
+    @property
+    def is_required(self) -> bool:
+        """Whether it must run even if nothing uses its result."""
+        if self.op is CALL and self.flags & WILL_RETURN:
+            return len(self.effects.writes) > 0
+        return self.op.traits & KEEP != 0 or self.flags & VOLATILE != 0
+
+    def _add_user(self, user: Value) -> None:
+        if not self.op.traits & CONSTANT:
+            self.users.append(user)
+
+    def _remove_user(self, user: Value) -> None:
+        if not self.op.traits & CONSTANT:
+            _remove(self.users, user)
+
+    def add_arg(self, arg: Value) -> None:
+        self.args.append(arg)
+        arg._add_user(self)
+
+    def set_arg(self, index: int, arg: Value) -> None:
+        self.args[index]._remove_user(self)
+        self.args[index] = arg
+        arg._add_user(self)
+
+    def pop_arg(self) -> Value:
+        arg = self.args.pop()
+        arg._remove_user(self)
+        return arg
+
+    def drop_args(self) -> None:
+        for arg in self.args:
+            arg._remove_user(self)
+        self.args = []
+
+    def replace_uses(self, new: Value) -> None:
+        users = self.users
+        self.users = []
+        previous: Value | None = None
+        for user in users:
+            if user is not previous:  # One visit rewrites all of a user's operands.
+                args = user.args
+                for index in range(len(args)):
+                    if args[index] is self:
+                        args[index] = new
+                previous = user
+            new._add_user(user)
+
+    def replace_with(self, new: Value) -> None:
+        self.replace_uses(new)
+        self.delete()
+
+    def delete(self) -> None:
+        """Remove it for good. Its users must be gone, or be about to go."""
+        self.drop_args()
+        self.unlink()
+        self.op = DELETED
+
+    def unlink(self) -> None:
+        """Take it out of its block, to be placed elsewhere."""
+        block = self.block
+        self.block = NOWHERE
+        if block is NOWHERE:
+            return
+        if self.op is PHI:
+            _remove(block.phis, self)
+            return
+        before, after = self.prev, self.next
+        if before is None:
+            block.first = after
+        else:
+            before.next = after
+        if after is None:
+            block.last = before
+        else:
+            after.prev = before
+        self.prev = self.next = None
+
+    def place_before(self, anchor: Value) -> None:
+        anchor.block.link(self, anchor.prev, anchor)
+
+    def place_after(self, anchor: Value) -> None:
+        anchor.block.link(self, anchor, anchor.next)
+
+    def __repr__(self) -> str:
+        if self.is_constant:
+            return f"{self.op.name}.{self.type.name}({'' if self.aux is None else self.aux}{self.imm:+})"
+        return f"%{self.id}"
+
+
+def _remove(values: list[Value], value: Value) -> None:
+    """Passes delete in order or in reverse, so a search from both ends is short even in a long list."""
+    low, high = 0, len(values) - 1
+    if values[high] is value:
+        values.pop()
+        return
+    while values[low] is not value and values[high] is not value:
+        low += 1
+        high -= 1
+    del values[low if values[low] is value else high]
+
+
+LIKELY_WEIGHT: Final = 2000  # Against 1, for `__builtin_expect`.
+
+
+@final
+class Edge:
+    """One way from a block to another. Two blocks can have several, each with its own phi inputs."""
+
+    def __init__(self, source: Block, target: Block) -> None:
+        self.source = source
+        self.target = target
+        self.index = 0  # In `target.preds`, and so in the operands of each of its phis.
+        self.case = 0  # The constant that selects it, for each edge of a `switch` but the first.
+        self.weight = 1  # How often it is taken, against the other edges of `source`. Equal if unknown.
+
+    def attach(self, target: Block) -> None:
+        """Enter `target`. The caller then gives each of its phis one more operand."""
+        self.target = target
+        self.index = len(target.preds)
+        target.preds.append(self)
+
+    def detach(self) -> None:
+        """Leave the target, whose phis lose an operand. Its last edge takes this one's index."""
+        target = self.target
+        last = target.preds.pop()
+        for phi in target.phis:
+            phi.args[self.index], phi.args[-1] = phi.args[-1], phi.args[self.index]
+            phi.pop_arg()
+        if last is not self:
+            last.index = self.index
+            target.preds[self.index] = last
+
+    def inputs(self) -> list[Value]:
+        """What the phis of the target take on this edge."""
+        return [phi.args[self.index] for phi in self.target.phis]
+
+    def redirect(self, target: Block, inputs: list[Value]) -> None:
+        self.detach()
+        self.attach(target)
+        for index, phi in enumerate(target.phis):
+            phi.add_arg(inputs[index])
+
+    def __repr__(self) -> str:
+        return f"{self.source}->{self.target}"
+
+
+@final
+class Block:
+    """Phis, and then a doubly linked list of instructions that ends in a terminator."""
+
+    def __init__(self, id_: int, name: str = "") -> None:
+        self.id = id_  # Below `Function.block_count`, and kept for life.
+        self.name = name
+        self.phis: list[Value] = []
+        self.first: Value | None = None
+        self.last: Value | None = None
+        self.preds: list[Edge] = []
+        self.succs: list[Edge] = []
+
+    @property
+    def terminator(self) -> Value:
+        assert self.last is not None
+        return self.last
+
+    def instructions(self) -> list[Value]:
+        """A snapshot without the phis, so the caller may edit the block as it goes."""
+        values = []
+        value = self.first
+        while value is not None:
+            values.append(value)
+            value = value.next
+        return values
+
+    def append(self, value: Value) -> None:
+        self.link(value, self.last, None)
+
+    def prepend(self, value: Value) -> None:
+        self.link(value, None, self.first)
+
+    def link(self, value: Value, before: Value | None, after: Value | None) -> None:
+        value.block = self
+        value.prev = before
+        value.next = after
+        if before is None:
+            self.first = value
+        else:
+            before.next = value
+        if after is None:
+            self.last = value
+        else:
+            after.prev = value
+
+    def connect(self, target: Block) -> Edge:
+        """Add an edge out. The caller then gives each phi of `target` one more operand."""
+        edge = Edge(self, target)
+        edge.attach(target)
+        self.succs.append(edge)
+        return edge
+
+    def __repr__(self) -> str:
+        return f"b{self.id}"
+
+
+NOWHERE: Final = Block(-1)  # The block of constants, and of values that are deleted or not yet placed.

@@ -1,0 +1,1 @@
+"""The optimiser, one pass to a file. Private to ophid."""

@@ -1,0 +1,1 @@
+"""The facts and rules of each CPU. Private to ophid."""

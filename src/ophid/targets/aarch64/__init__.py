@@ -1,0 +1,1 @@
+"""AArch64 with the AAPCS64 calling convention. Private to ophid."""
