@@ -1,7 +1,7 @@
 """Guards and frame states: how compiled code leaves when a guess fails.
 
     %outer = state %a, %b            ; `imm` is a tag that only the front end understands
-    %inner = state %outer, %i, 7     ; a state among the entries: an inlined caller, or an object never allocated
+    %inner = state %outer, %i, 7     ; a nested state: an inlined caller, or an object never allocated
     %p2 = guard %ok, %inner, %p      ; `symbol` is the handler, and `imm` numbers the exit
 
 If `%ok` holds, the guard yields its third operand, if it has one. Whatever relies on the check uses that
