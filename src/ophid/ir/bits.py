@@ -40,6 +40,27 @@ def align_up(n: int, alignment: int) -> int:
     return (n + alignment - 1) & -alignment
 
 
+def quotient(a: int, b: int) -> int:
+    """Rounded toward zero, where Python's `//` rounds down."""
+    return a // b if (a < 0) == (b < 0) else -(-a // b)
+
+
+def leading_zeros(n: int, bits: int) -> int:
+    return 0 if n < 0 else bits - n.bit_length()
+
+
+def trailing_zeros(n: int, bits: int) -> int:
+    return bits if n == 0 else log2(n & -n)
+
+
+def count_ones(n: int, bits: int) -> int:
+    return unsigned(n, bits).bit_count()
+
+
+def swap_bytes(n: int, bits: int) -> int:
+    return int.from_bytes(unsigned(n, bits).to_bytes((bits + 7) // 8, "little"), "big")
+
+
 def float_bits(number: float, type_: Type) -> int:
     """The constant for `number` rounded to a float type."""
     if type_ is F32 and abs(number) >= F32_OVERFLOW:
