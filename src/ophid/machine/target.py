@@ -1,0 +1,55 @@
+"""All that the shared back end asks of a CPU."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ophid.ir.graph import Value
+from ophid.ir.ops import Op
+from ophid.ir.signature import Shape, Signature
+from ophid.link.image import Architecture, RelocationKind
+from ophid.machine.convention import Passing
+from ophid.machine.ops import MachineOp
+from ophid.machine.registers import RegisterFile
+
+if TYPE_CHECKING:
+    from ophid.machine.assembler import Assembler, Output
+    from ophid.machine.frame import Frame
+    from ophid.machine.selector import Selector
+
+
+class Target:
+    def __init__(
+        self,
+        architecture: Architecture,
+        registers: RegisterFile,
+        relative32: RelocationKind,
+        flags_to_bool: MachineOp,
+        va_list_size: int,
+    ) -> None:
+        self.name = architecture.name
+        self.triple = f"{self.name}-linux-gnu"
+        self.architecture = architecture
+        self.registers = registers
+        self.relative32 = relative32  # A 32-bit distance in data, for jump tables.
+        self.flags_to_bool = flags_to_bool  # Takes `flags`, gives an `i1`, and leaves the flags as they are.
+        self.va_list_size = va_list_size
+
+    def pass_arguments(self, signature: Signature) -> Passing:
+        raise NotImplementedError
+
+    def result_registers(self, shape: Shape) -> list[int] | None:
+        """One for each scalar. With None the result goes through a hidden first `sret` parameter."""
+        raise NotImplementedError
+
+    def sets_overflow_flag(self, checked: Op, bits: int) -> bool:
+        """Whether a rule selects this checked operation. If not, it is expanded to plain arithmetic."""
+        raise NotImplementedError
+
+    def select(self, s: Selector, v: Value) -> Value | None:
+        """The code generated from the target's rules."""
+        raise NotImplementedError
+
+    def assembler(self, output: Output, frame: Frame) -> Assembler:
+        """A fresh one for each function."""
+        raise NotImplementedError
