@@ -1,0 +1,88 @@
+"""The way into every command, and the way out of the process.
+
+A build starts ophid once for each file, so start-up counts as compile time. That is why the commands
+import what they need only when they need it, and read their arguments without argparse.
+"""
+
+import gc
+import os
+import sys
+from typing import NoReturn
+
+from ophid.cli.files import show
+from ophid.errors import Error, plain_error
+from ophid.version import VERSION
+
+HELP = """\
+usage: ophid COMMAND [OPTIONS] ...
+
+An optimising compiler from LLVM IR and C to native code.
+
+commands:
+  run    compile a program in memory and run it
+  opt    optimise LLVM IR
+  cc     compile and link, with gcc's options (also installed as ophid-cc)
+
+examples:
+  ophid run hello.c
+  ophid opt program.ll -o faster.ll
+  ophid cc -O2 main.c util.ll -o program -lm
+
+`ophid COMMAND --help` lists a command's options, and `ophid --version` prints the version.
+"""
+INTERRUPTED = 130  # What shells report for Ctrl-C.
+
+
+def ophid() -> NoReturn:
+    _exit_after(sys.argv[1:])
+
+
+def ophid_cc() -> NoReturn:
+    _exit_after(["cc", *sys.argv[1:]])
+
+
+def main(words: list[str]) -> int:
+    """Carry out one command line, and return its exit status."""
+    try:
+        return _dispatch(words)
+    except Error as error:
+        print(error, file=sys.stderr)
+        return 1
+    except BrokenPipeError:  # The reader has seen enough, as in `ophid opt big.ll | head`.
+        return 1
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _exit_after(words: list[str]) -> NoReturn:
+    # The IR is one big cycle that lives as long as the process: looking for garbage in it is time lost,
+    # both while compiling and while Python shuts down.
+    gc.disable()
+    status = main(words)
+    if words[:1] != ["run"]:  # A program that ran here may still have C streams to flush.
+        os._exit(status)
+    gc.freeze()
+    sys.exit(status)
+
+
+def _dispatch(words: list[str]) -> int:
+    if not words:
+        raise plain_error(f"no command given\n\n{HELP.rstrip()}")
+    command, rest = words[0], words[1:]
+    if command in ("-h", "--help", "help"):
+        return _dispatch([rest[0], "--help"]) if rest else show(HELP)
+    if "--version" in words[:2]:
+        return show(f"ophid {VERSION}\n")
+    if command == "run":
+        from ophid.cli.run import run
+
+        return run(rest)
+    if command == "opt":
+        from ophid.cli.opt import opt
+
+        return opt(rest)
+    if command == "cc":
+        from ophid.cli.cc import cc
+
+        return cc(rest)
+    raise plain_error(f"unknown command '{command}': the commands are run, opt and cc")

@@ -1,0 +1,44 @@
+"""`ophid opt`: LLVM IR in, better LLVM IR out."""
+
+from ophid.cli.arguments import SHARED_HELP, Arguments, report
+from ophid.cli.files import STANDARD_STREAM, Output, show, write_all
+from ophid.cli.sources import load
+from ophid.driver.pipeline import optimize_module
+from ophid.llvm.writer import write_module
+
+HELP = f"""\
+usage: ophid opt [OPTIONS] IN [-o OUT.ll]
+
+Optimise IN (LLVM IR, or C) and write LLVM IR. IN may be - for standard input.
+
+options:
+  -o OUT.ll       write here instead of to standard output
+  -O0, -O2        no optimiser, or all of it (the default)
+{SHARED_HELP}
+examples:
+  ophid opt program.ll -o faster.ll
+  ophid opt --passes simplify --stats program.ll
+"""
+
+
+def opt(words: list[str]) -> int:
+    arguments = Arguments("opt", words, "-O2")
+    inputs: list[str] = []
+    destination = STANDARD_STREAM
+    while arguments.advance():
+        if not arguments.is_option():
+            inputs.append(arguments.word)
+        elif arguments.has_value("-o"):
+            destination = arguments.value
+        else:
+            raise arguments.misuse(f"unknown option '{arguments.word}'")
+    if arguments.help:
+        return show(HELP)
+    if len(inputs) != 1:
+        raise arguments.misuse(f"opt takes one input file, not {len(inputs)}")
+    options = arguments.options()
+    module = load(inputs[0], arguments.level, [])
+    optimize_module(module, options)
+    write_all([Output(destination, write_module(module).encode(errors="surrogateescape"))])
+    report(options)
+    return 0
