@@ -1,0 +1,60 @@
+"""Runs each file under tests/filetests; see `support/filetests.py`. `-k "NAME and not native"` is quickest."""
+
+import pytest
+from ophid.llvm.reader import read_module
+from support import execution, filetests, tools
+
+FILES = filetests.find_all()
+LEVELS = (0, 2)
+BATCH = 40  # Files to one run of qemu.
+
+
+def each(files):
+    return pytest.mark.parametrize("file", files, ids=lambda file: file.name)
+
+
+@each(FILES)
+def test_file(file, capfd, tmp_path):
+    assert file.runs or file.evals, "the file has no RUN or EVAL line"
+    if file.evals:
+        results = execution.interpret(read_module(file.text, str(file.path)), file.calls)
+        file.check_results(results, "in the interpreter, before any pass")
+    for line in file.runs:
+        written = file.run(line, capfd, tmp_path)
+        if written is not None:
+            module = read_module(written, f"the output of {line}")
+            if file.evals:
+                file.check_results(
+                    execution.interpret(module, file.calls), f"in the interpreter, after {line}"
+                )
+
+
+@each([file for file in FILES if file.evals and tools.HOST in file.cpus])
+def test_native_in_memory(file):
+    for level in LEVELS:
+        file.check_results(execution.run_in_memory(file.job(level)), f"on {tools.HOST} at -O{level}")
+
+
+@pytest.fixture(scope="module")
+def emulated(request, tmp_path_factory):
+    """A file's results at each level. Asking for one file runs it with the next few that are selected."""
+    selected = [
+        item.callspec.params["file"] for item in request.session.items if "emulated" in item.fixturenames
+    ]
+    known = {}
+
+    def results_of(file):
+        if file not in known:
+            batch = selected[selected.index(file) :][:BATCH]
+            jobs = [member.job(level) for member in batch for level in LEVELS]
+            results = iter(execution.run_as_objects(tools.OTHER, jobs, tmp_path_factory.mktemp("batch")))
+            known.update({member: [next(results) for _ in LEVELS] for member in batch})
+        return known[file]
+
+    return results_of
+
+
+@each([file for file in FILES if file.evals and tools.OTHER in file.cpus])
+def test_native_emulated(file, emulated):
+    for level, results in zip(LEVELS, emulated(file), strict=True):
+        file.check_results(results, f"on {tools.OTHER} at -O{level}")
