@@ -1,1 +1,32 @@
 """An optimising SSA compiler and JIT, written in Python."""
+
+from ophid.errors import Error
+from ophid.version import VERSION as __version__
+
+TYPE_CHECKING = False  # Type checkers know it by name, and `typing` would take most of the import's time.
+if TYPE_CHECKING:
+    from ophid.driver.api import Module, compile, optimize, parse
+    from ophid.driver.builder import Builder
+del TYPE_CHECKING
+
+__all__ = ["Builder", "Error", "Module", "__version__", "compile", "optimize", "parse"]
+
+# Each is imported on first use.
+_HOMES = {
+    "Builder": "ophid.driver.builder",
+    "Module": "ophid.driver.api",
+    "compile": "ophid.driver.api",
+    "optimize": "ophid.driver.api",
+    "parse": "ophid.driver.api",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ophid' has no attribute '{name}'")
+    value = globals()[name] = getattr(__import__(_HOMES[name], fromlist=[name]), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -10,6 +10,21 @@ WRITABLE: Final = 1
 EXECUTABLE: Final = 2
 THREAD_LOCAL: Final = 4
 ZEROED: Final = 8  # Has a size but no bytes: ELF's NOBITS.
+RELOCATED: Final = 16  # Written only by whoever loads it, to fill in addresses.
+LARGE: Final = 32  # Goes after all others, so that it does not come between code and what code reaches.
+
+# Sections of addresses of functions to call at the start and the end. A suffix `.N` gives a priority.
+CONSTRUCTORS: Final = ".init_array"
+DESTRUCTORS: Final = ".fini_array"
+DEFAULT_PRIORITY: Final = 65535
+
+COMMON: Final = ".bss.COMMON"  # Holds common symbols in memory. An object leaves them to the linker.
+
+
+def in_family(name: str, family: str) -> bool:
+    """Whether linkers treat the section `name` as a part of `family`, as `.bss.x` is of `.bss`."""
+    return name == family or name.startswith(family + ".")
+
 
 # `RelocationKind.route`: what a relocation's address is the address of.
 DIRECT: Final = 0
@@ -31,17 +46,45 @@ class RelocationKind:
         self.patch = patch
 
 
+def patch_pointer(data: memoryview, offset: int, place: int, address: int) -> bool:
+    data[offset : offset + 8] = (address % 2**64).to_bytes(8, "little")
+    return True
+
+
+def patch_distance32(data: memoryview, offset: int, place: int, address: int) -> bool:
+    distance = address - place
+    if not -(2**31) <= distance < 2**31:
+        return False
+    data[offset : offset + 4] = distance.to_bytes(4, "little", signed=True)
+    return True
+
+
+def patch_never(data: memoryview, offset: int, place: int, address: int) -> bool:
+    """For what only a system linker can fill in, such as the offset of a thread-local."""
+    return False
+
+
 @final
 class Architecture:
     """What linking needs to know of a CPU. Each target has one, in its `relocations.py`."""
 
     def __init__(
-        self, name: str, elf_machine: int, pointer: RelocationKind, stub: Callable[[int], bytes]
+        self,
+        name: str,
+        elf_machine: int,
+        pointer: RelocationKind,
+        stub: Callable[[int], bytes],
+        elf_large_flag: int,
+        coherent_caches: bool,
+        stat_version: int,
     ) -> None:
         self.name = name
         self.elf_machine = elf_machine
         self.pointer = pointer  # A whole 64-bit address in data.
         self.stub = stub  # Code that jumps to any address and disturbs no argument.
+        self.elf_large_flag = elf_large_flag  # Keeps the linker from shortening references to a section.
+        self.coherent_caches = coherent_caches  # Whether instruction fetch sees stores with no flush.
+        self.stat_version = stat_version  # `_STAT_VER`, for glibc before 2.33.
 
 
 @final
@@ -56,6 +99,7 @@ class Label:
         self.binding = "global"  # Or "local", or "weak".
         self.visibility = "default"  # Or "hidden", or "protected".
         self.kind = "none"  # Or "function", "object" or "thread".
+        self.common_align = 0  # If not zero, the linker merges it with its namesakes, at this alignment.
 
 
 @final
@@ -109,10 +153,20 @@ class Image:
         section = self.sections.get(name)
         if section is None:
             section = self.sections[name] = Section(name, flags)
+        section.flags |= flags
         return section
+
+    def layout(self) -> list[Section]:
+        """The sections in the order of their addresses: code, constants, variables, zeros, large data."""
+        return sorted(self.sections.values(), key=_rank)
 
     def label(self, name: str) -> Label:
         label = self.labels.get(name)
         if label is None:
             label = self.labels[name] = Label(name)
         return label
+
+
+def _rank(section: Section) -> tuple[int, bool, int, int]:
+    flags = section.flags
+    return flags & LARGE, not flags & EXECUTABLE, flags & WRITABLE, flags & ZEROED
