@@ -1,4 +1,4 @@
-"""Runs each file under tests/filetests; see `support/filetests.py`. `-k "NAME and not native"` is quickest."""
+"""Runs each file under tests/filetests; see `support/filetests.py`."""
 
 import pytest
 from ophid.llvm.reader import read_module

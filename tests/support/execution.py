@@ -32,7 +32,7 @@ class Job:
 
 
 def canonical(result, signature):
-    """A result as a signed integer, or as the `repr` of a float, which tells -0.0 from 0.0 but no NaNs apart."""
+    """A signed integer, or the `repr` of a float, which tells -0.0 from 0.0 but no NaNs apart."""
     if not signature.result_types:
         return None
     (type_,) = signature.result_types
