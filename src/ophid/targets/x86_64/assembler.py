@@ -1,0 +1,220 @@
+"""What shared code emits on x86-64: frames, moves, constants, calls and branches."""
+
+from typing import Final, cast, final
+
+from ophid.ir.bits import fits_signed, unsigned
+from ophid.ir.graph import Value
+from ophid.ir.ops import ADDR, CONST
+from ophid.ir.symbols import Symbol
+from ophid.link.image import Label
+from ophid.machine.assembler import ALWAYS
+from ophid.machine.frame import StackArea
+from ophid.machine.registers import FIRST_FLOAT, FIRST_SLOT
+from ophid.targets.x86_64 import opcodes as code
+from ophid.targets.x86_64.conditions import EQUAL, NOT_EQUAL, ORDERED_EQUAL, PARITY
+from ophid.targets.x86_64.convention import FLOAT_ARGUMENTS, GENERAL_ARGUMENTS, SAVED_FLOATS_OFFSET
+from ophid.targets.x86_64.encoding import Encoder
+from ophid.targets.x86_64.opcodes import scalar, sized
+from ophid.targets.x86_64.registers import R11, RAX, RBP, RSP, XMM15
+from ophid.targets.x86_64.relocations import GOTPCREL, PLT32
+
+PAGE: Final = 4096
+RED_ZONE: Final = 128  # Bytes below rsp that no signal handler touches.
+SMALL_OFFSET: Final = 1 << 24  # So far past a near symbol is still within reach.
+
+_NOPS: Final = [
+    bytes.fromhex(nop)
+    for nop in "90 6690 0f1f00 0f1f4000 0f1f440000 660f1f440000 0f1f8000000000 0f1f840000000000 "
+    "660f1f840000000000 662e0f1f840000000000".split()
+]
+
+
+@final
+class X86Assembler(Encoder):
+    def arithmetic(self, operation: int, width: int, register: int, source: int) -> None:
+        self.direct(code.arithmetic(operation), width, register, source)
+
+    def arithmetic_immediate(self, operation: int, width: int, register: int, number: int) -> None:
+        """At 32 or 64 bits."""
+        is_short = fits_signed(number, 8)
+        self.direct(0x83 if is_short else 0x81, width, operation, register)
+        self.immediate(number, 1 if is_short else 4)
+
+    def pooled(self, bits: int, size: int) -> Label:
+        return self.output.pooled(bits.to_bytes(size, "little", signed=True))
+
+    # Frames.
+
+    def prologue(self) -> None:
+        """`push`es, then room for the frame. The call left rsp 8 bytes below a multiple of 16."""
+        frame = self.frame
+        if frame.grows:
+            self.short_form(code.PUSH, 32, RBP)
+            self.move(RBP, RSP)
+        for register in frame.saved:
+            self.short_form(code.PUSH, 32, register)
+        size = self._padded_size()
+        frame.incoming.offset = size + self._pushed_size()
+        if self._fits_red_zone():
+            self.frame_bias = -size
+        else:
+            self._lower_stack(size)
+        if frame.grows:
+            self.frame_base = RBP
+            self.frame_bias = -size - 8 * len(frame.saved)
+        if frame.varargs is not None:
+            self._save_arguments(frame.varargs)
+
+    def epilogue(self) -> None:
+        frame = self.frame
+        if frame.grows:
+            self.memory(code.LEA, 64, RSP, RBP, -8 * len(frame.saved))
+        elif not self._fits_red_zone() and self._padded_size() > 0:
+            self.arithmetic_immediate(code.ADD, 64, RSP, self._padded_size())
+        for register in reversed(frame.saved):
+            self.short_form(code.POP, 32, register)
+        if frame.grows:
+            self.short_form(code.POP, 32, RBP)
+        self.code.append(0xC3)
+
+    def touch_stack(self) -> None:
+        self.memory(code.TEST, 32, RAX, RSP, 0)
+
+    def _pushed_size(self) -> int:
+        """With the return address."""
+        return 8 * (1 + len(self.frame.saved) + int(self.frame.grows))
+
+    def _padded_size(self) -> int:
+        return self.frame.size + self._pushed_size() % 16
+
+    def _fits_red_zone(self) -> bool:
+        return not self.frame.has_calls and not self.frame.grows and self._padded_size() <= RED_ZONE
+
+    def _lower_stack(self, size: int) -> None:
+        """A page at a time, so as not to step over the guard page below the stack."""
+        if size >= PAGE:
+            self.memory(code.LEA, 64, R11, RSP, -(size - size % PAGE))
+            again = self.new_label()
+            self.bind(again)
+            self.arithmetic_immediate(code.SUB, 64, RSP, PAGE)
+            self.touch_stack()
+            self.arithmetic(code.CMP, 64, RSP, R11)
+            self.branch(NOT_EQUAL, again)
+        if size % PAGE:
+            self.arithmetic_immediate(code.SUB, 64, RSP, size % PAGE)
+
+    def _save_arguments(self, area: StackArea) -> None:
+        for index, register in enumerate(GENERAL_ARGUMENTS):
+            self.in_frame(code.STORE, 64, register, area, 8 * index)
+        done = self.new_label()
+        self.direct(sized(code.TEST, 8), 8, RAX, RAX)
+        self.branch(EQUAL, done)
+        for index, register in enumerate(FLOAT_ARGUMENTS):
+            self.in_frame(code.STORE_VECTOR, 32, register, area, SAVED_FLOATS_OFFSET + 16 * index)
+        self.bind(done)
+
+    # Moves and constants.
+
+    def move(self, destination: int, source: int) -> None:
+        if destination == source:
+            return
+        if destination >= FIRST_SLOT:
+            if source < FIRST_FLOAT:
+                self.direct(code.STORE, 64, source, destination)
+            else:
+                self.direct(scalar(code.STORE_FLOAT, 64), 32, source, destination)
+        elif destination < FIRST_FLOAT:
+            if FIRST_FLOAT <= source < FIRST_SLOT:
+                self.direct(code.MOVD_FROM_FLOAT, 64, source, destination)
+            else:
+                self.direct(code.LOAD, 64, destination, source)
+        elif source < FIRST_FLOAT:
+            self.direct(code.MOVD_TO_FLOAT, 64, destination, source)
+        else:
+            # Between registers `movsd` would keep, and so wait for, the old upper half.
+            self.direct(
+                code.MOVAPS if source < FIRST_SLOT else scalar(code.LOAD_FLOAT, 64), 32, destination, source
+            )
+
+    def load_constant(self, register: int, constant: Value, keep_flags: bool) -> None:
+        number, bits = constant.imm, constant.type.bits
+        if constant.op is ADDR:
+            self._load_address(register, constant.symbol, number)
+        elif constant.op is not CONST:
+            self.in_frame(code.LEA, 64, register, cast(StackArea, constant.aux), number)
+        elif register >= FIRST_FLOAT:
+            if number == 0:
+                self.direct(code.XORPS, 32, register, register)
+            else:
+                self.relative(scalar(code.LOAD_FLOAT, bits), 32, register, self.pooled(number, bits >> 3))
+        elif number == 0 and not keep_flags:
+            self.arithmetic(code.XOR, 32, register, register)
+        else:
+            self.load_number(register, number if bits == 64 else unsigned(number, bits))
+
+    def load_number(self, register: int, number: int) -> None:
+        """Leaves the flags alone."""
+        if number >> 32 == 0:
+            self.short_form(0xB8, 32, register)
+        elif fits_signed(number, 32):
+            self.direct(0xC7, 64, 0, register)
+        else:
+            self.short_form(0xB8, 64, register)
+            self.word(number & 0xFFFFFFFF)
+            number >>= 32
+        self.word(number)
+
+    def _load_address(self, register: int, symbol: Symbol, offset: int) -> None:
+        label = self.output.label(symbol)
+        if not self.output.is_near(symbol):
+            self.relative(code.LOAD, 64, register, label, 0, GOTPCREL)
+        elif abs(offset) < SMALL_OFFSET:
+            self.relative(code.LEA, 64, register, label, offset)
+            return
+        else:
+            self.relative(code.LEA, 64, register, label)
+        if not fits_signed(offset, 32):
+            # No general register is free, and `add` would change the flags.
+            self.move(XMM15, register)
+            self.relative(0x660FD4, 32, XMM15, self.pooled(offset, 16))  # paddq
+            self.move(register, XMM15)
+        elif offset != 0:
+            self.memory(code.LEA, 64, register, register, offset)
+
+    # Control.
+
+    def call(self, symbol: Symbol) -> None:
+        self.code.append(0xE8)
+        self.relocate(PLT32, self.output.label(symbol), -4)
+        self.word(0)
+
+    def call_register(self, register: int) -> None:
+        self.direct(0xFF, 32, 2, register)
+
+    def trap(self) -> None:
+        self.opcode(0x0F0B, 32)
+
+    def branch_size(self, kind: int, distance: int) -> int:
+        if kind >= ORDERED_EQUAL:
+            return 4 if fits_signed(distance - 2, 8) and fits_signed(distance - 4, 8) else 12
+        if fits_signed(distance - 2, 8):
+            return 2
+        return 5 if kind == ALWAYS else 6
+
+    def encode_branch(self, kind: int, distance: int, size: int) -> None:
+        if kind >= ORDERED_EQUAL:
+            half = size >> 1
+            self.encode_branch(NOT_EQUAL, size if kind == ORDERED_EQUAL else distance, half)
+            self.encode_branch(PARITY ^ 1 if kind == ORDERED_EQUAL else PARITY, distance - half, half)
+        elif size == 2:
+            self.code.append(0xEB if kind == ALWAYS else 0x70 | kind)
+            self.code.append(distance - size & 255)
+        else:
+            self.opcode(0xE9 if kind == ALWAYS else 0x0F80 | kind, 32)
+            self.word(distance - size)
+
+    def encode_padding(self, size: int) -> None:
+        while size > 0:
+            nop = _NOPS[min(size, len(_NOPS)) - 1]
+            self.code.extend(nop)
+            size -= len(nop)
