@@ -2,22 +2,128 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Final, final
 
+from ophid.analysis.references import CallGraph
+from ophid.ir import phis
+from ophid.ir.function import Function
 from ophid.ir.module import Module
+from ophid.ir.tally import Tally
+from ophid.opt import control_flow, fields, library_calls, slots
+from ophid.opt.dead_code import remove_dead_code
+from ophid.opt.diamonds import convert_diamonds
+from ophid.opt.effects import apply_effects, infer_effects
+from ophid.opt.inline import Inliner
+from ophid.opt.loop_form import rotate_loops
+from ophid.opt.symbols import find_constants, remove_unused
 
 if TYPE_CHECKING:
     from ophid.driver.options import Options
 
 
+@final
+class Pass:
+    def __init__(self, name: str, run: Callable[[Function], None], after: str = "") -> None:
+        self.name = name
+        self.run = run
+        self.after = after.split()  # If any, it runs again only once one of these has changed something.
+
+
+def pipeline(inliner: Inliner) -> tuple[Pass, ...]:
+    """Each function goes through all of this before any of its callers starts."""
+    return (
+        Pass("slots", slots.promote_slots),  # First: it removes half of what a front end writes.
+        Pass("libcalls", library_calls.replace_library_calls),
+        Pass("inline", inliner.run),  # After slots, which shows the arguments that are constants.
+        Pass("slots", slots.promote_slots, after="inline libcalls"),
+        Pass("fields", fields.forward_fields, after="inline"),  # Before simplify disguises the packing.
+        Pass("inline", inliner.run, after="sccp simplify"),  # Some indirect calls are direct by now,
+        Pass("libcalls", library_calls.replace_library_calls, after="inline sccp"),
+        Pass("slots", slots.promote_slots, after="inline sccp simplify"),  # and some offsets constant.
+        Pass("callees", apply_effects),
+        Pass("dce", remove_dead_code),  # Before cfg: blocks look emptier.
+        Pass("cfg", control_flow.clean_cfg),
+        Pass("diamonds", convert_diamonds),  # After cfg: a branch that can be threaded beats a select.
+        Pass("cfg", control_flow.clean_cfg, after="diamonds"),
+        Pass("rotate", rotate_loops),
+        Pass("phis", phis.clean_phis),
+        Pass("dce", remove_dead_code, after="cfg diamonds rotate simplify"),
+        Pass("cfg", control_flow.clean_cfg, after="rotate phis simplify dce"),
+        Pass("effects", infer_effects),  # Last, when the fewest are left.
+    )
+
+
+MODULE_PASSES: Final[dict[str, Callable[[Module, Tally], None]]] = {
+    "unused": remove_unused,
+    "constants": find_constants,
+}
+
+
 def pass_names() -> list[str]:
-    return ["slots", "sccp", "simplify"]
+    return list(dict.fromkeys([step.name for step in pipeline(Inliner(CallGraph(Module(""))))])) + list(
+        MODULE_PASSES
+    )
 
 
 def rule_names() -> list[str]:
-    return []
+    """The steps within passes that `--stats` counts and `--disable` can turn off."""
+    return [*slots.RULES, *library_calls.RULES, *fields.RULES, *control_flow.RULES, *phis.RULES]
 
 
 def optimize_module(module: Module, options: Options) -> None:
     for fn in module.functions():
         fn.tally = options.tally
+    if options.passes is not None:
+        for name in options.passes:
+            _run_by_name(name, module, options)
+    elif options.level > 0:
+        _run_by_name("unused", module, options)  # Headers bring many functions that nothing calls.
+        _run_by_name("constants", module, options)
+        graph = options.run("inline", CallGraph, module)
+        steps = pipeline(Inliner(graph))
+        for fn in graph.bottom_up:
+            _run_all(steps, fn, options)
+        _run_by_name("unused", module, options)
+
+
+def _run_by_name(name: str, module: Module, options: Options) -> None:
+    if name not in MODULE_PASSES:
+        graph = CallGraph(module)
+        step = next(step for step in pipeline(Inliner(graph)) if step.name == name)
+        for fn in graph.bottom_up:
+            _run(step, fn, options)
+    elif name not in options.disable:
+        options.run(name, lambda whole: MODULE_PASSES[name](whole, options.tally), module)
+
+
+def _run_all(steps: tuple[Pass, ...], fn: Function, options: Options) -> None:
+    ran: dict[str, int] = {}  # When each pass last ran,
+    changed: dict[str, int] = {}  # and when it last changed something.
+    for now, step in enumerate(steps):
+        since = ran.get(step.name, -1)
+        if not step.after or any(changed.get(name, -1) > since for name in step.after):
+            ran[step.name] = now
+            if _run(step, fn, options):
+                changed[step.name] = now
+
+
+def _run(step: Pass, fn: Function, options: Options) -> bool:
+    """Returns whether the pass changed anything."""
+    if step.name in options.disable:
+        return False
+    taken = options.tally.taken
+    options.run(step.name, step.run, fn)
+    if options.verify:
+        _verify(fn, step.name)
+    return options.tally.taken > taken
+
+
+def _verify(fn: Function, culprit: str) -> None:
+    from ophid.ir.printer import show
+    from ophid.ir.verifier import InvalidIR, verify_fully
+
+    try:
+        verify_fully(fn)
+    except InvalidIR as error:
+        raise AssertionError(f"the pass '{culprit}' broke @{fn.name}: {error.message}\n{show(fn)}") from error

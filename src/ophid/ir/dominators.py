@@ -61,31 +61,42 @@ class Dominators:
 
 
 def _immediate_dominators(fn: Function) -> tuple[list[Block], list[int]]:
-    """The blocks in depth-first preorder, and the position in that list of each one's dominator."""
-    blocks: list[Block] = []
-    parents: list[int] = []
-    number = [-1] * fn.block_count
-    pending, origins = [fn.entry], [0]
-    while pending:
-        block, origin = pending.pop(), origins.pop()
-        if number[block.id] < 0:
-            number[block.id] = len(blocks)
-            for edge in block.succs:
-                if number[edge.target.id] < 0:
-                    pending.append(edge.target)
-                    origins.append(len(blocks))
-            blocks.append(block)
-            parents.append(origin)
+    blocks = [NOWHERE] * fn.block_count
+    successors: list[list[int]] = [[]] * fn.block_count
+    for block in fn.blocks:
+        blocks[block.id] = block
+        successors[block.id] = [edge.target.id for edge in block.succs]
+    nodes, parents = dominator_tree(successors, fn.entry.id)
+    return [blocks[node] for node in nodes], parents
 
-    semi = list(range(len(blocks)))
+
+def dominator_tree(successors: list[list[int]], root: int) -> tuple[list[int], list[int]]:
+    """The nodes of a graph in depth-first preorder, and where in that list each one's dominator is."""
+    nodes: list[int] = []
+    parents: list[int] = []
+    sources: list[list[int]] = []
+    number = [-1] * len(successors)
+    pending, origins = [root], [0]
+    while pending:
+        node, origin = pending.pop(), origins.pop()
+        if number[node] >= 0:
+            sources[number[node]].append(origin)
+            continue
+        number[node] = len(nodes)
+        for target in successors[node]:
+            pending.append(target)
+            origins.append(len(nodes))
+        nodes.append(node)
+        parents.append(origin)
+        sources.append([origin])
+
+    semi = list(range(len(nodes)))
     least = semi.copy()  # The least semidominator on the compressed path up to `ancestor`.
     ancestor = parents.copy()
     path: list[int] = []
-    for current in range(len(blocks) - 1, 0, -1):
-        for edge in blocks[current].preds:
-            source = node = number[edge.source.id]
-            if source < 0:
-                continue
+    for current in range(len(nodes) - 1, 0, -1):
+        for source in sources[current]:
+            node = source
             while node > current and ancestor[node] > current:
                 path.append(node)
                 node = ancestor[node]
@@ -96,7 +107,7 @@ def _immediate_dominators(fn: Function) -> tuple[list[Block], list[int]]:
             semi[current] = min(semi[current], least[source])
         least[current] = semi[current]
 
-    for current in range(1, len(blocks)):
+    for current in range(1, len(nodes)):
         while parents[current] > semi[current]:
             parents[current] = parents[parents[current]]
-    return blocks, parents
+    return nodes, parents

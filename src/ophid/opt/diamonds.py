@@ -1,0 +1,79 @@
+"""If-conversion of the smallest diamonds and triangles, where no cost model is needed."""
+
+from typing import Final
+
+from ophid.ir.cfg import keep_only, remove_unreachable, reverse_postorder
+from ophid.ir.function import Function
+from ophid.ir.graph import Block, Edge
+from ophid.ir.ops import BR, FABS, FNEG, JUMP, MAY_TRAP, PURE, SELECT
+from ophid.opt.copying import cut_off
+
+MAX_COST: Final = 6  # The instructions of both arms, and two for each select.
+MAX_BIAS: Final = 20  # A branch that goes one way more often than this is predicted well.
+
+
+def convert_diamonds(fn: Function) -> None:
+    """Run both arms, if they are cheap and cannot trap, and select the result.
+
+          br %c, then, join                          %y = add %x, 1
+    then: %y = add %x, 1; jump join            =>    %z = select %c, %y, %x
+    join: %z = phi [%y, then], [%x, entry]
+    """
+    taken = fn.tally.taken
+    for block in reversed(reverse_postorder(fn)):  # Inner ones first.
+        if block.succs and block.terminator.op is BR:
+            _convert(fn, block)
+    if fn.tally.taken > taken:
+        remove_unreachable(fn)
+
+
+def _convert(fn: Function, head: Block) -> None:
+    if_true, if_false = head.succs[0], head.succs[1]
+    true_end, false_end = _end_of_arm(if_true), _end_of_arm(if_false)
+    tail = true_end.target
+    if false_end.target is not tail or not tail.phis:
+        return
+    if max(if_true.weight, if_false.weight) > MAX_BIAS * min(if_true.weight, if_false.weight):
+        return
+    cost = _cost_of_arm(head, true_end.source) + _cost_of_arm(head, false_end.source)
+    for phi in tail.phis:
+        if phi.args[true_end.index] is not phi.args[false_end.index]:
+            cost += 4 if phi.type.is_float else 2  # Not every CPU can select a float in one step.
+    if cost > MAX_COST or not fn.fire("diamonds"):
+        return
+    branch = head.terminator
+    arms = [end.source for end in (true_end, false_end) if end.source is not head]
+    for arm in arms:
+        for value in arm.instructions()[:-1]:
+            value.unlink()
+            value.place_before(branch)
+    merged = []
+    for phi in tail.phis:
+        one, other = phi.args[true_end.index], phi.args[false_end.index]
+        merged.append(
+            one if one is other else fn.insert(branch, SELECT, phi.type, [branch.args[0], one, other])
+        )
+    for arm in arms:
+        cut_off(arm)
+    keep_only(fn, if_true)
+    if_true.redirect(tail, merged)
+
+
+def _end_of_arm(edge: Edge) -> Edge:
+    """The edge that leaves the arm which `edge` enters, or itself if it enters none."""
+    arm = edge.target
+    is_arm = len(arm.preds) == 1 and not arm.phis and arm.terminator.op is JUMP
+    return arm.succs[0] if is_arm else edge
+
+
+def _cost_of_arm(head: Block, arm: Block) -> int:
+    cost = 0
+    value = None if arm is head else arm.first
+    while value is not None and value.next is not None and cost <= MAX_COST:
+        op = value.op
+        is_slow = value.type.is_float and op is not FNEG and op is not FABS
+        if op.traits & (PURE | MAY_TRAP) != PURE or value.type.bits == 0 or is_slow:
+            return MAX_COST + 1
+        cost += 1
+        value = value.next
+    return cost

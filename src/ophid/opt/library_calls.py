@@ -1,0 +1,98 @@
+"""Calls to the C library that an instruction or two can replace."""
+
+from typing import Final
+
+from ophid.ir import ops
+from ophid.ir.cfg import append_jump, split_after
+from ophid.ir.function import Function, callee_of
+from ophid.ir.graph import COLD, LIKELY_WEIGHT, NO_BUILTIN, STRICT_FP, VOLATILE, WILL_RETURN, Value
+from ophid.ir.ops import CALL, CONST, LOAD, MEMCPY, MEMMOVE, MEMSET, STORE, Op
+from ophid.ir.signature import Signature, plain_signature
+from ophid.ir.types import F32, F64, I1, I8, I32, I64, PTR, VOID, int_type
+from ophid.opt.packing import field, repeat_byte
+
+RULES: Final = ("library_call", "small_copy")
+OPERATIONS: Final[dict[str, tuple[Op, Signature]]] = {
+    "abs": (ops.ABS, plain_signature(I32, [I32])),
+    "labs": (ops.ABS, plain_signature(I64, [I64])),
+    "llabs": (ops.ABS, plain_signature(I64, [I64])),
+    "fabs": (ops.FABS, plain_signature(F64, [F64])),
+    "fabsf": (ops.FABS, plain_signature(F32, [F32])),
+    "sqrt": (ops.FSQRT, plain_signature(F64, [F64])),
+    "sqrtf": (ops.FSQRT, plain_signature(F32, [F32])),
+    "memcpy": (MEMCPY, plain_signature(PTR, [PTR, PTR, I64])),
+    "memmove": (MEMMOVE, plain_signature(PTR, [PTR, PTR, I64])),
+    "memset": (MEMSET, plain_signature(PTR, [PTR, I32, I64])),
+}
+
+
+def replace_library_calls(fn: Function) -> None:
+    """%r = call @sqrt, %x    =>    %r = fsqrt %x, and the call only if %x < 0, to set `errno`."""
+    for block in fn.blocks.copy():
+        value = block.last  # Backward, so that splitting the block moves each instruction once.
+        while value is not None:
+            previous = value.prev
+            if value.op is CALL:
+                _replace_call(fn, value)
+            elif value.op is MEMCPY or value.op is MEMMOVE or value.op is MEMSET:
+                _replace_small(fn, value)
+            value = previous
+
+
+def _replace_call(fn: Function, call: Value) -> None:
+    callee = callee_of(call)
+    if callee is None or callee.name not in OPERATIONS or callee.is_emitted:
+        return
+    op, signature = OPERATIONS[callee.name]
+    if (fn.flags | callee.flags | call.flags) & (NO_BUILTIN | STRICT_FP):
+        return
+    if not call.signature.matches(signature) or not fn.fire("library_call"):
+        return
+    args = call.args[1:]
+    if op is ops.FSQRT and call.effects.writes:
+        _guard_square_root(fn, call)
+    elif len(args) == 1:
+        call.replace_with(fn.insert(call, op, call.type, args))
+    else:
+        if op is MEMSET:
+            args[1] = field(fn, call, args[1], 0, I8)
+        bulk = fn.insert(call, op, VOID, args)
+        call.replace_with(args[0])
+        _replace_small(fn, bulk)
+
+
+def _guard_square_root(fn: Function, call: Value) -> None:
+    head, operand = call.block, call.args[1]
+    tail = split_after(fn, call)
+    result = fn.new_phi(tail, call.type, call.loc)
+    call.replace_uses(result)
+    root = fn.insert(call, ops.FSQRT, call.type, [operand])
+    is_negative = fn.insert(call, ops.FOLT, I1, [operand, fn.const(call.type, 0)])
+    fn.insert(call, ops.BR, VOID, [is_negative])
+    error = fn.new_block()
+    call.unlink()
+    call.flags |= NO_BUILTIN | COLD | WILL_RETURN
+    error.append(call)
+    head.connect(error)
+    head.connect(tail).weight = LIKELY_WEIGHT
+    result.add_arg(root)
+    append_jump(fn, error, tail, call.loc)
+    result.add_arg(call)
+
+
+def _replace_small(fn: Function, bulk: Value) -> None:
+    """A copy or fill of one register's worth is a store."""
+    target, source, size = bulk.args[0], bulk.args[1], bulk.args[2]
+    if size.op is not CONST or size.imm not in (0, 1, 2, 4, 8) or bulk.flags & VOLATILE:
+        return
+    if not fn.fire("small_copy"):
+        return
+    if size.imm > 0:
+        type_ = int_type(8 * size.imm)
+        if bulk.op is MEMSET:
+            value = repeat_byte(fn, bulk, source, type_)
+        else:
+            value = fn.insert(bulk, LOAD, type_, [source])
+            value.align = bulk.align
+        fn.insert(bulk, STORE, VOID, [target, value]).align = bulk.align
+    bulk.delete()
