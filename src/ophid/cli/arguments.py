@@ -1,7 +1,5 @@
 """Reading a command line, and the options that all commands share."""
 
-import sys
-
 from ophid.driver.options import Options
 from ophid.errors import Error, plain_error
 
@@ -95,13 +93,6 @@ class Arguments:
         else:
             return False
         return True
-
-
-def report(options: Options) -> None:
-    """Print what --stats and --bisect asked for, if anything."""
-    text = options.report().rstrip("\n")
-    if text:
-        print(text, file=sys.stderr)
 
 
 def _names(value: str) -> list[str]:

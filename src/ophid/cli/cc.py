@@ -1,9 +1,12 @@
 """`ophid cc`: a driver that a build can use in the place of gcc."""
 
+from __future__ import annotations
+
 import os
 import sys
+from typing import TYPE_CHECKING
 
-from ophid.cli.arguments import SHARED_HELP, report
+from ophid.cli.arguments import SHARED_HELP
 from ophid.cli.files import STANDARD_STREAM, Output, Scratch, check_readable, read_bytes, show, write_all
 from ophid.cli.gcc_flags import CHECK, LINK, LINKER_INPUT, LIST, PREPROCESS, Input, Request
 from ophid.cli.sources import ASSEMBLY, IR, MACRO_ASSEMBLY, PREPROCESSED_C, C, read_ir
@@ -14,6 +17,9 @@ from ophid.machine.target import Target
 from ophid.targets import find_target, host_name, name_in
 from ophid.targets.toolchains import TOOLCHAINS
 from ophid.version import VERSION
+
+if TYPE_CHECKING:
+    from ophid.cli.clang import Clang
 
 HELP = f"""\
 usage: ophid cc [OPTIONS] FILE...       (or: ophid-cc [OPTIONS] FILE...)
@@ -47,7 +53,7 @@ def cc(words: list[str]) -> int:
         write_all(build.make())
     finally:
         build.scratch.remove()
-    report(build.options)
+    print(build.options.report(), end="", file=sys.stderr)
     return 0
 
 
@@ -57,9 +63,10 @@ class Build:
     def __init__(self, request: Request) -> None:
         self.request = request
         self.options = request.arguments.options()
-        self.cpu = find_target(request.target).name if request.target else host_name()
+        self.cpu = _cpu_named(request.target or host_name())
         self.outputs: list[Output] = []
         self.scratch = Scratch()
+        self.drafts: dict[str, str] = {}  # Outputs that clang may write in passing, and where it does.
 
     def make(self) -> list[Output]:
         if self.request.query:
@@ -71,6 +78,9 @@ class Build:
         else:
             for source in self.request.inputs:
                 self._stop_early(source)
+        for path, draft in self.drafts.items():
+            if os.path.exists(draft):
+                self.outputs.append(Output(path, read_bytes(draft)))
         inputs = {os.path.realpath(each.path) for each in self.request.inputs if os.path.isfile(each.path)}
         for output in self.outputs:
             if os.path.realpath(output.path) in inputs:
@@ -112,7 +122,7 @@ class Build:
             self._module(source)
         elif stage == PREPROCESS:
             has_macros = language in (C, MACRO_ASSEMBLY)
-            text = self._front_end(source, ["-E"]) if has_macros else read_bytes(source.path)
+            text = self._clang(source).preprocess() if has_macros else read_bytes(source.path)
             self._add(STANDARD_STREAM, text)
         elif stage == LIST:
             from ophid.cli.listing import listing
@@ -145,33 +155,24 @@ class Build:
             return compile_object(module, self._target_for(module), self.options)
         text = source.path
         if source.language == MACRO_ASSEMBLY:
-            text = self.scratch.holding(self._front_end(source, ["-E"]), source.renamed(".s"))
+            text = self.scratch.holding(self._clang(source).preprocess(), source.renamed(".s"))
         result = self.scratch.path(source.renamed(".o"))
         self._system_cc([*self.request.assembler, "-c", "-x", ASSEMBLY, text, "-o", result])
         return read_bytes(result)
 
     def _module(self, source: Input) -> Module:
-        if source.language == IR:
-            return read_ir(source.path)
-        from ophid.cli.clang import EMIT_IR, read_translation
+        return read_ir(source.path) if source.language == IR else self._clang(source).translate()
 
-        return read_translation(self._front_end(source, EMIT_IR), source.path)
-
-    def _front_end(self, source: Input, action: list[str]) -> bytes:
-        from ophid.cli.clang import run_clang
+    def _clang(self, source: Input) -> Clang:
+        from ophid.cli.clang import Clang
 
         request = self.request
-        flags = [*request.front_end, *action]
-        if "-shared" in request.linker:
-            flags.insert(0, "-fPIC")
+        flags = ["-fPIC"] * ("-shared" in request.linker) + request.front_end
         rules = request.dependencies_of(source)
         if rules is not None:
-            draft = self.scratch.path(source.renamed(".d"))
-            flags += ["-MF", draft, *request.dependency_target(source)]
-        text = run_clang(source.path, source.language, self.cpu, request.arguments.level, flags)
-        if rules is not None and os.path.exists(draft):
-            self.outputs.append(Output(rules, read_bytes(draft)))
-        return text
+            self.drafts[rules] = self.scratch.path(source.renamed(".d"))
+            flags += ["-MF", self.drafts[rules], *request.dependency_target(source)]
+        return Clang(source.path, source.language, self.cpu, request.arguments.level, flags)
 
     def _system_cc(self, words: list[str]) -> None:
         from ophid.cli.linker import system_cc
@@ -183,3 +184,10 @@ class Build:
         if name_in(module.triple) and not self.request.target and self.request.stage != LINK:
             return find_target(module.triple)
         return find_target(self.cpu)
+
+
+def _cpu_named(target: str) -> str:
+    cpu, *system = target.split("-")
+    if system and system[-1:] != ["linux"] and system[-2:] != ["linux", "gnu"]:
+        raise plain_error(f"unsupported target '{target}': ophid emits code for Linux with glibc")
+    return find_target(cpu).name

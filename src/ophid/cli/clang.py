@@ -5,12 +5,11 @@ import re
 
 from ophid.cli.files import check_readable, display_name
 from ophid.cli.programs import output_of
-from ophid.errors import plain_error
+from ophid.errors import Error, plain_error
 from ophid.ir.module import Module
 from ophid.llvm.reader import read_module
 from ophid.targets.toolchains import TOOLCHAINS
 
-EMIT_IR = ["-S", "-emit-llvm"]
 # -O2 whatever the user's level: below it clang leaves out alias tags, and marks every function `noinline`.
 _NO_OPTIMISER = ["-O2", "-g0", "-Xclang", "-disable-llvm-passes"]
 # Builds are written for gcc, and use one set of flags both to compile and to link.
@@ -22,20 +21,46 @@ _LEVEL_MACROS = {
 }
 
 
-def run_clang(path: str, language: str, cpu: str, level: str, flags: list[str]) -> bytes:
-    """What clang makes of a file. `flags` include either `EMIT_IR` or -E."""
-    check_readable(path)
-    toolchain = TOOLCHAINS[cpu]
-    macros = [*_LEVEL_MACROS.get(level, []), *(f"-U{macro}" for macro in toolchain.vector_macros)]
-    command = [find_clang(), f"--target={toolchain.triple}", *_TOLERANT, *macros, *flags, *_NO_OPTIMISER]
-    return output_of([*command, "-o", "-", "-x", language, path])
+class Clang:
+    """clang, set up for one file."""
 
+    def __init__(self, path: str, language: str, cpu: str, level: str, flags: list[str]) -> None:
+        check_readable(path)
+        toolchain = TOOLCHAINS[cpu]
+        macros = [*_LEVEL_MACROS.get(level, []), *(f"-U{macro}" for macro in toolchain.vector_macros)]
+        self.path = path
+        self.command = [find_clang(), f"--target={toolchain.triple}", *_TOLERANT, *macros, *flags]
+        self.command += [*_NO_OPTIMISER, "-o", "-", "-x", language, path]
 
-def read_translation(text: bytes, path: str) -> Module:
-    # clang escapes every byte that matters. Only the file's name, in a comment, may not be UTF-8.
-    module = read_module(text.decode(errors="replace"), f"{display_name(path)} (as LLVM IR)")
-    module.name = display_name(path)
-    return module
+    def preprocess(self) -> bytes:
+        return output_of([*self.command, "-E"])
+
+    def translate(self) -> Module:
+        name = display_name(self.path)
+        text = self._emit_ir([])
+        try:
+            module = read_module(text, f"{name} (as LLVM IR)")
+        except Error as error:
+            raise self._in_terms_of_c(error) from None
+        module.name = name
+        return module
+
+    def _emit_ir(self, flags: list[str]) -> str:
+        # clang escapes every byte that matters. Only the file's name, in a comment, may not be UTF-8.
+        return output_of([*self.command, "-S", "-emit-llvm", *flags]).decode(errors="replace")
+
+    def _in_terms_of_c(self, error: Error) -> Error:
+        """Line tables would slow every compile, so they are asked for only after a failure."""
+        from ophid.cli.line_tables import locate_in_c
+
+        if not os.path.isfile(self.path):  # A pipe cannot be read twice.
+            return error
+        text = self._emit_ir(["-w", "-gline-tables-only", "-fdebug-compilation-dir=."])
+        try:
+            read_module(text)
+        except Error as again:
+            return locate_in_c(again, text) or error
+        return error
 
 
 def find_clang() -> str:

@@ -58,11 +58,7 @@ def _exit_after(words: list[str]) -> NoReturn:
     # The IR is one big cycle that lives as long as the process: looking for garbage in it is time lost,
     # both while compiling and while Python shuts down.
     gc.disable()
-    status = main(words)
-    if words[:1] != ["run"]:  # A program that ran here may still have C streams to flush.
-        os._exit(status)
-    gc.freeze()
-    sys.exit(status)
+    os._exit(main(words))
 
 
 def _dispatch(words: list[str]) -> int:

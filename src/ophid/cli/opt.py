@@ -1,6 +1,8 @@
 """`ophid opt`: LLVM IR in, better LLVM IR out."""
 
-from ophid.cli.arguments import SHARED_HELP, Arguments, report
+import sys
+
+from ophid.cli.arguments import SHARED_HELP, Arguments
 from ophid.cli.files import STANDARD_STREAM, Output, show, write_all
 from ophid.cli.sources import load
 from ophid.driver.pipeline import optimize_module
@@ -40,5 +42,5 @@ def opt(words: list[str]) -> int:
     module = load(inputs[0], arguments.level, [])
     optimize_module(module, options)
     write_all([Output(destination, write_module(module).encode(errors="surrogateescape"))])
-    report(options)
+    print(options.report(), end="", file=sys.stderr)
     return 0

@@ -1,6 +1,6 @@
 """`ophid run`: compile a program in memory, and call its `main`."""
 
-from ophid.cli.arguments import SHARED_HELP, Arguments, report
+from ophid.cli.arguments import SHARED_HELP, Arguments
 from ophid.cli.files import show
 from ophid.cli.sources import load
 from ophid.driver.program import run_main
@@ -43,6 +43,4 @@ def run(words: list[str]) -> int:
         raise arguments.misuse("no program to run")
     options = arguments.options()
     module = load(arguments.word, arguments.level, flags)
-    status = run_main(module, options, [arguments.word, *arguments.rest()], libraries)
-    report(options)
-    return status
+    run_main(module, options, [arguments.word, *arguments.rest()], libraries)

@@ -47,10 +47,10 @@ def load(path: str, level: str, flags: list[str]) -> Module:
     language = language_of(path, IR)
     if language not in (C, PREPROCESSED_C):
         return read_ir(path)
-    from ophid.cli.clang import EMIT_IR, read_translation, run_clang
+    from ophid.cli.clang import Clang
     from ophid.targets import host_name
 
-    return read_translation(run_clang(path, language, host_name(), level, [*flags, *EMIT_IR]), path)
+    return Clang(path, language, host_name(), level, flags).translate()
 
 
 def read_ir(path: str) -> Module:
