@@ -1,0 +1,57 @@
+# make demo    compile and run an example; needs only Python
+# make test    install what the tests need, and run them on the compiled build (TESTS=... for pytest)
+# make lint    the linter, the formatter, the type checker and the import rules
+# make bench   run time and compile time beside clang -O2 (BENCH=... for bench/compare.py)
+# make clean   remove the virtual environments
+
+PYTHON ?= python3
+DEMO := .venv-demo
+DEV := .venv-dev
+NEED := PYTHON="$(PYTHON)" sh tools/system_packages.sh
+PIP := $(DEV)/bin/python -m pip --disable-pip-version-check --quiet
+# Folders too, so that removing a file counts as a change.
+SOURCES := $(shell find src/ophid -name __pycache__ -prune -o -print)
+
+.PHONY: demo test lint bench clean test-packages bench-packages
+
+demo: $(DEMO)/bin/ophid
+	$(DEMO)/bin/ophid run examples/mandelbrot.ll
+	@echo "That was examples/mandelbrot.ll, compiled in memory. For more: $(DEMO)/bin/ophid --help"
+
+test: test-packages $(DEV)/compiled
+	PATH="$(CURDIR)/$(DEV)/bin:$$PATH" $(DEV)/bin/python -m pytest -q -n auto --dist worksteal $(TESTS)
+
+lint: $(DEV)/tools
+	$(DEV)/bin/ruff check .
+	$(DEV)/bin/ruff format --check .
+	$(DEV)/bin/mypy
+	PYTHONPATH=src $(DEV)/bin/lint-imports
+
+bench: bench-packages $(DEV)/compiled
+	$(DEV)/bin/python bench/compare.py $(BENCH)
+
+clean:
+	rm -rf $(DEMO) $(DEV)
+
+test-packages bench-packages:
+	@$(NEED) $(@:-packages=)
+
+# ophid depends on nothing, so the demo does without pip, which Debian's Python may lack.
+$(DEMO)/bin/ophid:
+	@$(NEED) demo
+	$(PYTHON) -m venv --without-pip $(DEMO)
+	@$(DEMO)/bin/python tools/use_checkout.py
+
+$(DEV)/tools: pyproject.toml
+	@$(NEED) venv
+	$(PYTHON) -m venv $(DEV)
+	$(PIP) install "pip>=25.1"
+	$(PIP) install --group build --group test --group lint
+	@touch $@
+
+$(DEV)/compiled: $(DEV)/tools setup.py $(SOURCES)
+	@$(NEED) build
+	@echo "Compiling ophid with mypyc, which takes a minute or two."
+	$(PIP) install --no-build-isolation --no-deps --force-reinstall .
+	$(DEV)/bin/python -c "import ophid._hot__mypyc"
+	@touch $@

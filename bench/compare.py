@@ -1,0 +1,59 @@
+"""Print each workload's run time and whole-process compile time beside the competition's.
+
+It measures the ophid that is installed for the Python that runs it. `make bench` builds one first.
+"""
+
+import argparse
+import os
+import platform
+import shutil
+import tempfile
+from pathlib import Path
+
+import c_suite
+
+# A suite has `workloads()`, a list of paths, and `report(paths, settings, folder)`, which prints a table.
+SUITES = [c_suite]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "names", nargs="*", help="workloads (nbody) or their folders (c-real); all by default"
+    )
+    parser.add_argument("-n", "--repeats", type=int, default=5, help="take the best of this many (5)")
+    parser.add_argument("--clang", default="clang-19", help="the front end and the rival (clang-19)")
+    settings = parser.parse_args()
+    known = {name for suite in SUITES for path in suite.workloads() for name in _names(path)}
+    if unknown := set(settings.names) - known:
+        parser.error(f"no workload named {min(unknown)}; there are: {' '.join(sorted(known))}")
+    if settings.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    for program in (settings.clang, "cc", str(c_suite.OPHID)):
+        if shutil.which(program) is None:
+            parser.error(f"{program} is missing; `make bench` sets up all that this needs")
+
+    os.environ.pop("OPHID_VERIFY", None)
+    print(f"ophid ({_build()}, Python {platform.python_version()}) against {settings.clang} -O2")
+    print(
+        f"{platform.machine()}; CPU time, best of {settings.repeats}; a ratio below 1 means ophid is faster"
+    )
+    wanted = set(settings.names) or known
+    with tempfile.TemporaryDirectory(prefix="ophid-bench-") as folder:
+        for suite in SUITES:
+            if paths := [path for path in suite.workloads() if wanted & _names(path)]:
+                suite.report(paths, settings, Path(folder))
+
+
+def _names(path):
+    return {path.stem, path.parent.name}
+
+
+def _build():
+    from ophid.ir import graph
+
+    return "plain Python, not compiled" if graph.__file__.endswith(".py") else "compiled with mypyc"
+
+
+if __name__ == "__main__":
+    main()
