@@ -71,7 +71,7 @@ class Assembler:
     # What a target supplies.
 
     def prologue(self) -> None:
-        """Save `frame.saved`, make the frame, set the offset of `frame.incoming`, and fill `frame.varargs`."""
+        """Save `frame.saved`, make the frame, set `frame.incoming.offset`, and fill `frame.varargs`."""
         raise NotImplementedError
 
     def epilogue(self) -> None:
@@ -85,7 +85,7 @@ class Assembler:
     def load_constant(self, register: int, constant: Value, keep_flags: bool) -> None:
         """Load a `const`, `addr` or `stack_addr`, using no other register that the allocator knows.
 
-        The register may be of either bank for a float `const`. A type of 32 bits or less gets a zero upper half.
+        The register may be of either bank for a float `const`. Up to 32 bits, the upper half is zero.
         """
         raise NotImplementedError
 

@@ -6,7 +6,7 @@ from typing import final
 @final
 class Passing:
     def __init__(self) -> None:
-        # For each scalar of `param_types`: its register, or NO_PLACE and its offset among the stack arguments.
+        # For each scalar of `param_types`: its register, or NO_PLACE and its offset on the stack.
         # For a `byval` pointer the offset is that of the copy.
         self.registers: list[int] = []
         self.offsets: list[int] = []

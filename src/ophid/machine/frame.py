@@ -36,6 +36,8 @@ class Frame:
         self.incoming = StackArea("incoming", 0, STACK_ALIGN)  # The prologue sets its offset.
         self.varargs: StackArea | None = None  # Where the prologue saves the argument registers.
         self.has_calls = False
+        self.exit_entries = 0  # The most that any guard hands over.
+        self.is_reentered = False  # It calls `setjmp` or the like.
         self.grows = False  # By `alloca`; then all but `outgoing` is reached through the frame pointer.
         self.saved: list[int] = []  # The preserved registers that the allocator used, in rising order.
         self.size = 0  # Of everything below what the prologue saves; a multiple of STACK_ALIGN.

@@ -20,7 +20,7 @@ from ophid.ir.graph import Value
 from ophid.ir.ops import CONSTANT, KEEP, MACHINE, TERMINATOR, Op
 from ophid.ir.symbols import Symbol
 from ophid.machine.frame import StackArea
-from ophid.machine.registers import NO_PLACE, masks_of
+from ophid.machine.registers import GENERAL, NO_PLACE, masks_of
 
 # More traits. `COMMUTES` lets the allocator exchange the first two operands if they are the only ones.
 CLEARS_UPPER: Final = 1 << 10  # At a width of 32 or less, the upper half of the result is zero.
@@ -48,13 +48,14 @@ class Constraints:
         early: bool = False,
         temporaries: int = 0,
         in_slot: int = -1,
-        anywhere: int = 0,
     ) -> None:
         self.operands = operands or []  # Fixed registers, or ANY, for the leading operands.
         self.result = result
         self.tie = tie
         self.clobbers = clobbers or []
-        self.clobber_masks = masks_of(self.clobbers)
+        self.filled = masks_of([each for each in self.operands if each != ANY])
+        self.destroyed = masks_of(self.clobbers if result == ANY else [result, *self.clobbers])
+        self.demanded = self.filled[GENERAL] | self.destroyed[GENERAL]
         # The result and the clobbers are written before the operands are read, so only an operand that is
         # fixed or tied there shares a register with them.
         self.early = early
@@ -62,10 +63,7 @@ class Constraints:
             temporaries  # General registers for its own use; they follow the operands in `places`.
         )
         self.in_slot = in_slot  # This operand may be a spill slot, if the instruction has no `Address`.
-        self.anywhere = anywhere  # So many leading operands may be registers, slots or unplaced constants.
-        self.is_plain = not (
-            self.operands or self.clobbers or early or temporaries or anywhere or result != ANY
-        )
+        self.is_plain = not (self.operands or self.clobbers or early or temporaries or result != ANY)
 
 
 PLAIN: Final = Constraints()
@@ -145,6 +143,7 @@ LITERAL: Final = MachineOp("literal", None)  # The constant in `aux`, worth a re
 COPY: Final = MachineOp("copy", None, Constraints(tie=TIED), KEEP)  # Emits nothing, and hides its operand.
 INVOKE: Final = MachineOp("invoke", None, traits=KEEP, effects=ANY_EFFECTS)  # If indirect, the last operand.
 EXIT_UNLESS: Final = MachineOp("exit_unless", None, traits=KEEP, effects=MEMORY.read)  # Entries, then flags.
+FENCE: Final = MachineOp("fence", None, traits=KEEP, effects=ANY_EFFECTS)  # Emits nothing.
 GOTO: Final = MachineOp("goto", None, traits=TERMINATOR | KEEP)
 RETURN: Final = MachineOp("return", None, traits=TERMINATOR | KEEP, effects=MEMORY.read)
 DEAD_END: Final = MachineOp("dead_end", None, traits=TERMINATOR | KEEP)

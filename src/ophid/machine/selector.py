@@ -1,14 +1,14 @@
 """What selection rules build with. `machine/lower.py` and `machine/select.py` drive it."""
 
-from typing import Final, final
+from typing import Final, cast, final
 
 from ophid.ir.fold import fold
 from ophid.ir.function import Function
 from ophid.ir.graph import HAS_IMM, VOLATILE, Value
 from ophid.ir.module import Module
-from ophid.ir.ops import CONST, LOAD, PTRADD, STORE, Op
+from ophid.ir.ops import COMPARES, CONST, LOAD, PTRADD, STORE, Op
 from ophid.ir.symbols import Symbol
-from ophid.ir.types import I64, PTR, VOID, Type
+from ophid.ir.types import I1, I64, PTR, VOID, Type
 from ophid.machine.convention import Passing
 from ophid.machine.data import is_near
 from ophid.machine.frame import Frame, StackArea
@@ -27,12 +27,18 @@ class Selector:
         self.in_memory = in_memory
         self.frame = Frame()
         self.incoming = Passing()  # How this function's own parameters arrive.
+        self.result_pointer: Value | None = None  # Its `sret` parameter, written or hidden.
         self.root = fn.entry.terminator  # The instruction being replaced. New ones go just before it.
         self._stack_addresses: dict[tuple[StackArea, int], Value] = {}
 
     def emit(self, op: Op, type_: Type, args: list[Value]) -> Value:
         """An instruction of the IR, which is selected in its turn."""
         return fold(self.fn, op, type_, args, 0) or self.fn.insert(self.root, op, type_, args)
+
+    def binary(self, op: Op, left: Value, right: int) -> Value:
+        return self.emit(
+            op, I1 if op.traits & COMPARES else left.type, [left, self.fn.const(left.type, right)]
+        )
 
     def start(self, op: Op, type_: Type, width: int) -> Value:
         """A machine instruction with no operands yet."""
@@ -75,10 +81,16 @@ class Selector:
             )
         return address
 
-    def offset(self, pointer: Value, count: int) -> Value:
+    def is_within(self, pointer: Value, count: int) -> bool:
+        """Whether `pointer` is a constant address in a stack area, and so is `count` bytes further on."""
         area = pointer.aux
-        if isinstance(area, StackArea) and abs(pointer.imm + count) <= area.size:
-            return self.stack_address(area, pointer.imm + count)
+        return (
+            pointer.op is STACK_ADDR and isinstance(area, StackArea) and 0 <= pointer.imm + count <= area.size
+        )
+
+    def offset(self, pointer: Value, count: int) -> Value:
+        if self.is_within(pointer, count):
+            return self.stack_address(cast(StackArea, pointer.aux), pointer.imm + count)
         return self.emit(PTRADD, PTR, [pointer, self.fn.const(I64, count)])
 
     def load(self, type_: Type, pointer: Value, count: int) -> Value:

@@ -1,0 +1,1 @@
+"""Register allocation. Its one entry is `allocator.allocate`, and `checker.check_allocation` judges it."""

@@ -1,0 +1,141 @@
+"""Parameters, calls and returns, by whatever the target's calling convention says of a signature.
+
+%r = call @f(%a, … %g)      =>      store [outgoing], %g
+                                    invoke @f, %a in rdi, …
+                                    %r = incoming rax
+"""
+
+from ophid.ir.graph import RETURNS_TWICE, Value
+from ophid.ir.ops import ADDR, MEMCPY, SEXT, TRUNC, ZEXT
+from ophid.ir.signature import BYVAL, SIGNEXT, SRET, ZEROEXT, Param, Signature, scalar_shape
+from ophid.ir.types import I1, I8, I32, I64, PTR, TUPLE, VOID, Type
+from ophid.machine.frame import STACK_ALIGN
+from ophid.machine.ops import INCOMING, INVOKE, RETURN, Constraints, Site
+from ophid.machine.registers import NO_PLACE
+from ophid.machine.selector import Selector
+from ophid.machine.stack import aligned_area
+
+
+def lower_parameters(s: Selector) -> None:
+    fn = s.fn
+    assert fn.entry.first is not None
+    s.root = fn.entry.first
+    signature = _as_passed(s, fn.signature)
+    passing = s.incoming = s.target.pass_arguments(signature)
+    arrivals = [
+        None if register == NO_PLACE else _incoming(s, signature.param_types[index], register)
+        for index, register in enumerate(passing.registers)
+    ]
+    values: list[Value] = []
+    for param in signature.params:
+        for type_ in param.shape.scalars:
+            value, offset = arrivals[len(values)], passing.offsets[len(values)]
+            if value is None and param.attributes & BYVAL:
+                value = _own_copy(s, param, s.stack_address(s.frame.incoming, offset))
+            elif value is None:
+                value = s.load(I8 if type_ is I1 else type_, s.stack_address(s.frame.incoming, offset), 0)
+            values.append(_narrow(s, value, type_))
+            if param.attributes & SRET:
+                s.result_pointer = value
+    s.frame.incoming.size = passing.stack_size
+    hidden = len(values) - len(fn.params)
+    for param_value in fn.params:
+        param_value.replace_uses(values[hidden + param_value.imm])
+
+
+def lower_call(s: Selector, call: Value) -> None:
+    target, args, shape = call.args[0], call.args[1:], call.signature.result.shape
+    signature = _as_passed(s, call.signature)
+    result_registers = s.target.result_registers(shape)
+    buffer = None
+    if result_registers is None:
+        buffer = aligned_area(s, shape.size, shape.align)
+        args.insert(0, buffer)
+
+    passing = s.target.pass_arguments(signature)
+    outgoing = s.frame.outgoing
+    outgoing.size = max(outgoing.size, passing.stack_size)
+    operands: list[Value] = []
+    registers: list[int] = []
+    index = 0
+    for param in signature.params:
+        for _ in param.shape.scalars:
+            value, register = _widen(s, args[index], param), passing.registers[index]
+            if register != NO_PLACE:
+                operands.append(value)
+                registers.append(register)
+            elif param.attributes & BYVAL:
+                copy = s.stack_address(outgoing, passing.offsets[index])
+                s.emit(MEMCPY, VOID, [copy, value, s.fn.const(I64, param.pointee_size)])
+            else:
+                s.store(s.stack_address(outgoing, passing.offsets[index]), 0, value)
+            index += 1
+    if passing.float_count_register != NO_PLACE:
+        operands.append(s.fn.const(I32, passing.floats_used))
+        registers.append(passing.float_count_register)
+    is_direct = target.op is ADDR and target.imm == 0
+    invoke = s.fn.insert(s.root, INVOKE, VOID, operands if is_direct else [*operands, target])
+    constraints = Constraints(registers, clobbers=s.target.registers.clobbered_by_calls)
+    invoke.aux = Site(constraints, target.symbol if is_direct else None)
+    s.frame.has_calls = True
+    s.frame.is_reentered = s.frame.is_reentered or call.flags & RETURNS_TWICE != 0
+
+    if buffer is not None:
+        results = [s.load(type_, buffer, shape.offsets[index]) for index, type_ in enumerate(shape.scalars)]
+    else:
+        assert result_registers is not None
+        results = [_incoming(s, type_, result_registers[index]) for index, type_ in enumerate(shape.scalars)]
+        results = [_narrow(s, results[index], type_) for index, type_ in enumerate(shape.scalars)]
+    if call.type is TUPLE:
+        for projection in call.users.copy():
+            projection.replace_with(results[projection.imm])
+    elif results:
+        call.replace_uses(results[0])
+
+
+def lower_return(s: Selector, ret: Value) -> None:
+    result = s.fn.signature.result
+    registers = s.target.result_registers(result.shape)
+    values: list[Value] = []
+    if registers is None:
+        assert s.result_pointer is not None
+        for index, value in enumerate(ret.args):
+            s.store(s.result_pointer, result.shape.offsets[index], value)
+        registers = []
+    else:
+        values = [_widen(s, value, result) for value in ret.args]
+    if s.result_pointer is not None and s.incoming.sret_register != NO_PLACE and not values:
+        values, registers = [s.result_pointer], [s.incoming.sret_register]
+    s.fn.insert(s.root, RETURN, VOID, values).aux = Site(Constraints(registers))
+
+
+def _as_passed(s: Selector, signature: Signature) -> Signature:
+    """With a hidden first parameter if the result is too large for registers."""
+    if s.target.result_registers(signature.result.shape) is not None:
+        return signature
+    params = [Param(scalar_shape(PTR), SRET), *signature.params]
+    return Signature(Param(scalar_shape(VOID)), params, signature.variadic, signature.fixed + 1)
+
+
+def _incoming(s: Selector, type_: Type, register: int) -> Value:
+    return s.fn.insert(s.root, INCOMING, I8 if type_ is I1 else type_, [], register)
+
+
+def _narrow(s: Selector, value: Value, type_: Type) -> Value:
+    """Other compilers may leave junk above a boolean's one bit."""
+    return s.emit(TRUNC, I1, [value]) if type_ is I1 else value
+
+
+def _widen(s: Selector, value: Value, param: Param) -> Value:
+    if not value.type.is_int or value.type.bits >= 32 or not param.attributes & (SIGNEXT | ZEROEXT):
+        return value
+    return s.emit(SEXT if param.attributes & SIGNEXT else ZEXT, I32, [value])
+
+
+def _own_copy(s: Selector, param: Param, passed: Value) -> Value:
+    """Our callers align stack arguments no further than the stack, so copy one that needs more."""
+    if param.pointee_align <= STACK_ALIGN:
+        return passed
+    copy = aligned_area(s, param.pointee_size, param.pointee_align)
+    s.emit(MEMCPY, VOID, [copy, passed, s.fn.const(I64, param.pointee_size)])
+    return copy

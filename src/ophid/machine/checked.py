@@ -1,0 +1,94 @@
+"""Checked arithmetic: by the CPU's overflow flag where it has one, otherwise by wider arithmetic.
+
+%t = sadd_checked %a, %b              %r = add %a, %b
+%r = proj %t, 0             =>        %f = side_flags      ; "overflow"
+guard (not (proj %t, 1))              exit_unless %f       ; with the condition inverted
+"""
+
+from ophid.ir.graph import Value
+from ophid.ir.ops import (
+    ADD,
+    ASHR,
+    CHECKED,
+    FRAME_STATE,
+    MUL,
+    NE,
+    PROJ,
+    SADD_CHECKED,
+    SEXT,
+    SMUL_CHECKED,
+    SMULH,
+    SSUB_CHECKED,
+    SUB,
+    TRUNC,
+    UADD_CHECKED,
+    UMULH,
+    USUB_CHECKED,
+    XOR,
+    ZEXT,
+)
+from ophid.ir.types import FLAGS, I1, I64
+from ophid.machine.ops import SIDE_FLAGS
+from ophid.machine.selector import Selector
+
+
+def expand_checked(s: Selector, x: Value, y: Value) -> Value | None:
+    op, type_ = s.root.op, x.type
+    if s.target.sets_overflow_flag(op, type_.bits):
+        return None
+    is_signed = op is SADD_CHECKED or op is SSUB_CHECKED or op is SMUL_CHECKED
+    plain = (
+        ADD
+        if op is SADD_CHECKED or op is UADD_CHECKED
+        else SUB
+        if op is SSUB_CHECKED or op is USUB_CHECKED
+        else MUL
+    )
+    if type_ is I64:
+        assert plain is MUL, "every CPU flags the overflow of a 64-bit sum"
+        result = s.emit(MUL, I64, [x, y])
+        high = s.emit(SMULH if is_signed else UMULH, I64, [x, y])
+        overflow = s.emit(NE, I1, [high, s.binary(ASHR, result, 63) if is_signed else s.fn.const(I64, 0)])
+    else:
+        extend = SEXT if is_signed else ZEXT
+        exact = s.emit(plain, I64, [s.emit(extend, I64, [x]), s.emit(extend, I64, [y])])
+        result = s.emit(TRUNC, type_, [exact])
+        overflow = s.emit(NE, I1, [exact, s.emit(extend, I64, [result])])
+    for projection in s.root.users.copy():
+        projection.replace_with(overflow if projection.imm else result)
+    return result
+
+
+def overflow_flags(s: Selector, condition: Value) -> Value | None:
+    """The flags for a condition that is the overflow of arithmetic just above, with no code in between."""
+    if condition.op is not PROJ or not condition.args[0].op.traits & CHECKED:
+        return None
+    between = s.root.prev
+    while between is not None and between is not condition.args[0]:
+        is_spent = between.op is XOR and len(between.users) == 1 and between.users[0] is s.root
+        if (
+            not (between.op is PROJ and between.args[0] is condition.args[0])
+            and between.op is not FRAME_STATE
+        ):
+            if not is_spent:
+                return None
+        between = between.prev
+    return None if between is None else s.fn.insert(s.root, SIDE_FLAGS, FLAGS, [between])
+
+
+def finish_checked(s: Selector, instruction: Value) -> None:
+    """Hand the users of the root's results to the instruction that was selected for it."""
+    for user in s.root.users.copy():
+        if user.op is SIDE_FLAGS:
+            user.cond ^= instruction.cond  # So far it only said whether it is inverted.
+            user.drop_args()
+        elif user.imm == 0:
+            user.replace_with(instruction)
+        elif user.users:
+            flags = s.place(s.start(SIDE_FLAGS, FLAGS, instruction.width))
+            flags.cond = instruction.cond
+            truth = s.start(s.target.flags_to_bool, I1, 32)
+            truth.add_arg(flags)
+            user.replace_with(s.place(truth))
+        else:
+            user.delete()

@@ -1,0 +1,119 @@
+"""Encodes an allocated function, block by block, with the exits of its guards out of line."""
+
+from typing import Final, cast, final
+
+from ophid.analysis.loops import Loops
+from ophid.ir.graph import NOWHERE, Block, Value
+from ophid.ir.ops import UNDEF
+from ophid.ir.signature import plain_signature
+from ophid.ir.symbols import Symbol
+from ophid.ir.types import FLAGS, I64, PTR, VOID
+from ophid.link.image import EXECUTABLE
+from ophid.machine.allocation.state import constant_in
+from ophid.machine.assembler import ALWAYS, Output
+from ophid.machine.frame import slot_offset
+from ophid.machine.ops import DEAD_END, EXIT_UNLESS, GOTO, INVOKE, MOVE, RETURN, MachineOp, Site
+from ophid.machine.registers import FIRST_SLOT, NO_PLACE
+from ophid.machine.selector import Selector
+
+CODE_ALIGN: Final = 16
+LOOP_ALIGN: Final = 32
+HOT_LOOP: Final = 2.0  # Trips for each call of the function, from which on a loop is worth its padding.
+
+
+@final
+class FunctionEmitter:
+    def __init__(self, s: Selector, output: Output) -> None:
+        self._s = s
+        self._output = output
+        self._asm = s.target.assembler(output, s.frame)
+        self._exits: list[tuple[int, Value]] = []
+        self._buffer = NO_PLACE  # The spill slots in which an exit hands over its entries.
+
+    def emit(self, blocks: list[Block], loops: Loops, frequencies: list[float]) -> None:
+        s, asm, fn = self._s, self._asm, self._s.fn
+        self._buffer = s.frame.new_slots(s.frame.exit_entries)
+        s.frame.lay_out()
+        asm.label_count = fn.block_count
+        asm.prologue()
+        alignment = max(CODE_ALIGN, fn.align)
+        is_begun = [False] * len(loops.loops)
+        for index, block in enumerate(blocks):
+            loop = loops.innermost(block)
+            if loop is not None and not is_begun[loop.index]:
+                is_begun[loop.index] = True
+                if not loop.children and frequencies[loop.header.id] >= HOT_LOOP:
+                    asm.align(LOOP_ALIGN)
+                    alignment = max(alignment, LOOP_ALIGN)
+            asm.bind(block.id)
+            asm.next_block = blocks[index + 1] if index + 1 < len(blocks) else NOWHERE
+            self._emit_block(block)
+        self._emit_exits()
+
+        label = self._output.label(fn)
+        section = label.section = self._output.image.section(fn.section or ".text", EXECUTABLE)
+        label.offset, label.size = asm.finish(section, alignment, s.target.relative32)
+
+    def _emit_block(self, block: Block) -> None:
+        asm = self._asm
+        flags_live = False
+        value = block.first
+        while value is not None:
+            op = value.op
+            encode = cast(MachineOp, op).encode
+            if encode is not None:
+                encode(asm, value)
+            elif op is MOVE:
+                self._move(value.place, value.places[0], cast(Value | None, value.aux), flags_live)
+            elif op is GOTO:
+                asm.goto(block.succs[0].target)
+            elif op is INVOKE:
+                symbol = cast(Site, value.aux).symbol
+                if symbol is None:
+                    asm.call_register(value.places[-1])
+                else:
+                    asm.call(symbol)
+            elif op is RETURN:
+                asm.epilogue()
+            elif op is EXIT_UNLESS:
+                self._exits.append((asm.new_label(), value))
+                asm.branch(value.args[-1].cond ^ 1, self._exits[-1][0])
+            elif op is DEAD_END:
+                asm.trap()
+            if op is not MOVE:
+                flags_live = value.type is FLAGS
+            value = value.next
+
+    def _move(self, destination: int, source: int, constant: Value | None, keep_flags: bool) -> None:
+        if source != NO_PLACE:
+            self._asm.move(destination, source)
+        elif constant is not None and constant.op is not UNDEF:
+            self._asm.load_constant(destination, constant, keep_flags)
+
+    def _emit_exits(self) -> None:
+        """Each exit fills the buffer and names itself. Those with one handler then share its call."""
+        if not self._exits:
+            return
+        s, asm = self._s, self._asm
+        number, pointer = s.target.pass_arguments(plain_signature(VOID, [I64, PTR])).registers
+        calls: dict[Symbol, int] = {}
+        for label, exit_ in self._exits:
+            asm.bind(label)
+            entries = exit_.places[:-1]
+            for index, place in enumerate(entries):
+                if 0 <= place < FIRST_SLOT:
+                    asm.move(self._buffer + index, place)
+            for index, place in enumerate(entries):  # Now every register is free.
+                if not 0 <= place < FIRST_SLOT:
+                    self._move(number, place, constant_in(exit_.args[index]), False)
+                    asm.move(self._buffer + index, number)
+            asm.load_constant(number, s.fn.const(I64, exit_.imm), False)
+            handler = cast(Symbol, cast(Site, exit_.aux).symbol)
+            if handler not in calls:
+                calls[handler] = asm.new_label()
+            asm.branch(ALWAYS, calls[handler])
+        for handler, label in calls.items():
+            asm.bind(label)
+            asm.load_constant(pointer, s.stack_address(s.frame.spills, slot_offset(self._buffer)), False)
+            asm.call(handler)
+            asm.epilogue()
