@@ -3,6 +3,7 @@
 from typing import Final
 
 from ophid.ir import ops as ir
+from ophid.ir.ops import Op
 
 OVERFLOW: Final = 0
 BELOW: Final = 2  # Carry.
@@ -22,7 +23,7 @@ ORDERED_EQUAL: Final = 16
 UNORDERED_OR_UNEQUAL: Final = 17
 
 # After `cmp a, b` or `ucomisd a, b`. A NaN sets zero, parity and carry, so `a < b` is tested as `b > a`.
-_CONDITIONS: Final = {
+_CONDITIONS: Final[dict[Op, int]] = {
     ir.EQ: EQUAL,
     ir.NE: NOT_EQUAL,
     ir.SLT: LESS,
