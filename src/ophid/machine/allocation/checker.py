@@ -20,7 +20,7 @@ from ophid.machine.registers import FIRST_FLOAT, FIRST_SLOT, NO_PLACE, RegisterF
 NOTHING: Final[frozenset[int]] = frozenset()
 
 
-class AllocationError(AssertionError):
+class AllocationError(Exception):
     """A bug in the allocator."""
 
 
