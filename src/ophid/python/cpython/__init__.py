@@ -1,0 +1,1 @@
+"""What the JIT knows of CPython's memory, and the IR that reads and writes it."""

@@ -1,0 +1,1 @@
+"""The passes that take Python-level IR down to the core IR."""

@@ -1,0 +1,1 @@
+"""Fast paths: what an operation becomes for particular kinds of operands."""

@@ -1,0 +1,1 @@
+"""Getting into and out of compiled code, and deciding when to compile."""

@@ -1,0 +1,1 @@
+"""Bytecode and feedback to IR."""
