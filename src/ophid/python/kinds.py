@@ -1,4 +1,4 @@
-"""Kinds: sets of exact types, as bits of one integer. They are both the feedback and the lattice of inference.
+"""Kinds: sets of exact types, as bits of one integer. They are the feedback, and the lattice of inference.
 
 A subclass is never its base: it is `OTHER`. An `int` is split by range, which decides how it can be held.
 """

@@ -38,7 +38,7 @@ ADDRESS_OF: Final = Op("address_of", "ref -> ptr", PURE)
 BORROW: Final = Op("borrow", "ptr -> ref", MAY_TRAP, effects=MEMORY.read)
 # Takes over the reference that a pointer carries: a C function's result, or what a store has displaced.
 ADOPT: Final = Op("adopt", "ptr -> ref", KEEP)
-# A pointer that carries a reference of its own, to store in a container or give to a function that steals it.
+# A pointer that carries a reference of its own, for a container or a function that steals it.
 SHARE: Final = Op("share", "ref -> ptr", KEEP)
 # Here CPython would drop the last reference that these frames hold. The object lives until then.
 RELEASE: Final = Op("release", "ref -> void", KEEP, effects=ANY_EFFECTS)
