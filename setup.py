@@ -73,7 +73,7 @@ def native_extensions(folder):
     from mypyc.build import mypycify
 
     extensions = mypycify(
-        [f"--cache-dir={os.devnull}", *hot_modules()],
+        [f"--cache-dir={os.devnull}", "--follow-imports=silent", *hot_modules()],
         opt_level="2",
         debug_level="0",
         multi_file=True,
@@ -84,6 +84,7 @@ def native_extensions(folder):
     modules = [source for source in library.sources if Path(source).name.startswith("__native")]
     runtime = [source for source in library.sources if source not in modules]
     library.sources = join_into_units(modules, folder) + runtime
+    library.include_dirs.append(f"{folder}/ophid")  # Where a group inside a package has its headers.
     for extension in extensions:
         # A warning from some future C compiler must not stop an install.
         extension.extra_compile_args = [*extension.extra_compile_args, "-Wno-error", "-fno-plt"]
