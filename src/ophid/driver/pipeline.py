@@ -14,9 +14,11 @@ from ophid.opt import control_flow, fields, library_calls, slots
 from ophid.opt.dead_code import remove_dead_code
 from ophid.opt.diamonds import convert_diamonds
 from ophid.opt.effects import apply_effects, infer_effects
+from ophid.opt.hoist import hoist_invariants
 from ophid.opt.inline import Inliner
 from ophid.opt.loop_form import rotate_loops
 from ophid.opt.symbols import find_constants, remove_unused
+from ophid.opt.unroll import unroll_loops
 
 if TYPE_CHECKING:
     from ophid.driver.options import Options
@@ -48,8 +50,12 @@ def pipeline(inliner: Inliner) -> tuple[Pass, ...]:
         Pass("cfg", control_flow.clean_cfg, after="diamonds"),
         Pass("rotate", rotate_loops),
         Pass("phis", phis.clean_phis),
+        Pass("unroll", unroll_loops),  # After rotate and phis, which leave the counter in plain sight.
+        Pass("slots", slots.promote_slots, after="unroll"),
+        Pass("phis", phis.clean_phis, after="unroll"),
         Pass("dce", remove_dead_code, after="cfg diamonds rotate simplify"),
         Pass("cfg", control_flow.clean_cfg, after="rotate phis simplify dce"),
+        Pass("hoist", hoist_invariants),  # After cfg, which would remove the preheaders.
         Pass("effects", infer_effects),  # Last, when the fewest are left.
     )
 

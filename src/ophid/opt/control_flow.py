@@ -11,7 +11,7 @@ from typing import Final, final
 from ophid.ir.cfg import absorb, keep_only, remove_unreachable, reverse_postorder
 from ophid.ir.function import Function
 from ophid.ir.graph import NO_RETURN, Block, Edge, Value
-from ophid.ir.ops import BR, CALL, EQ, JUMP, PHI, SWITCH, UNREACHABLE, Op
+from ophid.ir.ops import BR, CALL, EQ, JUMP, SWITCH, UNREACHABLE, Op
 from ophid.ir.types import I1, VOID
 from ophid.opt.copying import cut_off, taken_edge
 from ophid.opt.threading import thread_jumps
@@ -127,11 +127,9 @@ class _Sweep:
                 return
             if len(block.preds) * (len(target.phis) - len(block.phis)) > MAX_NEW_INPUTS:
                 return
-            for phi in block.phis:
-                if any(user.op is not PHI or user.block is not target for user in phi.users):
-                    return
-        if self.fn.fire("skip_block"):
-            inputs = onward.inputs()
+        inputs = onward.inputs()
+        passed_on = len([arg for arg in inputs if arg.block is block])
+        if passed_on == sum([len(phi.users) for phi in block.phis]) and self.fn.fire("skip_block"):
             cut_off(block)
             for edge in block.preds.copy():
                 edge.redirect(target, [arg.args[edge.index] if arg.block is block else arg for arg in inputs])

@@ -1,4 +1,4 @@
-"""Copying code with some of its inputs known: the core of inlining, jump threading and loop rotation."""
+"""Copying code with some of its inputs known: the core of inlining, threading, rotation and unrolling."""
 
 from typing import Final, final
 
@@ -10,6 +10,7 @@ from ophid.ir.ssa import SSAUpdater
 from ophid.ir.types import VOID
 
 CALL_SIZE: Final = 4  # In instructions, with the moves around it.
+TOO_LARGE: Final = 1 << 30
 
 
 def taken_edge(block: Block, condition: Value) -> Edge | None:
@@ -24,61 +25,6 @@ def taken_edge(block: Block, condition: Value) -> Edge | None:
     return block.succs[0]
 
 
-def copy_or_fold(fn: Function, model: Value, args: list[Value], block: Block, anchor: Value | None) -> Value:
-    """`model` with other operands, before `anchor` or else at the end of `block`, unless it folds."""
-    if model.op.traits & PURE:
-        folded = fold(fn, model.op, model.type, args, model.imm)
-        if folded is not None:
-            return folded
-    value = fn.copy_of(model, args)
-    block.link(value, block.last if anchor is None else anchor.prev, anchor)
-    return value
-
-
-def copy_terminator(fn: Function, model: Block, args: list[Value], block: Block) -> list[Edge]:
-    """End `block` like `model`. Returns the edges that can still be taken, for `copy_edge`."""
-    taken = taken_edge(model, args[0]) if args else None
-    if taken is None:
-        block.append(fn.copy_of(model.terminator, args))
-        return model.succs
-    block.append(fn.new_value(JUMP, VOID, [], 0, None, model.terminator.loc))
-    return [taken]
-
-
-def copy_edge(model: Edge, source: Block, target: Block) -> None:
-    edge = source.connect(target)
-    edge.case = model.case
-    edge.weight = model.weight
-
-
-def is_small(block: Block, limit: int) -> bool:
-    """Whether `duplicate` can copy the block, and would add at most `limit` instructions."""
-    value = block.first
-    while value is not None and value.next is not None:
-        limit -= CALL_SIZE if value.op is CALL else 1
-        if limit < 0 or (value.op is CALL and value.flags & RETURNS_TWICE):
-            return False
-        if value.type.bits == 0 and any(user.block is not block for user in value.users):
-            return False  # No phi could merge it with its copy.
-        value = value.next
-    return True
-
-
-def duplicate(fn: Function, block: Block, edges: list[Edge]) -> int:
-    """Give each of `edges` its own copy of the block that it enters. Returns how much work SSA repair was.
-
-    None may be a back edge. If the block is left with no edge in, it is left with none out.
-    """
-    copies = [_Copy(fn, edge) for edge in edges]
-    if not block.preds:
-        cut_off(block)
-    work = 0
-    for value in block.phis + block.instructions():
-        if any(user.block is not block or user.op is PHI for user in value.users):
-            work += _repair(fn, value, copies)
-    return work
-
-
 def cut_off(block: Block) -> None:
     """Take the edges out of a block that nothing reaches, ahead of `remove_unreachable`."""
     for edge in block.succs:
@@ -86,33 +32,136 @@ def cut_off(block: Block) -> None:
     block.succs = []
 
 
+def copy_size(block: Block, limit: int) -> int:
+    """The instructions before the terminator; `TOO_LARGE` if over `limit`, or if they cannot be copied."""
+    size = 0
+    value = block.first
+    while value is not None and value.next is not None:
+        size += CALL_SIZE if value.op is CALL else 1
+        if size > limit or (value.op is CALL and value.flags & RETURNS_TWICE):
+            return TOO_LARGE
+        if value.type.bits == 0 and any(user.block is not block for user in value.users):
+            return TOO_LARGE  # No phi could merge it with its copy.
+        value = value.next
+    return size
+
+
 @final
-class _Copy:
-    def __init__(self, fn: Function, edge: Edge) -> None:
-        model = edge.target
-        self.block = fn.new_block(model.name)
-        self.values = {phi.id: phi.args[edge.index] for phi in model.phis}
-        for value in model.instructions()[:-1]:
-            self.values[value.id] = copy_or_fold(fn, value, self.translate(value.args), self.block, None)
-        for onward in copy_terminator(fn, model, self.translate(model.terminator.args), self.block):
-            inputs = self.translate(onward.inputs())
-            copy_edge(onward, self.block, onward.target)
-            for index, phi in enumerate(onward.target.phis):
+class Copier:
+    """Makes one copy in `fn`, of its own code or another's. It folds as it goes, branches too."""
+
+    def __init__(self, fn: Function) -> None:
+        self.fn = fn
+        self.values: dict[int, Value] = {}  # By the model's number. The caller puts in what it knows.
+        self.blocks: dict[int, Block] = {}
+        self.exits: list[Edge] = []  # The new edges that lead back to code that is not a copy.
+
+    def translate(self, models: list[Value]) -> list[Value]:
+        return [
+            self.fn.adopt(each) if each.is_constant else self.values.get(each.id, each) for each in models
+        ]
+
+    def copy_instructions(self, model: Block, block: Block, anchor: Value | None) -> None:
+        """All but the phis and the terminator, before `anchor` or else at the end of `block`."""
+        value = model.first
+        while value is not None and value.next is not None:
+            args = self.translate(value.args)
+            copy = fold(self.fn, value.op, value.type, args, value.imm) if value.op.traits & PURE else None
+            if copy is None:
+                copy = self.fn.copy_of(value, args)
+                block.link(copy, block.last if anchor is None else anchor.prev, anchor)
+            self.values[value.id] = copy
+            value = value.next
+
+    def copy_region(self, start: Block, first: Block, region: set[int]) -> None:
+        """Copy `start`, but for its phis, into `first`, and then the blocks of `region` that it reaches.
+
+        A block is copied only once an edge to it has been, and so after its dominators.
+        """
+        self.blocks[start.id] = first
+        models: list[Edge] = []
+        copies: list[Edge] = []
+        pending = [start]
+        while pending:
+            model = pending.pop()
+            block = self.blocks[model.id]
+            self.copy_instructions(model, block, None)
+            for edge in self._copy_terminator(model, block):
+                target = edge.target
+                stays = target is not start and target.id in region
+                if stays and target.id not in self.blocks:
+                    self._begin(target)
+                    pending.append(target)
+                copy = block.connect(self.blocks[target.id] if stays else target)
+                copy.case, copy.weight = edge.case, edge.weight
+                models.append(edge)
+                copies.append(copy)
+                if not stays:
+                    self.exits.append(copy)
+        for number, edge in enumerate(models):
+            inputs = self.translate(edge.inputs())
+            for index, phi in enumerate(copies[number].target.phis):
                 phi.add_arg(inputs[index])
-        edge.redirect(self.block, [])
 
-    def translate(self, values: list[Value]) -> list[Value]:
-        return [self.values.get(value.id, value) for value in values]
+    def _begin(self, model: Block) -> None:
+        block = self.blocks[model.id] = self.fn.new_block(model.name)
+        for phi in model.phis:
+            copy = self.values[phi.id] = self.fn.new_phi(block, phi.type, phi.loc)
+            copy.name = phi.name
+
+    def _copy_terminator(self, model: Block, block: Block) -> list[Edge]:
+        """Returns the model's edges that can still be taken."""
+        args = self.translate(model.terminator.args)
+        taken = taken_edge(model, args[0]) if args and model.succs else None
+        if taken is None:
+            block.append(self.fn.copy_of(model.terminator, args))
+            return model.succs
+        block.append(self.fn.new_value(JUMP, VOID, [], 0, None, model.terminator.loc))
+        return [taken]
 
 
-def _repair(fn: Function, value: Value, copies: list[_Copy]) -> int:
-    updater = SSAUpdater(fn, value.type, value.name, value.loc)
-    updater.define(value.block, value)
-    for copy in copies:
-        updater.define(copy.block, copy.values[value.id])
-    users = {user.id: user for user in value.users if user.block is not value.block or user.op is PHI}
-    for user in users.values():
-        for index, arg in enumerate(user.args):
-            if arg is value:
-                updater.rewrite_use(user, index)
-    return updater.blocks_visited
+@final
+class Duplicator:
+    """Gives edges their own copies of a region, which only its first block enters. End with `finish`."""
+
+    def __init__(self, fn: Function, blocks: list[Block]) -> None:
+        self.fn = fn
+        self.blocks = blocks
+        self.region = {block.id for block in blocks}
+        self.copiers: list[Copier] = []
+
+    def copy_for(self, edge: Edge) -> list[Edge]:
+        """`edge` must not be a back edge. Returns the edges out of the copy."""
+        start = self.blocks[0]
+        copier = Copier(self.fn)
+        self.copiers.append(copier)
+        for phi in start.phis:
+            copier.values[phi.id] = phi.args[edge.index]
+        first = self.fn.new_block(start.name)
+        copier.copy_region(start, first, self.region)
+        edge.redirect(first, [])
+        return copier.exits
+
+    def finish(self) -> int:
+        """Merge each value with its copies for its uses outside. Returns how much work that was."""
+        if not self.blocks[0].preds:
+            cut_off(self.blocks[0])
+        work = 0
+        for block in self.blocks:
+            for value in block.phis + block.instructions():
+                if any(user.op is PHI or user.block.id not in self.region for user in value.users):
+                    work += self._repair(value)
+        return work
+
+    def _repair(self, value: Value) -> int:
+        updater = SSAUpdater(self.fn, value.type, value.name, value.loc)
+        updater.define(value.block, value)
+        for copier in self.copiers:
+            if value.block.id in copier.blocks:
+                updater.define(copier.blocks[value.block.id], copier.values[value.id])
+        for user in {user.id: user for user in value.users}.values():
+            for index, arg in enumerate(user.args):
+                place = user.block.preds[index].source if user.op is PHI else user.block
+                if arg is value and place.id not in self.region:
+                    updater.rewrite_use(user, index)
+        return updater.blocks_visited

@@ -88,7 +88,7 @@ class Inliner:
                 return
             calls = []
             for call, callee in reversed(chosen):  # So that splitting a block moves each instruction once.
-                calls += splice(fn, call, callee)
+                calls += splice(fn, call, callee, self._summaries[callee].calls)
             remove_unreachable(fn)
             calls = [call for call in calls if call.op is CALL]
 

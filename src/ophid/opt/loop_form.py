@@ -8,7 +8,7 @@ from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Edge
 from ophid.ir.ops import BR
-from ophid.opt.copying import duplicate, is_small
+from ophid.opt.copying import Duplicator, copy_size
 
 MAX_HEADER: Final = 16  # Instructions.
 ROTATION_WORK: Final = 64  # For each block of the function.
@@ -28,14 +28,18 @@ def rotate_loops(fn: Function) -> None:
     budget = ROTATION_WORK * (len(fn.blocks) + 100)
     for block in add_preheaders(fn, loops, chosen):
         if budget > 0:
-            budget -= duplicate(fn, block.succs[0].target, [block.succs[0]])
+            duplicator = Duplicator(fn, [block.succs[0].target])
+            duplicator.copy_for(block.succs[0])
+            budget -= duplicator.finish()
     if chosen:
         remove_unreachable(fn)
 
 
 def _tests_at_top(loops: Loops, loop: Loop) -> bool:
     header = loop.header
-    if header.terminator.op is not BR or not _exits(loops, loop, header) or not is_small(header, MAX_HEADER):
+    if header.terminator.op is not BR or not _exits(loops, loop, header):
+        return False
+    if copy_size(header, MAX_HEADER) > MAX_HEADER:
         return False
     latches = [edge.source for edge in header.preds if loops.contains(loop, edge.source)]
     return not all(_exits(loops, loop, latch) for latch in latches)

@@ -27,7 +27,7 @@ MAX_ROUNDS: Final = 6  # Promoting a pointer can free the slot that it pointed t
 
 
 def promote_slots(fn: Function) -> None:
-    slots = _slots_of(fn)
+    slots = slots_of(fn)
     if (not slots and not byval_params(fn)) or calls_setjmp(fn):
         return
     for _ in range(MAX_ROUNDS):
@@ -40,7 +40,7 @@ def promote_slots(fn: Function) -> None:
             and not variables
         ):
             return
-        slots = _slots_of(fn)
+        slots = slots_of(fn)
 
 
 def calls_setjmp(fn: Function) -> bool:
@@ -62,7 +62,7 @@ def new_slot(fn: Function, size: int, align: int, model: Value) -> Value:
     return slot
 
 
-def _slots_of(fn: Function) -> list[Value]:
+def slots_of(fn: Function) -> list[Value]:
     return [value for value in fn.entry.instructions() if value.op is SLOT]
 
 

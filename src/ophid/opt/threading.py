@@ -12,7 +12,7 @@ from ophid.ir.fold import fold
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Edge, Value
 from ophid.ir.ops import BR, COMPARES, CONST, PHI, PURE, UNDEF
-from ophid.opt.copying import duplicate, is_small
+from ophid.opt.copying import Duplicator, copy_size
 
 MAX_SIZE: Final = 5  # Instructions that each threaded edge copies. It also bounds the depth of `_along`.
 MAX_PHIS: Final = 64
@@ -21,13 +21,20 @@ MAX_PHIS: Final = 64
 def thread_jumps(fn: Function, block: Block) -> int:
     """Thread the edges into a branching block that is no loop header. Returns how much work that was."""
     condition = block.terminator.args[0]
-    if condition.block is not block or len(block.phis) > MAX_PHIS or not is_small(block, MAX_SIZE):
+    if condition.block is not block or len(block.phis) > MAX_PHIS or copy_size(block, MAX_SIZE) > MAX_SIZE:
         return 0
     edges = [edge for edge in block.preds if _pays(fn, condition, edge) and fn.fire("thread_jump")]
-    return len(edges) * len(block.succs) + duplicate(fn, block, edges) if edges else 0
+    if not edges:
+        return 0
+    duplicator = Duplicator(fn, [block])
+    for edge in edges:
+        duplicator.copy_for(edge)
+    return len(edges) * len(block.succs) + duplicator.finish()
 
 
 def _pays(fn: Function, condition: Value, edge: Edge) -> bool:
+    if any(phi.args[edge.index].block is edge.target for phi in edge.target.phis):
+        return False  # A back edge after all: an irreducible loop has just lost its other entry.
     known = _along(fn, condition, edge)
     if known.op is CONST or known.op is UNDEF:
         return True

@@ -1,0 +1,79 @@
+"""Full unrolling of short loops, whose counters then fold, and whose arrays can then be split."""
+
+from typing import Final
+
+from ophid.analysis.loops import Loops
+from ophid.ir.cfg import remove_unreachable
+from ophid.ir.dominators import Dominators
+from ophid.ir.fold import fold
+from ophid.ir.function import Function
+from ophid.ir.graph import Block, Edge, Value
+from ophid.ir.ops import BR, PURE
+from ophid.opt.copying import Duplicator, copy_size, taken_edge
+
+MAX_TRIPS: Final = 8
+MAX_SIZE: Final = 160  # Instructions, of all the trips together.
+MAX_LEVELS: Final = 2
+MAX_WORK: Final = 4000  # Instructions made and blocks visited, for one level of one function.
+
+
+def unroll_loops(fn: Function) -> None:
+    """Peel every trip off an innermost loop, if running it on constants alone shows when it ends.
+
+    loop: %i = phi [0, entry], [%j, loop]                store (%a + 0), 0
+          store (%a + %i), 0                       =>    store (%a + 1), 0
+          %j = add %i, 1; br (%j < 2), loop, done
+    """
+    for _ in range(MAX_LEVELS):
+        if len(fn.blocks) < 3 or not _unroll_innermost(fn):
+            return
+        remove_unreachable(fn)
+
+
+def _unroll_innermost(fn: Function) -> bool:
+    loops = Loops(fn, Dominators(fn))
+    work = 0
+    for loop in loops.loops:
+        header = loop.header
+        if loop.children or len(header.preds) != 2 or work > MAX_WORK:
+            continue
+        blocks = loops.blocks(loop)
+        entry, back = header.preds[0], header.preds[1]
+        if entry.source in blocks:
+            entry, back = back, entry
+        if back.source.terminator.op is not BR or not any(each.is_constant for each in entry.inputs()):
+            continue
+        size = sum([copy_size(block, MAX_SIZE) + len(block.succs) - 1 for block in blocks])
+        trips = _count_trips(fn, blocks, entry, back, min(MAX_TRIPS, MAX_SIZE // max(size, 1)))
+        if trips > 0 and fn.fire("unroll"):
+            duplicator = Duplicator(fn, blocks)
+            edges = [entry]
+            for _ in range(trips):
+                if edges:
+                    edges = [edge for edge in duplicator.copy_for(edges[0]) if edge.target is header]
+            work += trips * size + duplicator.finish()
+    return work > 0
+
+
+def _count_trips(fn: Function, blocks: list[Block], entry: Edge, back: Edge, limit: int) -> int:
+    """The trip on which the latch is sure to leave the loop; zero if there is none within `limit`."""
+    inputs = entry.inputs()
+    for trip in range(1, limit + 1):
+        known = {
+            phi.id: inputs[index] for index, phi in enumerate(entry.target.phis) if inputs[index].is_constant
+        }
+        for block in blocks:
+            for value in block.instructions():
+                if value.op.traits & PURE:
+                    folded = fold(fn, value.op, value.type, _look_up(known, value.args), value.imm)
+                    if folded is not None and folded.is_constant:
+                        known[value.id] = folded
+        taken = taken_edge(back.source, _look_up(known, back.source.terminator.args)[0])
+        if taken is not back:
+            return 0 if taken is None or taken.target in blocks else trip
+        inputs = _look_up(known, back.inputs())
+    return 0
+
+
+def _look_up(known: dict[int, Value], values: list[Value]) -> list[Value]:
+    return [known.get(value.id, value) for value in values]
