@@ -8,7 +8,7 @@ from ophid.ir.fold_floats import fold_floats
 from ophid.ir.fold_integers import evaluate
 from ophid.ir.function import Function
 from ophid.ir.graph import Value
-from ophid.ir.ops import ADDR, CHECKED, COMMUTES, CONST, CONSTANT, MAY_TRAP, UNDEF, Op
+from ophid.ir.ops import ADDR, CHECKED, COMMUTES, CONST, CONSTANT, MAY_TRAP, PURE, UNDEF, Op
 from ophid.ir.symbols import EXTERN_WEAK, Variable
 from ophid.ir.types import Type
 
@@ -26,7 +26,7 @@ def fold(fn: Function, op: Op, type_: Type, args: list[Value], imm: int) -> Valu
     for arg in args:
         if arg.op.traits & CONSTANT:
             constants += 1
-    if constants == 0 or type_.bits == 0:
+    if constants == 0 or type_.bits == 0 or not op.traits & PURE:
         return None
     if op is ops.SELECT:
         return _fold_select(args[0], args[1], args[2])
