@@ -7,7 +7,7 @@ import capstone
 import pytest
 
 from ophid.ir.bits import float_bits, wrap
-from ophid.ir.graph import HAS_IMM, Block, Value
+from ophid.ir.graph import HAS_IMM, VOLATILE, Block, Value
 from ophid.ir.ops import ADDR, CONST, PARAM
 from ophid.ir.symbols import INTERNAL, Variable
 from ophid.ir.types import F32, F64, FLAGS, I1, I8, I32, I64, PTR
@@ -358,6 +358,45 @@ def test_move(destination, source, text):
     asm = assembler()
     asm.move(destination, source)
     assert listing(asm) == text
+
+
+@pytest.mark.parametrize(
+    ("op", "width", "accesses", "text"),
+    [
+        (m.LDR, 64, [(1, 0), (2, 8)], "ldp x1, x2, [x2]"),
+        (m.LDR, 32, [(1, 8), (3, 4), (4, 0)], "ldp w3, w1, [x2, #4]; ldr w4, [x2]"),
+        (m.LDR, 32, [(V0, -256), (V7, -252)], "ldp s0, s7, [x2, #-256]"),
+        (m.STR, 64, [(V7, 504), (V7, 512)], "stp d7, d7, [x2, #504]"),
+        (m.STR, 64, [(2, 0), (2, 8)], "stp x2, x2, [x2]"),
+        (m.LDR, 64, [(2, 0), (1, 8)], "ldr x2, [x2]; ldr x1, [x2, #8]"),
+        (m.LDR, 64, [(1, 0), (1, 8)], "ldr x1, [x2]; ldr x1, [x2, #8]"),
+        (m.LDR, 64, [(1, 0), (V0, 8)], "ldr x1, [x2]; ldr d0, [x2, #8]"),
+        (m.LDR, 64, [(1, 4), (3, 12)], "ldur x1, [x2, #4]; ldur x3, [x2, #12]"),
+        (m.STR, 64, [(1, 512), (3, 520)], "str x1, [x2, #512]; str x3, [x2, #520]"),
+        (m.STR, 16, [(1, 0), (3, 2)], "strh w1, [x2]; strh w3, [x2, #2]"),
+    ],
+)
+def test_neighbouring_accesses(op, width, accesses, text):
+    asm = assembler()
+    for register, offset in accesses:
+        operand = address(offset, base=1)
+        op.encode(asm, instruction(op, width, register, [register, 2], aux=operand))
+    assert listing(asm) == text
+
+
+@pytest.mark.parametrize("obstacle", ["label", "branch", "first volatile", "second volatile"])
+def test_accesses_that_must_stay_apart(obstacle):
+    asm = assembler()
+    asm.bind(0)
+    first, second = (instruction(m.LDR, 64, n, [2], aux=address(8 * n, base=0)) for n in (0, 1))
+    first.flags, second.flags = (VOLATILE * (obstacle == f"{n} volatile") for n in ("first", "second"))
+    m.LDR.encode(asm, first)
+    if obstacle == "label":
+        asm.bind(1)
+    elif obstacle == "branch":
+        asm.branch(a64.EQ, 0)
+    m.LDR.encode(asm, second)
+    assert listing(asm).count("ldr ") == 2
 
 
 RECORD = "stp x29, x30, [sp, #-16]!; mov x29, sp"

@@ -8,8 +8,8 @@ from ophid.ir.ops import ADDR, CONST
 from ophid.ir.symbols import Symbol
 from ophid.ir.types import I1
 from ophid.link.image import Label
-from ophid.machine.assembler import ALWAYS, Assembler
-from ophid.machine.frame import STACK_ALIGN, StackArea, slot_offset
+from ophid.machine.assembler import ALWAYS, Assembler, Output
+from ophid.machine.frame import STACK_ALIGN, Frame, StackArea, slot_offset
 from ophid.machine.registers import FIRST_FLOAT, FIRST_SLOT
 from ophid.targets.aarch64 import opcodes as a64
 from ophid.targets.aarch64 import relocations
@@ -64,7 +64,36 @@ def _bank_bit(register: int) -> int:
 
 
 @final
+class _Access:
+    """A load or store that ends at `end` in the code, and that the next one might join."""
+
+    def __init__(self, end: int, code: int, register: int, base: int, offset: int) -> None:
+        self.end = end
+        self.code = code
+        self.register = register
+        self.base = base
+        self.offset = offset
+
+
+_NO_ACCESS: Final = _Access(-1, 0, 0, 0, 0)
+_PAIRS: Final = {
+    direction | size | bank: direction | pair | a64.PAIR_OFFSET
+    for direction in (a64.LOAD, a64.STORE)
+    for size, bank, pair in (
+        (a64.WORD, 0, a64.PAIR_W),
+        (a64.DOUBLEWORD, 0, a64.PAIR_X),
+        (a64.WORD, a64.FLOAT_ACCESS, a64.PAIR_S),
+        (a64.DOUBLEWORD, a64.FLOAT_ACCESS, a64.PAIR_D),
+    )
+}
+
+
+@final
 class A64Assembler(Assembler):
+    def __init__(self, output: Output, frame: Frame) -> None:
+        super().__init__(output, frame)
+        self._unpaired = _NO_ACCESS
+
     def emit(self, code: int, d: int, n: int = 0, m: int = 0) -> None:
         """An instruction with registers, of either bank, in the three usual fields."""
         self.word(code | (m & 31) << 16 | (n & 31) << 5 | d & 31)
@@ -171,6 +200,29 @@ class A64Assembler(Assembler):
     # Loads and stores. `code` has the direction and the size.
 
     def access(self, code: int, register: int, base: int, offset: int) -> None:
+        """It joins the access just before, if they are neighbours, as an `ldp` or `stp`."""
+        code |= _bank_bit(register)
+        last, scale = self._unpaired, code >> 30
+        if last.end == len(self.code) and last.code == code and last.base == base and code in _PAIRS:
+            low = min(offset, last.offset)
+            are_neighbours = abs(offset - last.offset) == 1 << scale and low % (1 << scale) == 0
+            # The first load must not feed the second, and `ldp` into one register twice is unpredictable.
+            overlaps = code & a64.LOAD != 0 and (last.register == base or last.register == register)
+            if are_neighbours and fits_signed(low >> scale, 7) and not overlaps:
+                del self.code[-4:]
+                first, second = (register, last.register) if offset == low else (last.register, register)
+                self._pair(_PAIRS[code], first, second, base, low >> scale)
+                self._unpaired = _NO_ACCESS
+                return
+        self.access_alone(code, register, base, offset)
+        if fits_offset(offset, scale):
+            self._unpaired = _Access(len(self.code), code, register, base, offset)
+
+    def keep_apart(self) -> None:
+        """Let nothing before this point join anything after it."""
+        self._unpaired = _NO_ACCESS
+
+    def access_alone(self, code: int, register: int, base: int, offset: int) -> None:
         scale = code >> 30
         if not fits_offset(offset, scale):
             near = offset & 0xFFF if fits_scaled(offset & 0xFFF, scale) else 0
@@ -198,7 +250,7 @@ class A64Assembler(Assembler):
         self.relocate(relocations.ADR_PREL_PG_HI21, label, addend)
         self.emit(a64.ADRP, SCRATCH)
         self.relocate(_LOW_BITS[code >> 30], label, addend)
-        self.access(code, register, SCRATCH, 0)
+        self.access_alone(code, register, SCRATCH, 0)
 
     def _base_of(self, area: StackArea) -> int:
         return FRAME_POINTER if self.frame.grows and area is not self.frame.outgoing else SP
@@ -271,7 +323,7 @@ class A64Assembler(Assembler):
         self.add_offset(SP, SP, -(size % PAGE))
 
     def probe(self) -> None:
-        self.access(a64.LOAD | a64.DOUBLEWORD, ZERO, SP, 0)
+        self.access_alone(a64.LOAD | a64.DOUBLEWORD, ZERO, SP, 0)
 
     def _save_arguments(self, area: StackArea) -> None:
         self._load_area_address(SCRATCH, area, 0)
@@ -281,6 +333,14 @@ class A64Assembler(Assembler):
             self._pair(a64.PAIR_Q | a64.PAIR_OFFSET, number, number + 1, SCRATCH, steps)
 
     # Control.
+
+    def bind(self, label: int) -> None:
+        self.keep_apart()
+        super().bind(label)
+
+    def branch(self, kind: int, label: int) -> None:
+        self.keep_apart()
+        super().branch(kind, label)
 
     def call(self, symbol: Symbol) -> None:
         self.relocate(relocations.CALL26, self.output.label(symbol), 0)

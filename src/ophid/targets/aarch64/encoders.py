@@ -6,7 +6,7 @@ immediate if there is one; otherwise it is a register, and `imm` has the bits th
 
 from typing import Final, cast
 
-from ophid.ir.graph import HAS_IMM, Value
+from ophid.ir.graph import HAS_IMM, VOLATILE, Value
 from ophid.ir.types import F64
 from ophid.machine.assembler import ALWAYS
 from ophid.machine.ops import Address, MachineOp
@@ -187,6 +187,8 @@ def convert(asm: A64Assembler, v: Value) -> None:
 def _access(asm: A64Assembler, v: Value, register: int) -> None:
     address = cast(Address, v.aux)
     code = _code(v) | access_scale(v.width) << 30
+    if v.flags & VOLATILE:
+        asm.keep_apart()
     if address.area is not None:
         asm.access_area(code, register, address.area, address.offset)
     elif address.symbol is not None:
@@ -196,6 +198,8 @@ def _access(asm: A64Assembler, v: Value, register: int) -> None:
         asm.access_indexed(code, register, base, index, address.extend, address.shift)
     else:
         asm.access(code, register, v.places[address.base], address.offset)
+    if v.flags & VOLATILE:
+        asm.keep_apart()
 
 
 def load(asm: A64Assembler, v: Value) -> None:
@@ -212,7 +216,7 @@ def thread_address(asm: A64Assembler, v: Value) -> None:
     asm.relocate(relocations.TLSIE_ADR_GOTTPREL_PAGE21, label, 0)
     asm.emit(a64.ADRP, v.place)
     asm.relocate(relocations.TLSIE_LD64_GOTTPREL_LO12_NC, label, 0)
-    asm.access(a64.LOAD | a64.DOUBLEWORD, v.place, v.place, 0)
+    asm.access_alone(a64.LOAD | a64.DOUBLEWORD, v.place, v.place, 0)
     asm.emit(a64.ADD | a64.X, v.place, SCRATCH, v.place)
 
 
@@ -255,7 +259,7 @@ def branch_on_bit(asm: A64Assembler, v: Value) -> None:
 
 def jump_through_table(asm: A64Assembler, v: Value) -> None:
     asm.load_label(SCRATCH, asm.jump_table(v), 0)
-    asm.access_indexed(a64.LOAD_SIGNED_X | 2 << 30, SECOND_SCRATCH, SCRATCH, v.places[0], a64.UXTX, 2)
+    asm.access_indexed(a64.LOAD_SIGNED_X | a64.WORD, SECOND_SCRATCH, SCRATCH, v.places[0], a64.UXTX, 2)
     asm.emit(a64.ADD | a64.X, SCRATCH, SCRATCH, SECOND_SCRATCH)
     asm.emit(a64.BR, 0, SCRATCH)
 

@@ -119,6 +119,7 @@ LOAD: Final = 1 << 22
 LOAD_SIGNED_X: Final = 2 << 22
 LOAD_SIGNED_W: Final = 3 << 22
 FLOAT_ACCESS: Final = 1 << 26
+WORD: Final = 2 << 30
 DOUBLEWORD: Final = 3 << 30
 SCALED_OFFSET: Final = 0x39000000
 UNSCALED_OFFSET: Final = 0x38000000
@@ -127,7 +128,9 @@ PRE_INDEX: Final = 0x38000C00
 POST_INDEX: Final = 0x38000400
 
 # So is a pair.
+PAIR_W: Final = 0x28000000
 PAIR_X: Final = 0xA8000000
+PAIR_S: Final = 0x2C000000
 PAIR_D: Final = 0x6C000000
 PAIR_Q: Final = 0xAC000000
 PAIR_POST_INDEX: Final = 1 << 23
