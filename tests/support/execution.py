@@ -4,6 +4,7 @@ A run gives a list with one result for each call, in the form of `canonical`. If
 ends with a string that says why. The calls of one run share the module's globals.
 """
 
+import faulthandler
 import math
 import os
 import pickle
@@ -130,6 +131,7 @@ def run_in_memory(job):
     child = os.fork()
     if child == 0:
         try:
+            faulthandler.disable()
             signal.signal(signal.SIGALRM, signal.SIG_DFL)
             signal.alarm(PATIENCE)
             with open(writer, "wb") as pipe:
