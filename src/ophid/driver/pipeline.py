@@ -10,13 +10,14 @@ from ophid.ir import phis
 from ophid.ir.function import Function
 from ophid.ir.module import Module
 from ophid.ir.tally import Tally
-from ophid.opt import control_flow, fields, library_calls, slots
+from ophid.opt import control_flow, fields, library_calls, simplify, slots
 from ophid.opt.dead_code import remove_dead_code
 from ophid.opt.diamonds import convert_diamonds
 from ophid.opt.effects import apply_effects, infer_effects
 from ophid.opt.hoist import hoist_invariants
 from ophid.opt.inline import Inliner
 from ophid.opt.loop_form import rotate_loops
+from ophid.opt.sccp import propagate
 from ophid.opt.symbols import find_constants, remove_unused
 from ophid.opt.unroll import unroll_loops
 
@@ -39,7 +40,9 @@ def pipeline(inliner: Inliner) -> tuple[Pass, ...]:
         Pass("libcalls", library_calls.replace_library_calls),
         Pass("inline", inliner.run),  # After slots, which shows the arguments that are constants.
         Pass("slots", slots.promote_slots, after="inline libcalls"),
+        Pass("sccp", propagate),  # Early: later passes need not visit the branches it kills.
         Pass("fields", fields.forward_fields, after="inline"),  # Before simplify disguises the packing.
+        Pass("simplify", simplify.simplify),
         Pass("inline", inliner.run, after="sccp simplify"),  # Some indirect calls are direct by now,
         Pass("libcalls", library_calls.replace_library_calls, after="inline sccp"),
         Pass("slots", slots.promote_slots, after="inline sccp simplify"),  # and some offsets constant.
@@ -53,6 +56,7 @@ def pipeline(inliner: Inliner) -> tuple[Pass, ...]:
         Pass("unroll", unroll_loops),  # After rotate and phis, which leave the counter in plain sight.
         Pass("slots", slots.promote_slots, after="unroll"),
         Pass("phis", phis.clean_phis, after="unroll"),
+        Pass("simplify", simplify.simplify, after="slots inline cfg diamonds rotate phis unroll"),
         Pass("dce", remove_dead_code, after="cfg diamonds rotate simplify"),
         Pass("cfg", control_flow.clean_cfg, after="rotate phis simplify dce"),
         Pass("hoist", hoist_invariants),  # After cfg, which would remove the preheaders.
@@ -74,7 +78,14 @@ def pass_names() -> list[str]:
 
 def rule_names() -> list[str]:
     """The steps within passes that `--stats` counts and `--disable` can turn off."""
-    return [*slots.RULES, *library_calls.RULES, *fields.RULES, *control_flow.RULES, *phis.RULES]
+    return [
+        *slots.RULES,
+        *library_calls.RULES,
+        *fields.RULES,
+        *simplify.RULES,
+        *control_flow.RULES,
+        *phis.RULES,
+    ]
 
 
 def optimize_module(module: Module, options: Options) -> None:
