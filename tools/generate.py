@@ -13,7 +13,7 @@ from ophid.errors import Error
 
 PACKAGE = Path(__file__).resolve().parent.parent / "src" / "ophid"
 OPCODE_TABLE = PACKAGE / "ir" / "ops.py"
-TIDYING = (["check", "--fix-only", "--select=F401"], ["check", "--fix-only", "--select=I"], ["format"])
+TIDYING = (["check", "--fix-only", "--select=F401,E714"], ["check", "--fix-only", "--select=I"], ["format"])
 
 
 def all_sources() -> list[Path]:

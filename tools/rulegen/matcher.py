@@ -64,11 +64,11 @@ class Matcher(ast.NodeTransformer):
             number = literal(pattern.imm)
             if number is None:
                 self._computed.append((path, pattern.imm))
-            elif isinstance(number, float):
+            elif isinstance(number, float) and float_bits(number, F64) != 0:
                 single, double = float_bits(number, F32), float_bits(number, F64)
                 self.tests.append(f"{path}.imm == ({single:#x} if {path}.type is F32 else {double:#x})")
             else:
-                self.tests.append(f"{path}.imm == {number}")
+                self.tests.append(f"{path}.imm == {int(number)}")
         for index, arg in enumerate(pattern.args):
             self._match(arg, _operand(path, index))
 

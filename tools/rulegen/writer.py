@@ -44,7 +44,7 @@ def write_rules(file: RuleFile) -> str:
         for form in commuted_forms(rule.pattern, rule.condition):
             roots = [op for op in form.ops if op not in runs_of or not runs_of[op][-1].always_matches]
             if roots:
-                _run_for(roots, rule, runs, runs_of).lines += _write_form(file, rule, form, op_sets)
+                _run_for(roots, rule, runs, runs_of).lines += write_form(file, rule, form, op_sets)
         if not any(f"# {rule.name}" in run.lines for run in runs):
             raise rule.at.error(f"{rule.name} comes after a rule that always matches", rule.name)
 
@@ -79,7 +79,7 @@ def _run_for(roots: list[Op], rule: Rule, runs: list[Run], runs_of: dict[Op, lis
     return runs[-1]
 
 
-def _write_form(file: RuleFile, rule: Rule, form: Pattern, op_sets: list[tuple[Op, ...]]) -> list[str]:
+def write_form(file: RuleFile, rule: Rule, form: Pattern, op_sets: list[tuple[Op, ...]]) -> list[str]:
     matcher = Matcher(file, rule, form, op_sets)
     conditions = matcher.conditions + ([] if file.selects else [f's.fn.fire("{rule.name}")'])
     body = _when(conditions, ResultBuilder(matcher).statements())

@@ -4,7 +4,7 @@ from typing import Final
 from ophid.ir import ops as ir
 from ophid.ir.bits import fits_signed, is_pow2, log2, unsigned
 from ophid.ir.graph import Value
-from ophid.ir.types import F32, FLAGS, I1, I8, I16, I32, I64
+from ophid.ir.types import FLAGS, I1, I8, I16, I32, I64
 from ophid.machine import ops as pseudo
 from ophid.machine.selector import Selector
 from ophid.targets.aarch64 import ops as m
@@ -436,7 +436,7 @@ def _add(s: Selector, v: Value) -> Value | None:
     W = v.type.bits
     x = arg0
     y = arg1
-    if is_scaled_or_extended(s, y) and (not x.op is ir.CONST):
+    if is_scaled_or_extended(s, y) and (x.op is not ir.CONST):
         made1 = s.start(m.ADD, v.type, W)
         made1.add_arg(x)
         arithmetic(s, made1, y)
@@ -445,7 +445,7 @@ def _add(s: Selector, v: Value) -> Value | None:
     W = v.type.bits
     y = arg0
     x = arg1
-    if is_scaled_or_extended(s, y) and (not x.op is ir.CONST):
+    if is_scaled_or_extended(s, y) and (x.op is not ir.CONST):
         made1 = s.start(m.ADD, v.type, W)
         made1.add_arg(x)
         arithmetic(s, made1, y)
@@ -1603,7 +1603,7 @@ def _flags(s: Selector, v: Value) -> Value | None:
         P = arg0.op
         x = arg0.args[0]
         y = arg0.args[1]
-        if W >= 32 and (not y.op is ir.CONST) and (x.op is ir.CONST or is_scaled_or_extended(s, x)):
+        if W >= 32 and (y.op is not ir.CONST) and (x.op is ir.CONST or is_scaled_or_extended(s, x)):
             made1 = s.start(m.CMP, v.type, W)
             made1.add_arg(y)
             arithmetic(s, made1, x)
@@ -1615,7 +1615,7 @@ def _flags(s: Selector, v: Value) -> Value | None:
         P = arg0.op
         y = arg0.args[0]
         x = arg0.args[1]
-        if W >= 32 and (not y.op is ir.CONST) and (x.op is ir.CONST or is_scaled_or_extended(s, x)):
+        if W >= 32 and (y.op is not ir.CONST) and (x.op is ir.CONST or is_scaled_or_extended(s, x)):
             made1 = s.start(m.CMP, v.type, W)
             made1.add_arg(y)
             arithmetic(s, made1, x)
@@ -1634,11 +1634,7 @@ def _flags(s: Selector, v: Value) -> Value | None:
             made1.cond = condition(P)
             return s.place(made1)
     # fcmp_zero
-    if (
-        arg0.op in OPS_3
-        and arg0.args[1].op is ir.CONST
-        and (arg0.args[1].imm == (0 if arg0.args[1].type is F32 else 0))
-    ):
+    if arg0.op in OPS_3 and arg0.args[1].op is ir.CONST and (arg0.args[1].imm == 0):
         W = arg0.args[0].type.bits
         P = arg0.op
         x = arg0.args[0]

@@ -1,0 +1,54 @@
+"""What the simplifier's rules build with, and the questions that they ask."""
+
+from typing import final
+
+from ophid.ir.bits import float_bits, float_value
+from ophid.ir.fold import fold
+from ophid.ir.function import Function
+from ophid.ir.graph import Value
+from ophid.ir.ops import CONST, MUL, PTRADD, SHL, Op
+from ophid.ir.types import F32, F64, Type
+
+
+@final
+class Rewriter:
+    def __init__(self, fn: Function) -> None:
+        self.fn = fn
+        self.root = fn.entry.terminator  # The instruction being replaced. New ones go just before it.
+        self.made: list[Value] = []  # Those, until the simplifier takes them.
+
+    def emit(self, op: Op, type_: Type, args: list[Value], flags: int = 0) -> Value:
+        value = fold(self.fn, op, type_, args, 0)
+        if value is None:
+            value = self.fn.insert(self.root, op, type_, args)
+            value.flags = flags
+            self.made.append(value)
+        return value
+
+
+def is_index(value: Value) -> bool:
+    """Whether it is only added to pointers, perhaps after scaling."""
+    for user in value.users:
+        is_scaling = (user.op is SHL or user.op is MUL) and user.args[1].op is CONST
+        if user.op is not PTRADD and not (is_scaling and user.users and user.users[0].op is PTRADD):
+            return False
+    return True
+
+
+def has_exact_reciprocal(bits: int, type_: Type) -> bool:
+    """Whether a float constant is a power of two, and both it and its reciprocal are normal."""
+    fraction, top = (23, 0xFF) if type_ is F32 else (52, 0x7FF)
+    return bits & (1 << fraction) - 1 == 0 and 0 < bits >> fraction & top < top - 1
+
+
+def reciprocal(bits: int, type_: Type) -> int:
+    return float_bits(1 / float_value(bits, type_), type_)
+
+
+def narrowed(bits: int) -> int:
+    return float_bits(float_value(bits, F64), F32)
+
+
+def narrows_exactly(bits: int) -> bool:
+    """Whether an `f32` holds the number that an `f64` constant is."""
+    return float_value(narrowed(bits), F32) == float_value(bits, F64)
