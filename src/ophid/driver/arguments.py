@@ -49,6 +49,8 @@ def to_address(value: Any) -> Address:
             raise OverflowError(f"{value} is not an address")
         return Address(int(value))
     try:
+        if isinstance(value, numbers.Number):  # NumPy's have buffers, but nobody means those.
+            raise TypeError
         view = memoryview(value)
     except TypeError:
         expected = "None, an address, a ctypes object or a buffer"

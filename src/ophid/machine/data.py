@@ -81,7 +81,7 @@ def emit_data(module: Module, image: Image) -> None:
             raise module.error(fn.loc, f"function {fn} cannot go in the data section '{name}'")
     for name, variables in members.items():
         flags = _shared_flags(module, name, variables)
-        if name in code and flags & (WRITABLE | RELOCATED | ZEROED):
+        if (name in code or in_family(name, ".text")) and flags & (WRITABLE | RELOCATED | ZEROED):
             raise module.error(variables[0].loc, f"section '{name}' would be both writable and executable")
         section = image.section(name, flags)
         for variable in sorted(variables, key=_is_large):
