@@ -1,0 +1,199 @@
+"""The `call` instruction: of a function, an intrinsic, a guard, or empty inline assembly."""
+
+from typing import Final, final
+
+from ophid.ir.function import Function
+from ophid.ir.graph import Value
+from ophid.ir.ops import BARRIER, OPAQUE
+from ophid.ir.signature import NOALIAS, Param, Signature
+from ophid.ir.types import VOID
+from ophid.llvm import guards
+from ophid.llvm.abi import from_outside, to_outside
+from ophid.llvm.attributes import effects_in, flags_in, skip_fast_math
+from ophid.llvm.intrinsic_table import NOTES, Intrinsic
+from ophid.llvm.intrinsics import lower
+from ophid.llvm.operands import Operands
+from ophid.llvm.tokens import GLOBAL, is_integer, name_of, shown
+from ophid.llvm.types import FUNCTION, LlvmType
+from ophid.llvm.unit import Global, is_intrinsic
+
+_ASSEMBLY_WORDS: Final = ("sideeffect", "alignstack", "inteldialect")
+
+
+@final
+class Calls:
+    def __init__(self, operands: Operands) -> None:
+        self._operands = operands
+        self._unit = operands.unit
+        self._tokens = operands.tokens
+        self._types = operands.types
+        self._emitter = operands.emitter
+        self.has_guards = False
+        # Of the call being read.
+        self._written_type = operands.types.void
+        self._arg_types: list[LlvmType] = []
+        self._params: list[Param] = []
+        self._args: list[list[Value]] = []
+        self._least_align = 0  # Among the first two pointers, for `llvm.memcpy` and its kin.
+        self._attributes = 0
+
+    def read(self) -> None:
+        tokens, attributes = self._tokens, self._unit.attributes
+        skip_fast_math(tokens)
+        attributes.read_convention()
+        attributes.read_for_value()
+        self._types.read_address_space()
+        at = tokens.at
+        type_ = self._written_type = self._types.read()
+        if type_.kind == FUNCTION:
+            type_ = type_.members[0]
+        if type_ is not self._types.void:
+            self._types.require_values(type_, at)
+        result = attributes.result(type_)
+        if tokens.kind == GLOBAL and is_intrinsic(tokens.text):
+            parts = self._guard(type_) if guards.is_reserved(tokens.text[1:]) else self._intrinsic(type_)
+        elif tokens.text == "asm":
+            parts = from_outside(self._operands.integers, type_, self._assembly(type_))
+        else:
+            parts = from_outside(self._operands.integers, type_, self._function(type_, result))
+        if type_ is not self._types.void:
+            self._operands.scope.define_parts(type_, parts)
+
+    def _read_arguments(self, bundles_are_hints: bool = False) -> None:
+        tokens, attributes, written = self._tokens, self._unit.attributes, self._written_type
+        fixed = len(written.members) - 1 if written.kind == FUNCTION else 0
+        self._arg_types, self._params, self._args, self._least_align = [], [], [], 0
+        tokens.expect("(")
+        while tokens.next_item(")", len(self._args) == 0):
+            at, index = tokens.at, len(self._args)
+            type_ = self._types.read_value_type()
+            if index < fixed and type_ is not written.members[index + 1]:
+                raise tokens.error_at(at, f"expected {written.members[index + 1]}, found {type_}")
+            if index >= fixed and written.kind == FUNCTION and not written.variadic:
+                raise tokens.error_at(at, f"too many arguments for {written}")
+            attributes.read_for_value()
+            if index == 0 or (type_ is self._types.pointer and attributes.align < self._least_align):
+                self._least_align = attributes.align
+            self._arg_types.append(type_)
+            self._params.append(attributes.param(type_))
+            self._args.append(self._operands.parts(type_))
+        if len(self._args) < fixed:
+            raise tokens.error_at(self._operands.scope.name_at, f"too few arguments for {written}")
+        self._attributes = attributes.read_for_function()
+        if tokens.text == "[":
+            if not bundles_are_hints:
+                raise tokens.unsupported("an operand bundle")
+            tokens.skip_group()
+
+    def _function(self, type_: LlvmType, result: Param) -> list[Value]:
+        callee = self._unit.globals.get(self._tokens.text)
+        target = self._operands.scalar(self._types.pointer)
+        self._read_arguments()
+        signature = self._signature(type_, result, callee)
+        args: list[Value] = []
+        for index, parts in enumerate(self._args):
+            args += to_outside(
+                self._operands.integers, self._arg_types[index], signature.params[index], parts
+            )
+        call = self._emitter.call(target, signature, args)
+        attributes = self._attributes if callee is None else self._attributes | callee.attributes
+        call.flags |= flags_in(attributes)
+        call.effects = effects_in(attributes, signature.params)
+        return self._emitter.results(call)
+
+    def _signature(self, type_: LlvmType, result: Param, callee: Global | None) -> Signature:
+        """As in LLVM, a direct call also has the attributes of its callee, if their types agree."""
+        params, written = self._params, self._written_type
+        fixed = len(written.members) - 1 if written.variadic else len(params)
+        if callee is not None and isinstance(callee.symbol, Function) and self._has_type(type_, callee.type):
+            declared = callee.symbol.signature
+            result = _merged(result, declared.result)
+            same = result is declared.result and len(params) == fixed
+            for index in range(fixed):
+                params[index] = _merged(params[index], declared.params[index])
+                same = same and params[index] is declared.params[index]
+            if same:
+                return declared
+        return Signature(result, params, written.variadic, fixed)
+
+    def _has_type(self, result: LlvmType, function: LlvmType) -> bool:
+        if self._written_type.kind == FUNCTION:
+            return self._written_type is function
+        members = function.members
+        return not function.variadic and members[0] is result and members[1:] == self._arg_types
+
+    def _intrinsic(self, type_: LlvmType) -> list[Value]:
+        tokens = self._tokens
+        token, at = tokens.text, tokens.at
+        intrinsic = self._unit.intrinsic(token)
+        if intrinsic.name in NOTES and type_ is self._types.void:
+            tokens.advance()
+            tokens.skip_group()
+            self._unit.attributes.read_for_function()
+            return []
+        if not intrinsic.forms:
+            raise tokens.unsupported(f"the intrinsic {shown(token)}")
+        tokens.advance()
+        self._read_arguments(intrinsic.name == "assume")
+        self._check(intrinsic, type_, token, at)
+        return lower(
+            self._operands, intrinsic.name, type_, self._arg_types, self._args, self._least_align or 1
+        )
+
+    def _check(self, intrinsic: Intrinsic, type_: LlvmType, token: str, at: int) -> None:
+        if not intrinsic.takes(type_, self._arg_types, self._args):
+            types = self._types.function([type_, *self._arg_types], False)
+            message = f"{shown(token)} cannot be called as {types}, or needs a constant argument"
+            raise self._tokens.error_at(at, message)
+
+    def _guard(self, type_: LlvmType) -> list[Value]:
+        at = self._tokens.at
+        name = name_of(self._tokens.take())
+        self._read_arguments()
+        value = None
+        if all(each.register is not VOID for each in self._arg_types) and type_.scalars() in (
+            [],
+            [type_.register],
+        ):
+            args = [parts[0] for parts in self._args]
+            value = guards.from_call(self._operands.fn, name, type_.register, args, self._emitter.loc)
+        if value is None or type_.is_aggregate:
+            raise self._tokens.error_at(at, guards.USAGE)
+        self._emitter.block.append(value)
+        self.has_guards = True
+        return [value]
+
+    def _assembly(self, type_: LlvmType) -> list[Value]:
+        """With no instructions it only hides things: each output is the input tied to it."""
+        tokens, emitter = self._tokens, self._emitter
+        at = tokens.at
+        tokens.advance()
+        while tokens.text in _ASSEMBLY_WORDS:
+            tokens.advance()
+        if tokens.string().strip():
+            raise tokens.error_at(at, "inline asm is not supported, unless it is empty")
+        tokens.expect(",")
+        constraints = [each for each in tokens.string().split(",") if each]
+        self._read_arguments()
+        outputs = [each for each in constraints if each.startswith("=") and "*" not in each]
+        inputs = [each for each in constraints if each not in outputs and not each.startswith("~")]
+        members = [] if type_ is self._types.void else type_.members if len(outputs) > 1 else [type_]
+        tied = {int(each): index for index, each in enumerate(inputs) if is_integer(each)}
+        if (
+            len(inputs) != len(self._args)
+            or constraints[: len(outputs)] != outputs
+            or sorted(tied) != list(range(len(outputs)))
+            or [self._arg_types[tied[number]] for number in sorted(tied)] != members
+            or (len(outputs) > 1 and len(members) != type_.arity)
+            or any("{" in each for each in outputs + inputs)
+        ):
+            raise tokens.error_at(at, "inline asm with these constraints is not supported")
+        hidden = [[emitter.emit(OPAQUE, part.type, [part]) for part in parts] for parts in self._args]
+        if "~{memory}" in constraints or any("*" in each for each in inputs):
+            emitter.emit(BARRIER, VOID, [])
+        return [part for number in sorted(tied) for part in hidden[tied[number]]]
+
+
+def _merged(own: Param, declared: Param) -> Param:
+    adds_nothing = own.attributes & ~(declared.attributes | NOALIAS) == 0
+    return declared if adds_nothing and own.stack_align in (0, declared.stack_align) else own

@@ -1,0 +1,172 @@
+"""Integers of any width up to 128, in terms of the five widths that the IR has.
+
+An integer is a list of one scalar, or of two above 64 bits. One of an odd width is held with zeros above it:
+
+    %r = ashr i33 %a, %n    =>    %signed = ashr (shl %a, 31), 31
+                                  %r = and (ashr %signed, %n), 0x1ffffffff
+"""
+
+from typing import Final, final
+
+from ophid.ir.effects import NO_EFFECTS
+from ophid.ir.emitter import Emitter
+from ophid.ir.graph import WILL_RETURN, Value
+from ophid.ir.module import Module
+from ophid.ir.ops import (
+    AND,
+    ASHR,
+    BSWAP,
+    CTLZ,
+    CTTZ,
+    FPTOSI,
+    FPTOUI,
+    LSHR,
+    OR,
+    SDIV,
+    SELECT,
+    SEXT,
+    SGE,
+    SGT,
+    SHL,
+    SITOFP,
+    SLE,
+    SLT,
+    SREM,
+    SUB,
+    TRUNC,
+    UDIV,
+    UITOFP,
+    UREM,
+    XOR,
+    ZEXT,
+    Op,
+)
+from ophid.ir.signature import WIDE, Param, Shape, Signature, scalar_shape
+from ophid.ir.types import F32, I64, Type, int_type
+from ophid.llvm.wide import Wide
+
+_DIVISIONS: Final = {SDIV: "__divti3", UDIV: "__udivti3", SREM: "__modti3", UREM: "__umodti3"}
+
+
+def held_bits(bits: int) -> int:
+    """The width of what holds an integer."""
+    return 128 if bits > 64 else int_type(bits).bits
+
+
+@final
+class Integers:
+    def __init__(self, module: Module, emitter: Emitter) -> None:
+        self._module = module
+        self.emitter = emitter
+        self.wide = Wide(emitter)
+
+    def const(self, bits: int, number: int) -> list[Value]:
+        fn = self.emitter.fn
+        if bits != held_bits(bits):
+            number &= (1 << bits) - 1
+        if bits > 64:
+            return [fn.const(I64, number), fn.const(I64, number >> 64)]
+        return [fn.const(int_type(bits), number)]
+
+    def cleared(self, bits: int, a: list[Value]) -> list[Value]:
+        """With zeros above the width, in place of whatever was there."""
+        if bits == held_bits(bits):
+            return a
+        mask = self.const(bits, -1)[-1]
+        return [*a[:-1], self.emitter.binary(AND, a[-1], mask)]
+
+    def signed(self, bits: int, a: list[Value]) -> list[Value]:
+        """With copies of the sign above the width."""
+        if bits == held_bits(bits):
+            return a
+        spare = self.emitter.fn.const(a[-1].type, held_bits(bits) - bits)
+        return [*a[:-1], self.emitter.binary(ASHR, self.emitter.binary(SHL, a[-1], spare), spare)]
+
+    def binary(self, op: Op, bits: int, a: list[Value], b: list[Value]) -> list[Value]:
+        if op is SDIV or op is SREM:
+            a, b = self.signed(bits, a), self.signed(bits, b)
+        elif op is ASHR:
+            a = self.signed(bits, a)
+        if bits <= 64:
+            result = [self.emitter.binary(op, a[0], b[0])]
+        elif op in _DIVISIONS:
+            result = self.call_library(_DIVISIONS[op], [I64, I64], [a, b])
+        else:
+            result = self.wide.binary(op, a, b)
+        stays_clear = op is AND or op is OR or op is XOR or op is LSHR or op is UDIV or op is UREM
+        return result if stays_clear else self.cleared(bits, result)
+
+    def with_const(self, op: Op, bits: int, a: list[Value], number: int) -> list[Value]:
+        return self.binary(op, bits, a, self.const(bits, number))
+
+    def compare(self, op: Op, bits: int, a: list[Value], b: list[Value]) -> Value:
+        if op is SLT or op is SLE or op is SGT or op is SGE:
+            a, b = self.signed(bits, a), self.signed(bits, b)
+        return self.wide.compare(op, a, b) if bits > 64 else self.emitter.binary(op, a[0], b[0])
+
+    def is_negative(self, bits: int, a: list[Value]) -> Value:
+        top = self.signed(bits, a)[-1]
+        return self.emitter.binary(SLT, top, self.emitter.fn.const(top.type, 0))
+
+    def select(self, condition: Value, a: list[Value], b: list[Value]) -> list[Value]:
+        """This one serves values of any type."""
+        return [self.emitter.pure(SELECT, a[i].type, [condition, a[i], b[i]]) for i in range(len(a))]
+
+    def unary(self, op: Op, bits: int, a: list[Value]) -> list[Value]:
+        """`bswap`, and the counts of bits."""
+        held = held_bits(bits)
+        if op is CTTZ and bits < held:
+            a = self.with_const(OR, held, a, 1 << bits)
+        result = self.wide.unary(op, a) if bits > 64 else [self.emitter.pure(op, a[0].type, [a[0]])]
+        if bits < held and (op is CTLZ or op is BSWAP):
+            return self.with_const(SUB if op is CTLZ else LSHR, held, result, held - bits)
+        return result
+
+    def resize(self, a: list[Value], bits: int, new_bits: int, signed: bool = False) -> list[Value]:
+        if new_bits == bits:
+            return a
+        signed = signed and new_bits > bits
+        if signed:
+            a = self.signed(bits, a)
+        low, type_ = a[0], int_type(new_bits)
+        if low.type is not type_:
+            op = TRUNC if type_.bits < low.type.bits else SEXT if signed else ZEXT
+            low = self.emitter.pure(op, type_, [low])
+        result = [low]
+        if new_bits > 64 and bits > 64:
+            result.append(a[1])
+        elif new_bits > 64:
+            fn = self.emitter.fn
+            result.append(self.emitter.binary(ASHR, low, fn.const(I64, 63)) if signed else fn.const(I64, 0))
+        return self.cleared(new_bits, result) if signed or new_bits < bits else result
+
+    def to_float(self, a: list[Value], bits: int, type_: Type, signed: bool) -> Value:
+        if signed:
+            a = self.signed(bits, a)
+        if bits > 64:
+            return self.call_library(f"__float{'' if signed else 'un'}ti{_mode(type_)}", [type_], [a])[0]
+        return self.emitter.pure(SITOFP if signed else UITOFP, type_, [a[0]])
+
+    def from_float(self, value: Value, bits: int, signed: bool) -> list[Value]:
+        if bits > 64:
+            name = f"__fix{'' if signed else 'uns'}{_mode(value.type)}ti"
+            return self.cleared(bits, self.call_library(name, [I64, I64], [[value]]))
+        return self.cleared(bits, [self.emitter.pure(FPTOSI if signed else FPTOUI, int_type(bits), [value])])
+
+    def call_library(self, name: str, result: list[Type], args: list[list[Value]]) -> list[Value]:
+        """Call a function of libgcc or libm that only computes."""
+        signature = Signature(_param(result), [_param([part.type for part in arg]) for arg in args])
+        target = self.emitter.fn.address(self._module.declare(name, signature))
+        call = self.emitter.call(target, signature, [part for arg in args for part in arg])
+        call.effects = NO_EFFECTS
+        call.flags |= WILL_RETURN
+        return self.emitter.results(call)
+
+
+def _mode(type_: Type) -> str:
+    """libgcc's name for a float type."""
+    return "sf" if type_ is F32 else "df"
+
+
+def _param(scalars: list[Type]) -> Param:
+    return Param(scalar_shape(scalars[0]) if len(scalars) == 1 else Shape(WIDE, scalars, [0, 8], 16, 16))

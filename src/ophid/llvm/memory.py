@@ -1,0 +1,88 @@
+"""Loads and stores of any type, as accesses of scalars. An `i40` is 4 bytes and 1, and never touches 8."""
+
+from typing import final
+
+from ophid.ir.effects import MEMORY, Heap
+from ophid.ir.graph import Value
+from ophid.ir.ops import LSHR, OR, SHL
+from ophid.ir.types import I64, VOID, Type, int_type
+from ophid.llvm.integers import Integers, held_bits
+from ophid.llvm.types import LlvmType
+
+
+@final
+class Access:
+    """One `load` or `store` of the source."""
+
+    def __init__(self, integers: Integers, pointer: Value, align: int, heap: Heap, flags: int) -> None:
+        self._integers = integers
+        self._emitter = integers.emitter
+        self._pointer = pointer
+        self._align = align
+        self._heap = heap
+        self._flags = flags
+
+    def load(self, type_: LlvmType) -> list[Value]:
+        self._drop_tag_of_aggregate(type_)
+        parts: list[Value] = []
+        for leaf in type_.leaves():
+            bits = leaf.type.bits
+            if leaf.type.register is not VOID:
+                parts.append(self._load(leaf.type.register, leaf.offset))
+            elif bits > 64:
+                halves = [self._load(I64, leaf.offset), self._load_pieces(bits - 64, 64, leaf.offset + 8)]
+                parts += self._integers.cleared(bits, halves)
+            else:
+                parts += self._integers.cleared(bits, [self._load_pieces(bits, held_bits(bits), leaf.offset)])
+        return parts
+
+    def store(self, type_: LlvmType, parts: list[Value]) -> None:
+        self._drop_tag_of_aggregate(type_)
+        for leaf in type_.leaves():
+            bits = leaf.type.bits
+            if leaf.type.register is not VOID:
+                self._store(parts[leaf.first], leaf.offset)
+            elif bits > 64:
+                self._store(parts[leaf.first], leaf.offset)
+                self._store_pieces(parts[leaf.first + 1], bits - 64, leaf.offset + 8)
+            else:
+                self._store_pieces(parts[leaf.first], bits, leaf.offset)
+
+    def _drop_tag_of_aggregate(self, type_: LlvmType) -> None:
+        if type_.is_aggregate:  # A tag describes one scalar.
+            self._heap = MEMORY
+
+    def _load_pieces(self, bits: int, held: int, offset: int) -> Value:
+        integers = self._integers
+        whole = integers.const(held, 0)
+        for start, size in _pieces(bits):
+            piece = integers.resize([self._load(int_type(8 * size), offset + start)], 8 * size, held)
+            if start > 0:
+                piece = integers.binary(OR, held, whole, integers.with_const(SHL, held, piece, 8 * start))
+            whole = piece
+        return whole[0]
+
+    def _store_pieces(self, value: Value, bits: int, offset: int) -> None:
+        held = value.type.bits
+        for start, size in _pieces(bits):
+            piece = self._integers.with_const(LSHR, held, [value], 8 * start) if start > 0 else [value]
+            self._store(self._integers.resize(piece, held, 8 * size)[0], offset + start)
+
+    def _load(self, type_: Type, offset: int) -> Value:
+        pointer = self._emitter.offset(self._pointer, offset)
+        load = self._emitter.load(type_, pointer, self._align_at(offset), self._heap)
+        load.flags = self._flags
+        return load
+
+    def _store(self, value: Value, offset: int) -> None:
+        pointer = self._emitter.offset(self._pointer, offset)
+        self._emitter.store(pointer, value, self._align_at(offset), self._heap).flags = self._flags
+
+    def _align_at(self, offset: int) -> int:
+        return min(self._align, offset & -offset) if offset else self._align
+
+
+def _pieces(bits: int) -> list[tuple[int, int]]:
+    """The start and size of each access that covers the bytes of an integer."""
+    size = (bits + 7) // 8
+    return [(size & -2 * piece, piece) for piece in (8, 4, 2, 1) if size & piece]

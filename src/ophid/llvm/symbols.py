@@ -1,0 +1,248 @@
+"""Functions and global variables: first what declares each, and then, once all are known, its contents."""
+
+from typing import Final, final
+
+from ophid.ir.function import Function
+from ophid.ir.signature import Param, Signature
+from ophid.ir.symbols import EXTERN_WEAK, EXTERNAL, Symbol, Variable
+from ophid.llvm.attributes import effects_in, flags_in
+from ophid.llvm.body import Body
+from ophid.llvm.initializers import Initializers
+from ophid.llvm.outline import Entity
+from ophid.llvm.tokens import GLOBAL, LOCAL, METADATA, WORD, is_numbered, name_of, shown
+from ophid.llvm.types import FUNCTION, NOTHING, UNSIZED, LlvmType
+from ophid.llvm.unit import Global, Unit, is_intrinsic
+
+_LINKAGES: Final = frozenset(
+    """external internal private available_externally extern_weak weak weak_odr linkonce linkonce_odr common
+    appending""".split()
+)
+_REFUSED: Final = frozenset(
+    "alias ifunc externally_initialized dllimport dllexport gc prefix prologue partition".split()
+)
+_IGNORED: Final = frozenset(
+    ["dso_preemptable", "local_unnamed_addr", "no_sanitize_address", "no_sanitize_hwaddress"]
+)
+
+
+@final
+class Definition:
+    """A symbol whose body or initializer is still to be read, from `at`."""
+
+    def __init__(self, entity: Entity, symbol: Symbol, type_: LlvmType, at: int, line: int) -> None:
+        self.entity = entity
+        self.symbol = symbol
+        self.type = type_
+        self.at = at
+        self.line = line
+        self.params: list[tuple[str, int]] = []  # The name of each, if it has one, and where it is.
+
+
+@final
+class Symbols:
+    def __init__(self, unit: Unit) -> None:
+        self._unit = unit
+        self._tokens = unit.tokens
+        self._types = unit.types
+        self._initializers = Initializers(unit)
+        self._definitions: list[Definition] = []
+        self._unnamed: list[Symbol] = []
+        self.tables: list[Definition] = []  # The variables named `llvm.*`.
+
+    def read(self, entities: list[Entity]) -> None:
+        for entity in entities:
+            entity.open(self._tokens)
+            if self._tokens.kind == GLOBAL:
+                self._declare_variable(entity)
+            else:
+                self._declare_function(entity)
+        for symbol in self._unnamed:
+            symbol.name = self._unit.module.unused_name(f"__unnamed_{symbol.name}")
+            self._unit.module.add(symbol)
+        for definition in self._definitions + self.tables:
+            self._define(definition)
+
+    def _add(self, token: str, at: int, found: Global) -> None:
+        unit, symbol = self._unit, found.symbol
+        if token in unit.globals or (symbol.name in unit.module.symbols and not is_numbered(token)):
+            raise self._tokens.error_at(at, f"{shown(token)} is defined twice")
+        if not symbol.name:
+            raise self._tokens.error_at(at, "expected a name after '@'")
+        unit.globals[token] = found
+        if is_numbered(token):
+            self._unnamed.append(symbol)
+        else:
+            unit.module.add(symbol)
+
+    def _read_properties(self, symbol: Symbol) -> None:
+        """The words that may stand before or after a symbol's type."""
+        tokens = self._tokens
+        while tokens.kind == WORD:
+            word = tokens.text
+            if word in _REFUSED:
+                raise tokens.unsupported(word)
+            if word == "addrspace":
+                self._types.read_address_space()
+            elif word == "hidden" or word == "protected" or word == "default":
+                symbol.visibility = tokens.take()
+            elif tokens.accept("dso_local"):
+                symbol.dso_local = True
+            elif tokens.accept("unnamed_addr"):
+                symbol.unnamed_addr = True
+            elif tokens.accept("align"):
+                symbol.align = tokens.alignment()
+            elif tokens.accept("section"):
+                symbol.section = self._read_section()
+            elif tokens.accept("code_model"):
+                tokens.string()
+            elif word == "comdat" or (word == "thread_local" and isinstance(symbol, Variable)):
+                symbol.thread_local = symbol.thread_local or word == "thread_local"
+                tokens.advance()
+                if tokens.text == "(":
+                    tokens.skip_group()
+            elif word in _IGNORED:
+                tokens.advance()
+            else:
+                return
+
+    def _read_section(self) -> str:
+        at = self._tokens.at
+        name = self._tokens.string()
+        if "\0" in name:
+            raise self._tokens.error_at(at, "the name of a section cannot contain a NUL")
+        return name
+
+    def _skip_attachments(self) -> None:
+        while self._tokens.kind == METADATA and not self._tokens.precedes_equals():
+            self._tokens.advance()
+            self._unit.metadata.reference(self._tokens)
+
+    # Variables.
+
+    def _declare_variable(self, entity: Entity) -> None:
+        tokens = self._tokens
+        variable = Variable(name_of(entity.head))
+        variable.loc = tokens.loc()
+        tokens.advance()
+        tokens.expect("=")
+        variable.initialized = tokens.text != EXTERNAL and tokens.text != EXTERN_WEAK
+        is_table = is_intrinsic(entity.head)
+        if tokens.text == "appending" and not is_table:
+            raise tokens.unsupported("appending linkage")
+        if tokens.text in _LINKAGES:
+            variable.linkage = tokens.take()
+        self._read_properties(variable)
+        variable.constant = tokens.accept("constant")
+        if not variable.constant and not tokens.accept("global"):
+            raise tokens.expected("'global' or 'constant'")
+        at = tokens.at
+        type_ = self._types.read()
+        if (type_.size == UNSIZED and variable.initialized) or type_.kind in (FUNCTION, NOTHING):
+            raise tokens.error_at(at, f"{type_} has no size")
+        variable.size, variable.align = max(0, type_.size), type_.align
+        definition = Definition(entity, variable, type_, tokens.at, tokens.line)
+        if is_table:
+            self.tables.append(definition)
+        else:
+            self._add(entity.head, entity.at, Global(variable, type_, 0))
+            self._definitions.append(definition)
+
+    def _define(self, definition: Definition) -> None:
+        tokens, symbol = self._tokens, definition.symbol
+        tokens.seek(definition.at, definition.line)
+        if isinstance(symbol, Function):
+            Body(self._unit, symbol, definition.type).read(definition.params)
+        elif isinstance(symbol, Variable):
+            if symbol.initialized:
+                self._initializers.read(symbol, definition.type)
+            while tokens.accept(","):
+                at = tokens.at
+                self._read_properties(symbol)
+                self._skip_attachments()
+                if tokens.at == at:
+                    raise tokens.expected("align, section or metadata")
+            self._unit.attributes.read_for_function()
+        definition.entity.close(tokens)
+
+    # Functions.
+
+    def _declare_function(self, entity: Entity) -> None:
+        tokens, attributes = self._tokens, self._unit.attributes
+        has_body = tokens.take() == "define"
+        self._skip_attachments()
+        fn = Function("", Signature(self._types.void.param(), []))
+        self._read_function_linkage(fn, has_body)
+        self._read_properties(fn)
+        convention_at = tokens.at
+        if attributes.read_convention() == "coldcc" and not fn.is_local:  # It saves more registers than C's.
+            raise tokens.error_at(convention_at, "coldcc is supported only on internal functions")
+        attributes.read_for_value()
+        type_at = tokens.at
+        members = [self._types.read()]
+        if tokens.kind != GLOBAL:
+            raise tokens.expected("the name of the function")
+        token, token_at = tokens.text, tokens.at
+        if is_intrinsic(token):  # Each call says all that matters.
+            if has_body:
+                raise tokens.error(f"{shown(token)} is an intrinsic, so it cannot be defined")
+            return
+        if members[0] is not self._types.void:
+            self._types.require_values(members[0], type_at)
+        result = attributes.result(members[0])
+        fn.name, fn.loc = name_of(token), tokens.loc()
+        tokens.advance()
+        names: list[tuple[str, int]] = []
+        fn.signature = self._read_parameters(result, members, names)
+        found = Global(fn, self._types.function(members, fn.signature.variadic), self._read_trailer(fn))
+        fn.flags, fn.effects = flags_in(found.attributes), effects_in(found.attributes, fn.signature.params)
+        self._add(token, token_at, found)
+        if tokens.kind == WORD and tokens.at != entity.end:
+            raise tokens.unsupported(f"the attribute '{shown(tokens.text)}'")
+        if has_body:
+            self._definitions.append(Definition(entity, fn, found.type, tokens.at, tokens.line))
+            self._definitions[-1].params = names
+        else:
+            entity.close(tokens)
+
+    def _read_function_linkage(self, fn: Function, has_body: bool) -> None:
+        linkage = self._tokens.text
+        if linkage in _LINKAGES:
+            if linkage in ("common", "appending") or (
+                linkage != EXTERNAL and has_body == (linkage == EXTERN_WEAK)
+            ):
+                what = "definition" if has_body else "declaration"
+                raise self._tokens.error(f"the {what} of a function cannot be {linkage}")
+            fn.linkage = self._tokens.take()
+
+    def _read_parameters(
+        self, result: Param, types: list[LlvmType], names: list[tuple[str, int]]
+    ) -> Signature:
+        """This adds to `types` and `names`."""
+        tokens, attributes = self._tokens, self._unit.attributes
+        params: list[Param] = []
+        tokens.expect("(")
+        while tokens.next_item(")", len(params) == 0):
+            if tokens.accept("..."):
+                tokens.expect(")")
+                return Signature(result, params, True)
+            types.append(self._types.read_value_type())
+            attributes.read_for_value()
+            params.append(attributes.param(types[-1]))
+            at = tokens.at
+            names.append((tokens.take() if tokens.kind == LOCAL else "", at))
+        return Signature(result, params)
+
+    def _read_trailer(self, fn: Function) -> int:
+        """All between the parameters and the body. Returns the attributes."""
+        tokens = self._tokens
+        attributes, at = 0, -1
+        while tokens.at != at:
+            at = tokens.at
+            self._read_properties(fn)
+            attributes |= self._unit.attributes.read_for_function()
+            if tokens.accept("personality"):  # It matters only to `invoke`.
+                self._types.read()
+                if tokens.take() == "bitcast":
+                    tokens.skip_group()
+            self._skip_attachments()
+        return attributes
