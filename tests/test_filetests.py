@@ -58,3 +58,33 @@ def emulated(request, tmp_path_factory):
 def test_native_emulated(file, emulated):
     for level, results in zip(LEVELS, emulated(file), strict=True):
         file.check_results(results, f"on {tools.OTHER} at -O{level}")
+
+
+WRONG = """
+; RUN: ophid opt %s | filecheck %s
+; CHECK: ret double 1.0
+; EVAL: zero() == -0.0
+; EVAL: crash()
+define double @zero() {
+  ret double 0.0
+}
+define void @crash() {
+  store volatile i8 0, ptr inttoptr (i64 8 to ptr)
+  ret void
+}
+"""
+
+
+def test_the_runner_notices_what_is_wrong(capfd, tmp_path):
+    (tmp_path / "wrong.ll").write_text(WRONG)
+    file = filetests.FileTest(tmp_path / "wrong.ll")
+    with pytest.raises(AssertionError, match="The output was"):
+        file.run(file.runs[0], capfd, tmp_path)
+    interpreted = execution.interpret(read_module(WRONG), file.calls)
+    with pytest.raises(AssertionError, match="EVAL: zero"):
+        file.check_results(interpreted, "here")
+    assert "no live object" in interpreted[1]
+    assert execution.run_in_memory(file.job(0)) == ["ended with status -11"]
+    (emulated,) = execution.run_as_objects(tools.OTHER, [file.job(0)], tmp_path)
+    assert emulated[0] == "0.0"
+    assert emulated[1].startswith("ended with")
