@@ -3,7 +3,6 @@ from typing import Final
 
 from ophid.ir import ops as ir
 from ophid.ir.bits import fits_signed, is_pow2, log2, trailing_zeros, unsigned, wrap
-from ophid.ir.effects import ANY_EFFECTS
 from ophid.ir.graph import VOLATILE, Value
 from ophid.ir.types import F32, F64, FLAGS, I1, I8, I16, I32, I64
 from ophid.machine import ops as pseudo
@@ -1735,7 +1734,6 @@ def _store(s: Selector, v: Value) -> Value | None:
             made1 = s.start(m.ADD_TO, v.type, W)
             ri(s, made1, x)
             mem(s, made1, v)
-            made1.effects = ANY_EFFECTS
             return s.place(made1)
     # update
     if arg1.op is ir.ADD and arg1.args[1].op is ir.LOAD and (arg1.args[1].args[0] is arg0):
@@ -1746,7 +1744,6 @@ def _store(s: Selector, v: Value) -> Value | None:
             made1 = s.start(m.ADD_TO, v.type, W)
             ri(s, made1, x)
             mem(s, made1, v)
-            made1.effects = ANY_EFFECTS
             return s.place(made1)
     # update
     if arg1.op is ir.PTRADD and arg1.args[0].op is ir.LOAD and (arg1.args[0].args[0] is arg0):
@@ -1757,7 +1754,6 @@ def _store(s: Selector, v: Value) -> Value | None:
             made1 = s.start(m.ADD_TO, v.type, W)
             ri(s, made1, x)
             mem(s, made1, v)
-            made1.effects = ANY_EFFECTS
             return s.place(made1)
     # update
     if arg1.op is ir.SUB and arg1.args[0].op is ir.LOAD and (arg1.args[0].args[0] is arg0):
@@ -1768,7 +1764,6 @@ def _store(s: Selector, v: Value) -> Value | None:
             made1 = s.start(m.SUB_TO, v.type, W)
             ri(s, made1, x)
             mem(s, made1, v)
-            made1.effects = ANY_EFFECTS
             return s.place(made1)
     # update
     if arg1.op is ir.AND and arg1.args[0].op is ir.LOAD and (arg1.args[0].args[0] is arg0):
@@ -1779,7 +1774,6 @@ def _store(s: Selector, v: Value) -> Value | None:
             made1 = s.start(m.AND_TO, v.type, W)
             ri(s, made1, x)
             mem(s, made1, v)
-            made1.effects = ANY_EFFECTS
             return s.place(made1)
     # update
     if arg1.op is ir.AND and arg1.args[1].op is ir.LOAD and (arg1.args[1].args[0] is arg0):
@@ -1790,7 +1784,6 @@ def _store(s: Selector, v: Value) -> Value | None:
             made1 = s.start(m.AND_TO, v.type, W)
             ri(s, made1, x)
             mem(s, made1, v)
-            made1.effects = ANY_EFFECTS
             return s.place(made1)
     # update
     if arg1.op is ir.OR and arg1.args[0].op is ir.LOAD and (arg1.args[0].args[0] is arg0):
@@ -1801,7 +1794,6 @@ def _store(s: Selector, v: Value) -> Value | None:
             made1 = s.start(m.OR_TO, v.type, W)
             ri(s, made1, x)
             mem(s, made1, v)
-            made1.effects = ANY_EFFECTS
             return s.place(made1)
     # update
     if arg1.op is ir.OR and arg1.args[1].op is ir.LOAD and (arg1.args[1].args[0] is arg0):
@@ -1812,7 +1804,6 @@ def _store(s: Selector, v: Value) -> Value | None:
             made1 = s.start(m.OR_TO, v.type, W)
             ri(s, made1, x)
             mem(s, made1, v)
-            made1.effects = ANY_EFFECTS
             return s.place(made1)
     # update
     if arg1.op is ir.XOR and arg1.args[0].op is ir.LOAD and (arg1.args[0].args[0] is arg0):
@@ -1823,7 +1814,6 @@ def _store(s: Selector, v: Value) -> Value | None:
             made1 = s.start(m.XOR_TO, v.type, W)
             ri(s, made1, x)
             mem(s, made1, v)
-            made1.effects = ANY_EFFECTS
             return s.place(made1)
     # update
     if arg1.op is ir.XOR and arg1.args[1].op is ir.LOAD and (arg1.args[1].args[0] is arg0):
@@ -1834,7 +1824,6 @@ def _store(s: Selector, v: Value) -> Value | None:
             made1 = s.start(m.XOR_TO, v.type, W)
             ri(s, made1, x)
             mem(s, made1, v)
-            made1.effects = ANY_EFFECTS
             return s.place(made1)
     # store_imm
     if arg1.op is ir.CONST:
@@ -2008,7 +1997,7 @@ def _fsqrt(s: Selector, v: Value) -> Value | None:
     W = v.type.bits
     x = arg0
     made1 = s.start(m.SQRTS, v.type, W)
-    rm(s, made1, x)
+    made1.add_arg(x)
     return s.place(made1)
 
 
@@ -2018,7 +2007,7 @@ def _fpext(s: Selector, v: Value) -> Value | None:
     W = v.type.bits
     x = arg0
     made1 = s.start(m.CVTSS2SD, v.type, W)
-    rm(s, made1, x)
+    made1.add_arg(x)
     return s.place(made1)
 
 
@@ -2028,7 +2017,7 @@ def _fptrunc(s: Selector, v: Value) -> Value | None:
     W = v.type.bits
     x = arg0
     made1 = s.start(m.CVTSD2SS, v.type, W)
-    rm(s, made1, x)
+    made1.add_arg(x)
     return s.place(made1)
 
 
@@ -2148,7 +2137,6 @@ def _stack_save(s: Selector, v: Value) -> Value | None:
     # stack_save
     W = v.type.bits
     made1 = s.start(m.READ_RSP, v.type, W)
-    made1.effects = v.effects
     return s.place(made1)
 
 
@@ -2159,7 +2147,6 @@ def _stack_restore(s: Selector, v: Value) -> Value | None:
     p = arg0
     made1 = s.start(m.WRITE_RSP, v.type, W)
     made1.add_arg(p)
-    made1.effects = v.effects
     return s.place(made1)
 
 
@@ -2170,5 +2157,4 @@ def _alloca(s: Selector, v: Value) -> Value | None:
     size = arg0
     made1 = s.start(m.GROW_STACK, v.type, W)
     made1.add_arg(size)
-    made1.effects = v.effects
     return s.place(made1)
