@@ -773,7 +773,8 @@ def _and(s: Rewriter, v: Value) -> Value | None:
     # in_range
     if (
         arg0.op is ir.SGT
-        and arg0.args[1].op is ir.CONST
+        and arg0.args[0].type.is_int
+        and (arg0.args[1].op is ir.CONST)
         and (arg1.op is ir.SLT)
         and (arg1.args[0] is arg0.args[0])
         and (arg1.args[1].op is ir.CONST)
@@ -791,6 +792,7 @@ def _and(s: Rewriter, v: Value) -> Value | None:
         arg0.op is ir.SLT
         and arg0.args[1].op is ir.CONST
         and (arg1.op is ir.SGT)
+        and arg1.args[0].type.is_int
         and (arg1.args[0] is arg0.args[0])
         and (arg1.args[1].op is ir.CONST)
     ):
@@ -831,7 +833,8 @@ def _or(s: Rewriter, v: Value) -> Value | None:
     # out_of_range
     if (
         arg0.op is ir.SLT
-        and arg0.args[1].op is ir.CONST
+        and arg0.args[0].type.is_int
+        and (arg0.args[1].op is ir.CONST)
         and (arg1.op is ir.SGT)
         and (arg1.args[0] is arg0.args[0])
         and (arg1.args[1].op is ir.CONST)
@@ -849,6 +852,7 @@ def _or(s: Rewriter, v: Value) -> Value | None:
         arg0.op is ir.SGT
         and arg0.args[1].op is ir.CONST
         and (arg1.op is ir.SLT)
+        and arg1.args[0].type.is_int
         and (arg1.args[0] is arg0.args[0])
         and (arg1.args[1].op is ir.CONST)
     ):
