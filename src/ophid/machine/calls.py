@@ -22,6 +22,7 @@ def lower_parameters(s: Selector) -> None:
     s.root = fn.entry.first
     signature = _as_passed(s, fn.signature)
     passing = s.incoming = s.target.pass_arguments(signature)
+    s.frame.incoming.size = passing.stack_size
     arrivals = [
         None if register == NO_PLACE else _incoming(s, signature.param_types[index], register)
         for index, register in enumerate(passing.registers)
@@ -37,7 +38,6 @@ def lower_parameters(s: Selector) -> None:
             values.append(_narrow(s, value, type_))
             if param.attributes & SRET:
                 s.result_pointer = value
-    s.frame.incoming.size = passing.stack_size
     hidden = len(values) - len(fn.params)
     for param_value in fn.params:
         param_value.replace_uses(values[hidden + param_value.imm])

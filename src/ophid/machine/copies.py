@@ -28,16 +28,16 @@ def declare_library(module: Module) -> None:
 def copy_memory(s: Selector, destination: Value, source: Value, size: Value) -> Value:
     if not _is_small(s, size, MAX_INLINE):
         return _call(s, "memcpy", [destination, source, size])
-    for type_, offset in _pieces(size.imm):
-        s.store(destination, offset, s.load(type_, source, offset))
+    pieces = _pieces(size.imm)
+    for start in range(0, len(pieces), 2):  # In pairs, which some CPUs load and store at once.
+        _copy_pieces(s, destination, source, pieces[start : start + 2])
     return destination
 
 
 def move_memory(s: Selector, destination: Value, source: Value, size: Value) -> Value:
     if not _is_small(s, size, MAX_INLINE_MOVE):
         return _call(s, "memmove", [destination, source, size])
-    for value, offset in [(s.load(type_, source, offset), offset) for type_, offset in _pieces(size.imm)]:
-        s.store(destination, offset, value)
+    _copy_pieces(s, destination, source, _pieces(size.imm))
     return destination
 
 
@@ -48,6 +48,11 @@ def fill_memory(s: Selector, destination: Value, byte: Value, size: Value) -> Va
     for type_, offset in _pieces(size.imm):
         s.store(destination, offset, pattern if type_ is I64 else s.emit(TRUNC, type_, [pattern]))
     return destination
+
+
+def _copy_pieces(s: Selector, destination: Value, source: Value, pieces: list[tuple[Type, int]]) -> None:
+    for value, offset in [(s.load(type_, source, offset), offset) for type_, offset in pieces]:
+        s.store(destination, offset, value)
 
 
 def _is_small(s: Selector, size: Value, limit: int) -> bool:

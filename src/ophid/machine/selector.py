@@ -33,7 +33,9 @@ class Selector:
 
     def emit(self, op: Op, type_: Type, args: list[Value]) -> Value:
         """An instruction of the IR, which is selected in its turn."""
-        return fold(self.fn, op, type_, args, 0) or self.fn.insert(self.root, op, type_, args)
+        is_core = all(arg.op is not STACK_ADDR for arg in args)  # The folder knows no machine's constants.
+        folded = fold(self.fn, op, type_, args, 0) if is_core else None
+        return folded or self.fn.insert(self.root, op, type_, args)
 
     def binary(self, op: Op, left: Value, right: int) -> Value:
         return self.emit(

@@ -266,7 +266,7 @@ class BlockAllocator:
             excluded = constraints.destroyed[bank] | (temporaries if bank == GENERAL else 0)
             if constraints.early:
                 excluded |= locked[bank]
-            first = instruction.places[0] if constraints.tie == BEST_TIED else NO_PLACE
+            first = instruction.places[0] if constraints.tie == BEST_TIED and instruction.args else NO_PLACE
             register = state.take(instruction, instruction, excluded, first)
         self._define(instruction, register)
 
