@@ -2,6 +2,7 @@
 # make test    install what the tests need, and run them on the compiled build (TESTS=... for pytest)
 # make lint    the linter, the formatter, the type checker and the import rules
 # make bench   run time and compile time beside clang -O2 (BENCH=... for bench/compare.py)
+# make fuzz    compare random programs' results every way they can run (FUZZ=... for tests/fuzz.py)
 # make clean   remove the virtual environments
 
 PYTHON ?= python3
@@ -12,7 +13,7 @@ PIP := $(DEV)/bin/python -m pip --disable-pip-version-check --quiet
 # Folders too, so that removing a file counts as a change.
 SOURCES := $(shell find src/ophid -name __pycache__ -prune -o -print)
 
-.PHONY: demo test lint bench clean test-packages bench-packages
+.PHONY: demo test lint bench fuzz clean test-packages bench-packages
 
 demo: $(DEMO)/bin/ophid
 	$(DEMO)/bin/ophid run examples/mandelbrot.ll
@@ -29,6 +30,9 @@ lint: $(DEV)/tools
 
 bench: bench-packages $(DEV)/compiled
 	$(DEV)/bin/python bench/compare.py $(BENCH)
+
+fuzz: test-packages $(DEV)/compiled
+	$(DEV)/bin/python tests/fuzz.py $(FUZZ)
 
 clean:
 	rm -rf $(DEMO) $(DEV)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-from bisect import bisect_left
 from itertools import pairwise
 from typing import Any
 
@@ -19,7 +18,7 @@ def listing(image: Image) -> str:
     decoder = _decoder(image.architecture.name)
     names = _Names(image)
     lines = [f"; {image.name!r} for {image.architecture.name}: a listing to read, not to assemble"]
-    for section in image.sections.values():
+    for section in image.layout():
         if section.size == 0:
             continue
         is_code = section.flags & EXECUTABLE != 0
@@ -72,17 +71,17 @@ def _decoder(cpu: str) -> Any:
 
 def _code_rows(section: Section, decoder: Any, names: _Names) -> list[tuple[int, str]]:
     """Each instruction's offset and text."""
-    relocated = sorted(relocation.offset for relocation in section.relocations)
+    relocated = {relocation.offset: relocation.label for relocation in section.relocations}
     rows = []
     for start, data in section.chunks:
         for instruction in decoder.disasm(data, start):
             offset, operands = instruction.address, instruction.op_str
             target = re.search(r"#?\b(0x[0-9a-f]+|\d+)$", operands)
             if target and _is_branch(instruction):
-                is_relocated = bisect_left(relocated, offset) != bisect_left(
-                    relocated, offset + instruction.size
-                )
-                name = "..." if is_relocated else names.at(section, int(target[1], 0))
+                outside = [
+                    relocated[at] for at in range(offset, offset + instruction.size) if at in relocated
+                ]
+                name = names.of(outside[0]) if outside else names.at(section, int(target[1], 0))
                 operands = operands[: target.start()] + name
             rows.append((offset, f"{instruction.mnemonic:<7} {operands}".rstrip()))
     return rows
@@ -108,7 +107,7 @@ def _data_rows(section: Section, names: _Names) -> list[tuple[int, str]]:
         data = chunk[start - chunk_start : end - chunk_start]
         if not any(data):
             rows.append((start, f".zero   {end - start}"))
-        elif re.fullmatch(rb"[ -~\t\n]{2,}\0", data):
+        elif re.fullmatch(rb"[ -~\t\n]+\0", data):
             rows.append((start, f".asciz  {json.dumps(data[:-1].decode())}"))
         else:
             steps = range(0, len(data), BYTES_IN_ROW)

@@ -1,0 +1,57 @@
+"""The builds that give plain Python, and `make demo`. The compiled build is what `make test` runs on."""
+
+import os
+import shutil
+import sys
+import tarfile
+import zipfile
+
+import pytest
+from support import tools
+
+PROJECT = ["LICENSE", "MANIFEST.in", "Makefile", "README.md", "pyproject.toml", "setup.py"]
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    folder = tmp_path / "a checkout"
+    for name in ("src", "examples", "tools"):
+        shutil.copytree(
+            tools.ROOT / name, folder / name, ignore=shutil.ignore_patterns("*.egg-info", "*.pyc")
+        )
+    for name in PROJECT:
+        shutil.copy(tools.ROOT / name, folder)
+    return folder
+
+
+def build(kind, folder, **variables):
+    script = f"from setuptools import build_meta; build_meta.build_{kind}('dist')"
+    tools.run(sys.executable, "-c", script, cwd=folder, env=os.environ | variables)
+    (built,) = (folder / "dist").iterdir()
+    return built
+
+
+def test_a_plain_wheel_made_from_the_sdist_works_on_its_own(checkout, tmp_path):
+    with tarfile.open(build("sdist", checkout)) as archive:
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)
+        archive.extractall(tmp_path / "unpacked")
+    wheel = build("wheel", next((tmp_path / "unpacked").iterdir()), OPHID_PURE="1")
+    assert wheel.name.endswith("-py3-none-any.whl")
+    zipfile.ZipFile(wheel).extractall(tmp_path / "site")
+    # Without `site`, Python finds neither another ophid nor any other package.
+    command = [sys.executable, "-S", "-m", "ophid", "run", checkout / "examples/mandelbrot.ll"]
+    assert "#####" in tools.run(*command, cwd=tmp_path / "site").stdout
+
+
+def test_no_c_compiler_gives_plain_python(checkout):
+    assert build("wheel", checkout, CC="./no-compiler").name.endswith("-py3-none-any.whl")
+
+
+def test_an_editable_install_compiles_nothing(checkout):
+    assert build("editable", checkout).name.endswith("-py3-none-any.whl")
+    assert not list(checkout.glob("**/*.so"))
+
+
+def test_make_demo(checkout):
+    assert "#####" in tools.run(tools.find("make"), "demo", f"PYTHON={sys.executable}", cwd=checkout).stdout
+    assert tools.run(checkout / ".venv-demo/bin/ophid-cc", "--version").stdout.startswith("ophid ")
