@@ -8,6 +8,7 @@ import resource
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from ctypes import c_char_p, c_int, c_size_t, c_void_p
 from typing import Any, Final, NoReturn
 
@@ -67,7 +68,7 @@ def _become_native(program: bytes) -> None:
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:  # Otherwise the parent ignored it.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    libc.function("setlocale", c_void_p, c_int, c_char_p)(_LC_ALL, b"C")
+    _restore_locale()
     if getattr(sys.__stdout__, "write_through", False):  # `PYTHONUNBUFFERED` unbuffers C's streams too.
         _buffer("stdin", 0)
         _buffer("stdout", 1)
@@ -79,6 +80,16 @@ def _become_native(program: bytes) -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_STACK)
     if 0 <= soft < _STACK_SIZE:  # No limit is -1.
         resource.setrlimit(resource.RLIMIT_STACK, (hard if 0 <= hard < _STACK_SIZE else _STACK_SIZE, hard))
+
+
+def _restore_locale() -> None:
+    """Python selects a locale, and where it finds none it also sets `LC_CTYPE` in the environment."""
+    libc.function("setlocale", c_void_p, c_int, c_char_p)(_LC_ALL, b"C")
+    with suppress(OSError), open("/proc/self/environ", "rb") as original:
+        rest = (b"\0" + original.read()).partition(b"\0LC_CTYPE=")[2]
+        os.environb.pop(b"LC_CTYPE", None)
+        if rest:
+            os.environb[b"LC_CTYPE"] = rest.partition(b"\0")[0]
 
 
 def _buffer(stream: str, descriptor: int) -> None:
