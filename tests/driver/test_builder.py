@@ -145,6 +145,13 @@ def late_else(b, x):
         pass
 
 
+def else_within_else(b, x):
+    with b.if_(x > 0):
+        pass
+    with b.else_(), b.else_():
+        pass
+
+
 def nested_definition(b, x):
     with b.define(b.function("g", [])):
         pass
@@ -167,6 +174,7 @@ MISUSES = {
     "belongs to another Builder": lambda b, x: x + ophid.Builder().const("i32", 1),
     "a `with` block that has ended": after_its_block,
     "else_() must come straight after": late_else,
+    "after the block of an if_()": else_within_else,
     "'g' cannot be defined inside 'f'": nested_definition,
     "if_() does nothing unless it follows `with`": lambda b, x: [b.if_(x > 0), b.return_(1)],
     "break_() is outside any loop": lambda b, x: b.break_(),

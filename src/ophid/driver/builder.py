@@ -328,6 +328,7 @@ class Builder:
         after = out.block
         if skip is None or skip.target is not after or after.first is not None:
             raise plain_error("else_() must come straight after the block of an if_()")
+        self._skip = None
         skip.redirect(out.fn.new_block("else"), [])
         with self._arm(skip.target, after, after):
             yield
