@@ -41,7 +41,7 @@ def pipeline(inliner: Inliner) -> tuple[Pass, ...]:
         Pass("inline", inliner.run),  # After slots, which shows the arguments that are constants.
         Pass("slots", slots.promote_slots, after="inline libcalls"),
         Pass("sccp", propagate),  # Early: later passes need not visit the branches it kills.
-        Pass("fields", fields.forward_fields, after="inline"),  # Before simplify disguises the packing.
+        Pass("fields", fields.forward_fields),  # Before simplify disguises the packing.
         Pass("simplify", simplify.simplify),
         Pass("inline", inliner.run, after="sccp simplify"),  # Some indirect calls are direct by now,
         Pass("libcalls", library_calls.replace_library_calls, after="inline sccp"),

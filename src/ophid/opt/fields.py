@@ -4,18 +4,18 @@ from typing import Final, final
 
 from ophid.ir import ops
 from ophid.ir.function import Function
-from ophid.ir.graph import Value
-from ophid.ir.ops import CONST, PHI, PURE, TRUNC
-from ophid.ir.types import REF, Type
-from ophid.opt.packing import field
+from ophid.ir.graph import VOLATILE, Value
+from ophid.ir.ops import CONST, LOAD, PHI, PURE, TRUNC
+from ophid.ir.types import F32, I64, PTR, REF, Type
+from ophid.opt.packing import align_at, build, field
 
-RULES: Final = ("forward_field", "split_phi")
+RULES: Final = ("forward_field", "split_load", "split_phi")
 MAX_STEPS: Final = 16  # Of one search for a field's source.
 MAX_WEB_INPUTS: Final = 64
 
 
 def forward_fields(fn: Function) -> None:
-    """A field taken out of a packed value is the one that was put in. A phi of such values is split.
+    """A field taken out of a packed value is the one that was put in. A phi or load of one is split.
 
     %both = or (zext %x), (shl (zext %y), 32)    =>    ret %y
     ret (trunc (lshr %both, 32))
@@ -37,6 +37,8 @@ def _forward(fn: Function, trunc: Value, narrowed: dict[int, Value]) -> None:
             trunc.replace_with(field(fn, trunc, source.value, 0, trunc.type))
     elif source.value.op is PHI and (source.key in narrowed or _split_web(fn, source, narrowed)):
         trunc.replace_with(field(fn, trunc, narrowed[source.key], 0, trunc.type))
+    elif _is_loaded_float(source, trunc) and fn.fire("split_load"):
+        trunc.replace_with(field(fn, trunc, _load_float(fn, source), 0, trunc.type))
 
 
 @final
@@ -85,6 +87,8 @@ def _is_zero(value: Value, shift: int, count: int, depth: int) -> bool:
         return value.imm >> shift & (1 << count) - 1 == 0
     if op is ops.ZEXT:
         return shift >= args[0].type.bits
+    if op is ops.LSHR:
+        return args[1].op is CONST and shift + args[1].imm >= value.type.bits
     if depth == 0:
         return False
     if op is ops.OR:
@@ -97,6 +101,22 @@ def _is_zero(value: Value, shift: int, count: int, depth: int) -> bool:
             return shift + count <= distance
         return _is_zero(args[0], shift - distance, count, depth - 1)
     return False
+
+
+def _is_loaded_float(source: _Bits, trunc: Value) -> bool:
+    """Unpacking one takes a round trip through the integer registers, which is slower than a second load."""
+    if source.value.op is not LOAD or source.value.flags & VOLATILE or source.shift % 8 != 0:
+        return False
+    return len(trunc.users) > 0 and all(user.op is ops.BITCAST for user in trunc.users)
+
+
+def _load_float(fn: Function, source: _Bits) -> Value:
+    whole, offset = source.value, source.shift // 8
+    address = build(fn, whole, ops.PTRADD, PTR, [whole.args[0], fn.const(I64, offset)])
+    load = fn.insert(whole, LOAD, F32, [address])
+    load.align = align_at(whole.align, offset)
+    load.effects = whole.effects
+    return load
 
 
 def _split_web(fn: Function, start: _Bits, narrowed: dict[int, Value]) -> bool:

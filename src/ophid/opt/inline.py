@@ -20,8 +20,8 @@ from ophid.opt.slots import byval_params
 from ophid.opt.splicing import splice
 
 # The largest callee that is inlined…
-ANYWHERE: Final = 25
-IN_LOOP: Final = 90
+ANYWHERE: Final = 24
+IN_LOOP: Final = 80
 AT_SOLE_CALL: Final = 400  # The original then goes, so the program does not grow.
 HINT_BONUS: Final = 30  # …and what adds to that.
 ARGUMENT_BONUS: Final = (
@@ -30,7 +30,7 @@ ARGUMENT_BONUS: Final = (
 MAX_ARGUMENT_BONUS: Final = 60
 
 MAX_GROWTH: Final = 3000  # A caller may double, and gain this much more.
-MAX_FORCED_GROWTH: Final = 50_000  # Even by `alwaysinline`, which can be exponential.
+MAX_FORCED_GROWTH: Final = 20_000  # Even by `alwaysinline`, which can be exponential.
 MAX_FRAME: Final = 16384  # Bytes. Inlined frames add up, where those of successive calls did not.
 MAX_RECURSIVE_FRAME: Final = 256
 MAX_WAVES: Final = 3  # Inlining makes indirect calls direct, and inlining those can do it again.
@@ -43,6 +43,7 @@ class _Summary:
         self.frame = sum([size for _, size, _ in byval_params(fn)])
         self.calls: list[Value] = []
         self.calls_setjmp = False
+        self.is_leaf = True  # But for cold calls.
         self.is_inlinable = fn.is_final and not fn.signature.variadic and not fn.flags & RETURNS_TWICE
         for block in fn.blocks:
             self.size += len(block.succs) // 2
@@ -56,6 +57,8 @@ class _Summary:
         if op is CALL:
             self.size += CALL_SIZE
             self.calls.append(value)
+            if not value.flags & COLD and value.block.terminator.op is not UNREACHABLE:
+                self.is_leaf = False
             if value.flags & RETURNS_TWICE:
                 self.calls_setjmp = True
             if self.calls_setjmp or value.args[0].aux is fn:
@@ -137,10 +140,12 @@ class Inliner:
             return False
         if callee.is_local and self.graph.mentions[callee] == 1:
             return growth <= AT_SOLE_CALL
+        if not self._summaries[callee].is_leaf:
+            limit //= 2  # The caller loses its scratch registers either way, so less is gained.
         bonus = 0
         for index, param in enumerate(callee.params):
             arg = call.args[index + 1]
-            if arg.is_constant or base_of(arg).op is SLOT:
+            if arg.is_constant or (base_of(arg).op is SLOT and self._summaries[callee].is_leaf):
                 bonus += ARGUMENT_BONUS * len(param.users)
         return growth <= limit + min(bonus, MAX_ARGUMENT_BONUS) + (
             HINT_BONUS if callee.flags & INLINE_HINT else 0

@@ -18,7 +18,7 @@ from ophid.ir.ops import CALL, CONST, LOAD, MEMCPY, MEMMOVE, MEMSET, PTRADD, SLO
 from ophid.ir.signature import BYVAL
 from ophid.ir.types import I1, I8, I64, PTR, REF, VOID, Type, int_type
 from ophid.ir.variables import is_variable, promote
-from ophid.opt.packing import build, field, pack, repeat_byte
+from ophid.opt.packing import align_at, build, field, pack, repeat_byte
 
 RULES: Final = ("promote_slot", "split_slot", "copy_byval")
 MAX_COPIED_FIELDS: Final = 24  # Each copy of the whole becomes this many loads or stores.
@@ -283,7 +283,7 @@ class _Splitter:
             address = build(fn, anchor, PTRADD, PTR, [other, fn.const(I64, offset)])
             if address is not other and address.op is PTRADD:
                 address.flags = INBOUNDS
-            align = anchor.align if offset == 0 else min(anchor.align, offset & -offset)
+            align = align_at(anchor.align, offset)
             if access.reads:
                 fn.insert(anchor, STORE, VOID, [address, self._read(anchor, part)]).align = align
                 return
