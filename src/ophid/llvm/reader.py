@@ -14,7 +14,13 @@ from ophid.llvm.types import ARRAY, STRUCT
 from ophid.llvm.unit import Unit
 
 # Bitcode, bare and wrapped, as the usual ways of decoding it leave its first bytes.
-_BITCODE: Final = ("BC\xc0\xde", "BC\udcc0", "BC\ufffd", "\xde\xc0\x17\x0b", "\udcde\udcc0\x17\x0b")
+_BITCODE: Final = (
+    "BC\xc0\xde",
+    "BC\ufffd",
+    "\xde\xc0\x17\x0b",
+    b"BC\xc0".decode(errors="surrogateescape"),
+    b"\xde\xc0\x17\x0b".decode(errors="surrogateescape"),
+)
 
 
 def read_module(text: str, filename: str = "<string>") -> Module:
