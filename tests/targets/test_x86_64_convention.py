@@ -1,12 +1,12 @@
 """Signatures that no C program produces, called in both directions between our code and LLVM's."""
 
 import pytest
+from support import tools
 
 from ophid.driver.compiler import compile_object
 from ophid.driver.options import Options
 from ophid.llvm.reader import read_module
 from ophid.targets import find_target
-from support import tools
 
 FIVE = ["i64 0"] * 5
 EIGHT_FLOATS = ["double 0.0"] * 8

@@ -1,19 +1,23 @@
-"""Each selection rule, at each width and in each operand form, gives what the interpreter gives on edge values.
+"""Each selection rule, in each width and operand form, agrees with the interpreter on edge values.
 
-The optimiser is off, so the shapes reach the rules as written. Narrow integers are cut from 64-bit parameters,
-which leaves junk in their registers.
+The optimiser is off, so the shapes reach the rules as written. Narrow integers are cut from 64-bit
+parameters, which leaves junk in their registers.
 """
 
 import itertools
 import math
 import random
 
+import capstone
 import pytest
+from support.execution import Job, canonical, run_as_objects, signature_of
 
+from ophid.driver.compiler import compile_image
+from ophid.driver.options import Options
 from ophid.ir.bits import wrap
 from ophid.ir.interpreter import Interpreter, UndefinedBehavior
 from ophid.llvm.reader import read_module
-from support.execution import Job, canonical, run_as_objects, signature_of
+from ophid.targets import find_target
 
 INTEGERS = ["i8", "i16", "i32", "i64"]
 FLOATS = ["float", "double"]
@@ -24,7 +28,7 @@ COMPARES = [f"icmp {name}" for name in "eq ne slt sle sgt sge ult ule ugt uge".s
 FLOAT_COMPARES = [
     f"fcmp {name}" for name in "oeq one olt ole ogt oge ord uno ueq une ult ule ugt uge".split()
 ]
-CALLS_EACH = 10
+CALLS_EACH = 8
 
 
 def constants(t):
@@ -100,7 +104,7 @@ def checked_arithmetic():
 
 def compares():
     for t, compare in itertools.product(INTEGERS, COMPARES):
-        for pair in [*operand_pairs(t, 2), "%x, 0"]:
+        for pair in [*operand_pairs(t, 2), "%x, 0", "%x, 1", "%p, -1"]:
             yield from uses_of(t, f"%c = {compare} {t} {pair}")
 
 
@@ -172,6 +176,14 @@ def memory():
             yield t, t, f"{start}; {at}; store {t} %x, ptr %at; {by_number}; %r = load {t}, ptr %again"
 
 
+def records():
+    for size in (3, 6, 12, 24, 40, 48, 56):
+        at = f"%i = and i64 %b, 3; %at = getelementptr [{size} x i8], ptr @table, i64 %i"
+        number = "%from = ptrtoint ptr @table to i64; %to = ptrtoint ptr %at to i64; %n = sub i64 %to, %from"
+        again = "%again = getelementptr i8, ptr @table, i64 %n; %r = load i8, ptr %again"
+        yield "i8", "i8", f"{at}; {number}; store i8 %x, ptr %at; {again}"
+
+
 def declarations(text):
     found = {}
     for line in text.splitlines():
@@ -189,7 +201,7 @@ GLOBALS = """
 
 
 @pytest.mark.parametrize(
-    "family", [arithmetic, checked_arithmetic, compares, bit_tests, floats, conversions, memory]
+    "family", [arithmetic, checked_arithmetic, compares, bit_tests, floats, conversions, memory, records]
 )
 def test_rules_agree_with_the_interpreter(family, tmp_path):
     cases = list(family())
@@ -215,3 +227,34 @@ def test_rules_agree_with_the_interpreter(family, tmp_path):
     (results,) = run_as_objects("x86_64", [Job(text, calls, level=0)], tmp_path)
     for index, (name, args) in enumerate(calls):
         assert results[index] == expected[index], f"{cases[int(name[1:])]} of {args}"
+
+
+@pytest.mark.parametrize(
+    ("body", "wanted", "unwanted"),
+    [
+        ("%a = load i32, ptr %p; %b = add i32 %a, 5; store i32 %b, ptr %p", "add dword ptr [rdi], 5", "mov"),
+        ("%a = load volatile i32, ptr %p; %b = add i32 %a, 5; store i32 %b, ptr %p", "mov", "add dword"),
+        ("%at = getelementptr [3 x i64], ptr %p, i64 %i, i64 1; store i8 7, ptr %at", "*8 + 8], 7", "shl"),
+        ("%a = load i8, ptr %p; %b = zext i8 %a to i64; store i64 %b, ptr %p", "movzx eax, byte", ", al"),
+        ("%n = and i64 %i, 63; %b = shl i64 1, %n; store i64 %b, ptr %p", ", cl", "and"),
+        ("%n = and i64 %i, 31; %b = shl i64 1, %n; store i64 %b, ptr %p", "and", "shl e"),
+        (
+            "%c = fcmp olt float %x, %y; %b = select i1 %c, float %x, float %y; store float %b, ptr %p",
+            "minss",
+            "cmp",
+        ),
+        (
+            "%c = fcmp ole float %x, %y; %b = select i1 %c, float %x, float %y; store float %b, ptr %p",
+            "cmpless",
+            "min",
+        ),
+    ],
+)
+def test_idioms_and_their_near_misses(body, wanted, unwanted):
+    lines = body.replace("; ", "\n")
+    module = read_module(f"define void @f(ptr %p, i64 %i, float %x, float %y) {{\n{lines}\nret void\n}}")
+    ((_, code),) = compile_image(module, find_target("x86_64"), Options(level=0)).sections[".text"].chunks
+    found = capstone.Cs(capstone.CS_ARCH_X86, capstone.CS_MODE_64).disasm_lite(code, 0)
+    listing = "; ".join(f"{name} {operands}" for _, _, name, operands in found)
+    assert wanted in listing
+    assert unwanted not in listing

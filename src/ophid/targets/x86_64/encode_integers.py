@@ -68,7 +68,7 @@ def update(asm: X86Assembler, v: Value) -> None:
 
 
 def _with_immediate(asm: X86Assembler, v: Value, opcode: int, width: int, reg: int, size: int) -> None:
-    asm.operand(opcode, width, reg, v, 0, size)
+    asm.operand(opcode & ~code.BYTE_REG, width, reg, v, 0, size)
     asm.immediate(v.imm, size)
 
 

@@ -2,14 +2,15 @@
 
 from typing import Final
 
-from ophid.ir.bits import fits_signed
+from ophid.ir.bits import fits_signed, trailing_zeros
 from ophid.ir.graph import VOLATILE, Value
-from ophid.ir.ops import ADD, ADDR, AND, CONST, LOAD, PTRADD, SHL, STORE, TERMINATOR, TRUNC, ZEXT
+from ophid.ir.ops import ADD, ADDR, AND, CONST, LOAD, MUL, PTRADD, SHL, STORE, TERMINATOR, TRUNC, ZEXT
 from ophid.machine.ops import EXIT_UNLESS, STACK_ADDR, Address
 from ophid.machine.selector import Selector, set_base, set_index, split_offset
 from ophid.targets.x86_64.assembler import SMALL_OFFSET
 
 MAX_SCALE: Final = 3  # As a shift.
+LEA_FACTORS: Final = (3, 5, 9)
 
 
 def is_immediate(value: Value) -> bool:
@@ -52,6 +53,17 @@ def _adds_constant(value: Value) -> bool:
     return value.args[1].op is CONST and abs(value.args[1].imm) < SMALL_OFFSET
 
 
+def split_product(s: Selector, product: Value) -> Value | None:
+    """`x * 24` as `(x * 3) << 3`, built where the product is. None if it has no such factors."""
+    value, factor = product.args
+    shift = trailing_zeros(factor.imm, 64)
+    if factor.op is not CONST or shift == 0 or factor.imm >> shift not in LEA_FACTORS:
+        return None
+    fn, type_ = s.fn, product.type
+    odd = fn.insert(product, MUL, type_, [value, fn.const(type_, factor.imm >> shift)])
+    return fn.insert(product, SHL, type_, [odd, fn.const(type_, shift)])
+
+
 def address(s: Selector, instruction: Value, pointer: Value) -> None:
     """`base + (index << shift) + offset`, or a symbol relative to rip."""
     base, offset = split_offset(pointer)
@@ -72,6 +84,10 @@ def address(s: Selector, instruction: Value, pointer: Value) -> None:
         base = s.fn.address(base.symbol)  # One register then serves all of the symbol's fields.
     set_base(instruction, found, base)
     if index is not None:
+        shifted = split_product(s, index) if index.op is MUL else None
+        if shifted is not None:
+            index.replace_with(shifted)  # For all its users, which may then take the shift as their scale.
+            index = shifted
         _add_index(instruction, found, index)
 
 

@@ -2,15 +2,25 @@
 from typing import Final
 
 from ophid.ir import ops as ir
-from ophid.ir.bits import fits_signed, is_pow2, log2, trailing_zeros, unsigned, wrap
+from ophid.ir.bits import fits_signed, is_pow2, log2, unsigned, wrap
 from ophid.ir.graph import VOLATILE, Value
 from ophid.ir.types import F32, F64, FLAGS, I1, I8, I16, I32, I64
 from ophid.machine import ops as pseudo
 from ophid.machine.selector import Selector
 from ophid.targets.x86_64 import ops as m
-from ophid.targets.x86_64.conditions import ABOVE_EQUAL, BELOW, NOT_EQUAL, OVERFLOW, condition, predicate
+from ophid.targets.x86_64.conditions import (
+    ABOVE_EQUAL,
+    BELOW,
+    GREATER_EQUAL,
+    LESS_EQUAL,
+    NOT_EQUAL,
+    OVERFLOW,
+    condition,
+    predicate,
+)
 from ophid.targets.x86_64.convention import start_va_list
 from ophid.targets.x86_64.operands import (
+    LEA_FACTORS,
     address,
     count,
     is_scaled,
@@ -22,6 +32,7 @@ from ophid.targets.x86_64.operands import (
     rm,
     rmf,
     rmi,
+    split_product,
     total,
     wants_lea,
 )
@@ -471,18 +482,13 @@ def _mul(s: Selector, v: Value) -> Value | None:
         W = v.type.bits
         x = arg0
         C = arg1.imm
-        if C in (3, 5, 9):
+        if C in LEA_FACTORS:
             made1 = s.start(m.LEA, v.type, W)
             multiple(s, made1, x, C)
             return s.place(made1)
     # mul_lea_shl
-    if arg1.op is ir.CONST:
-        W = v.type.bits
-        x = arg0
-        C = arg1.imm
-        if C >> trailing_zeros(C, W) in (3, 5, 9):
-            made1 = s.emit(ir.MUL, x.type, [x, s.fn.const(x.type, C >> trailing_zeros(C, W))])
-            return s.emit(ir.SHL, x.type, [made1, s.fn.const(x.type, trailing_zeros(C, W))])
+    if (found := split_product(s, v)) is not None:
+        return found
     # mul_load_imm
     if (v.type is I32 or v.type is I64) and arg0.op is ir.LOAD and (arg1.op is ir.CONST):
         W = v.type.bits
@@ -1121,6 +1127,24 @@ def _flags(s: Selector, v: Value) -> Value | None:
             rm(s, made1, y)
             made1.cond = condition(P)
             return s.place(made1)
+    # not_negative
+    if arg0.op is ir.SGT and arg0.args[1].op is ir.CONST and (arg0.args[1].imm == -1):
+        W = arg0.args[0].type.bits
+        x = arg0.args[0]
+        made1 = s.start(m.CMP_IMM, v.type, W)
+        rm(s, made1, x)
+        s.immediate(made1, 0)
+        made1.cond = GREATER_EQUAL
+        return s.place(made1)
+    # not_positive
+    if arg0.op is ir.SLT and arg0.args[1].op is ir.CONST and (arg0.args[1].imm == 1):
+        W = arg0.args[0].type.bits
+        x = arg0.args[0]
+        made1 = s.start(m.CMP_IMM, v.type, W)
+        rm(s, made1, x)
+        s.immediate(made1, 0)
+        made1.cond = LESS_EQUAL
+        return s.place(made1)
     # cmp_imm
     if arg0.op in OPS_0 and arg0.args[1].op is ir.CONST:
         W = arg0.args[0].type.bits
