@@ -1,6 +1,6 @@
 """Sparse conditional propagation (Wegman and Zadeck, 1991), with the lattice left to the client.
 
-Nothing is reached and no value is seen until proved otherwise, and a phi merges only the edges found feasible.
+No block is reached and no value seen until shown to be, and a phi merges only the edges found feasible.
 Solving both at once finds a loop value that is constant only because the arm that changes it never runs.
 """
 

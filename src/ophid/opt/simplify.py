@@ -8,9 +8,10 @@ from ophid.ir.fold import fold
 from ophid.ir.function import Function
 from ophid.ir.graph import Value
 from ophid.ir.numbering import ValueTable
-from ophid.ir.ops import BR, COMMUTES, COMPARES, CONST, DELETED, GUARD, LOAD, PARAM, PHI, PURE, XOR
+from ophid.ir.ops import BR, COMMUTES, COMPARES, CONST, DELETED, GUARD, LOAD, OR, PARAM, PHI, PURE, XOR
 from ophid.opt import simplify_rules
 from ophid.opt.rewriter import Rewriter
+from ophid.opt.wide_loads import widen_loads
 
 STEPS: Final = (
     "fold",
@@ -20,6 +21,7 @@ STEPS: Final = (
     "constant_load",
     "branch_on_not",
     "true_guard",
+    "wide_load",
 )
 RULES: Final = (*STEPS, *simplify_rules.RULES)
 UNSEEN: Final = -1
@@ -96,6 +98,8 @@ class _Simplifier:
             value.op = value.op.swapped
         self.rewriter.root = value
         result = simplify_rules.rewrite(self.rewriter, value)
+        if result is None and value.op is OR:
+            result = widen_loads(self.rewriter, value)
         if result is None:
             self._number(value)
             return

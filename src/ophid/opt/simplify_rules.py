@@ -84,6 +84,7 @@ RULES: Final = [
     "trunc_further",
     "trunc_partly",
     "trunc_masked",
+    "resize_choice",
     "narrow",
     "compare_same",
     "compare_differs",
@@ -107,6 +108,7 @@ RULES: Final = [
     "zext_signed",
     "sext_const",
     "sext_both",
+    "against_own_sum",
     "equal_extended",
     "equal_sum",
     "equal_flipped",
@@ -210,11 +212,11 @@ def rewrite(s: Rewriter, v: Value) -> Value | None:
     if op is ir.ASHR:
         return _shift_zero(s, v) or _ashr(s, v)
     if op is ir.ZEXT:
-        return _extend_twice(s, v) or _zext(s, v)
+        return _extend_twice(s, v) or _zext(s, v) or _resize_choice(s, v)
     if op is ir.SEXT:
-        return _extend_twice(s, v) or _sext(s, v)
+        return _extend_twice(s, v) or _sext(s, v) or _resize_choice(s, v)
     if op is ir.TRUNC:
-        return _trunc(s, v)
+        return _trunc(s, v) or _resize_choice(s, v) or _trunc_2(s, v)
     if op is ir.EQ:
         return (
             _compare_same(s, v)
@@ -225,9 +227,9 @@ def rewrite(s: Rewriter, v: Value) -> Value | None:
             or _sext_both_2(s, v)
         )
     if op is ir.SLE:
-        return _compare_same(s, v) or _sle(s, v) or _sext_both(s, v)
+        return _compare_same(s, v) or _sle(s, v) or _sext_both(s, v) or _against_own_sum(s, v)
     if op is ir.SGE:
-        return _compare_same(s, v) or _sge(s, v) or _sext_both(s, v)
+        return _compare_same(s, v) or _sge(s, v) or _sext_both(s, v) or _against_own_sum(s, v)
     if op is ir.ULE:
         return _compare_same(s, v) or _ule(s, v) or _sext_both(s, v)
     if op is ir.UGE:
@@ -248,6 +250,7 @@ def rewrite(s: Rewriter, v: Value) -> Value | None:
             or _slt(s, v)
             or _sext_const(s, v)
             or _sext_both(s, v)
+            or _against_own_sum(s, v)
         )
     if op is ir.SGT:
         return (
@@ -256,6 +259,7 @@ def rewrite(s: Rewriter, v: Value) -> Value | None:
             or _sgt(s, v)
             or _sext_const(s, v)
             or _sext_both(s, v)
+            or _against_own_sum(s, v)
         )
     if op is ir.ULT:
         return (
@@ -1310,6 +1314,27 @@ def _trunc(s: Rewriter, v: Value) -> Value | None:
         C = arg0.args[1].imm
         if wrap(C, W) == -1 and s.fn.fire("trunc_masked"):
             return s.emit(ir.TRUNC, v.type, [x])
+    return None
+
+
+def _resize_choice(s: Rewriter, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    # resize_choice
+    if arg0.op is ir.SELECT and arg0.args[1].op is ir.CONST and (arg0.args[2].op is ir.CONST):
+        OP = v.op
+        a = arg0
+        c = arg0.args[0]
+        k = arg0.args[1]
+        n = arg0.args[2]
+        if len(a.users) == 1 and s.fn.fire("resize_choice"):
+            made1 = s.emit(OP, v.type, [k])
+            made2 = s.emit(OP, v.type, [n])
+            return s.emit(ir.SELECT, v.type, [c, made1, made2])
+    return None
+
+
+def _trunc_2(s: Rewriter, v: Value) -> Value | None:
+    arg0 = v.args[0]
     # narrow
     if arg0.op in OPS_2 and (arg0.args[0].op is ir.ZEXT or arg0.args[0].op is ir.SEXT):
         W = v.type.bits
@@ -1680,6 +1705,26 @@ def _sext_both_2(s: Rewriter, v: Value) -> Value | None:
             made3 = s.fn.const(I64, D)
             made4 = s.emit(P, I1, [made3, s.fn.const(I64, E)])
             return s.emit(ir.SELECT, I1, [c, made2, made4])
+    return None
+
+
+def _against_own_sum(s: Rewriter, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    arg1 = v.args[1]
+    # against_own_sum
+    if arg1.op is ir.ADD and arg1.args[0] is arg0:
+        P = v.op
+        a = arg1
+        y = arg1.args[1]
+        if a.flags & NSW != 0 and s.fn.fire("against_own_sum"):
+            return s.emit(P, I1, [s.fn.const(y.type, 0), y])
+    # against_own_sum
+    if arg1.op is ir.ADD and arg1.args[1] is arg0:
+        P = v.op
+        a = arg1
+        y = arg1.args[0]
+        if a.flags & NSW != 0 and s.fn.fire("against_own_sum"):
+            return s.emit(P, I1, [s.fn.const(y.type, 0), y])
     return None
 
 
