@@ -10,13 +10,13 @@ import traceback
 from functools import cache, partial
 from pathlib import Path
 
-from ophid.llvm.reader import read_module
 from support import execution, tools
 from support.random_ir import Program
 from support.random_statements import float_text
 
 from ophid.driver.options import Options
 from ophid.driver.pipeline import optimize_module
+from ophid.llvm.reader import read_module
 from ophid.llvm.writer import write_module
 
 BATCH = 20
@@ -142,7 +142,7 @@ def main():
                     else ["a wrong result"]
                 )
                 print(f"{path}: {''.join(ending)}", flush=True)
-    print(f"{options.count} programs, {len(options.ways)} ways: {failures} failures")
+        print(f"seeds {options.seed} to {programs[-1].seed}: {failures} failures", flush=True)
     return 1 if failures else 0
 
 

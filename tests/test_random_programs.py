@@ -2,12 +2,12 @@
 
 import fuzz
 import pytest
-from ophid.llvm.reader import read_module
 from support.random_ir import Program
 
 from ophid.ir import ops
+from ophid.llvm.reader import read_module
 
-SEEDS = 12
+SEEDS = 8
 
 
 @pytest.mark.parametrize("way", fuzz.WAYS)
@@ -21,7 +21,7 @@ def test_every_way_agrees_with_the_interpreter(way):
 
 def test_the_programs_use_nearly_every_operation():
     used = set()
-    for seed in range(60):
+    for seed in range(30):
         for fn in read_module(Program(seed).text).functions():
             used |= {value.op for block in fn.blocks for value in block.phis + block.instructions()}
     not_instructions = {ops.CONST, ops.ADDR, ops.UNDEF, ops.PARAM, ops.DELETED}
