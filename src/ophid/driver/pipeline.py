@@ -20,6 +20,7 @@ from ophid.opt.loop_form import rotate_loops
 from ophid.opt.sccp import propagate
 from ophid.opt.symbols import find_constants, remove_unused
 from ophid.opt.unroll import unroll_loops
+from ophid.opt.widen import widen_counters
 
 if TYPE_CHECKING:
     from ophid.driver.options import Options
@@ -57,7 +58,8 @@ def pipeline(inliner: Inliner) -> tuple[Pass, ...]:
         Pass("slots", slots.promote_slots, after="unroll"),
         Pass("phis", phis.clean_phis, after="unroll"),
         Pass("simplify", simplify.simplify, after="slots inline cfg diamonds rotate phis unroll"),
-        Pass("dce", remove_dead_code, after="cfg diamonds rotate simplify"),
+        Pass("widen", widen_counters),  # Before hoist, which takes the extensions of invariants away.
+        Pass("dce", remove_dead_code, after="cfg diamonds rotate simplify widen"),
         Pass("cfg", control_flow.clean_cfg, after="rotate phis simplify dce"),
         Pass("hoist", hoist_invariants),  # After cfg, which would remove the preheaders.
         Pass("effects", infer_effects),  # Last, when the fewest are left.
@@ -91,6 +93,8 @@ def rule_names() -> list[str]:
 def optimize_module(module: Module, options: Options) -> None:
     for fn in module.functions():
         fn.tally = options.tally
+        if options.verify:
+            _verify(fn, "the front end")
     if options.passes is not None:
         for name in options.passes:
             _run_by_name(name, module, options)
@@ -132,7 +136,7 @@ def _run(step: Pass, fn: Function, options: Options) -> bool:
     taken = options.tally.taken
     options.run(step.name, step.run, fn)
     if options.verify:
-        _verify(fn, step.name)
+        _verify(fn, f"the pass '{step.name}'")
     return options.tally.taken > taken
 
 
@@ -143,4 +147,4 @@ def _verify(fn: Function, culprit: str) -> None:
     try:
         verify_fully(fn)
     except InvalidIR as error:
-        raise AssertionError(f"the pass '{culprit}' broke @{fn.name}: {error.message}\n{show(fn)}") from error
+        raise AssertionError(f"{culprit} broke @{fn.name}: {error.message}\n{show(fn)}") from error

@@ -12,7 +12,7 @@ from ophid.ir.ops import BR, PURE
 from ophid.opt.copying import Duplicator, copy_size, taken_edge
 
 MAX_TRIPS: Final = 8
-MAX_SIZE: Final = 160  # Instructions, of all the trips together.
+MAX_SIZE: Final = 240  # Instructions, of all the trips together.
 MAX_LEVELS: Final = 2
 MAX_WORK: Final = 4000  # Instructions made and blocks visited, for one level of one function.
 
