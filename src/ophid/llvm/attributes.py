@@ -134,7 +134,7 @@ class Attributes:
         found = 0
         while True:
             text = tokens.text
-            if tokens.kind == GROUP and (text in self._groups or is_integer(text[1:])):
+            if tokens.kind == GROUP and (text in self._groups or is_integer(text.removeprefix("#"))):
                 found |= self._groups.get(tokens.take(), 0)  # As in LLVM, an undefined group is empty.
             elif tokens.kind == STRING:
                 found |= self._read_quoted()

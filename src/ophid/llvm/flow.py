@@ -114,6 +114,8 @@ class Flow:
 
     def read_phi(self, at: int) -> None:
         tokens, block = self._tokens, self._emitter.block
+        if block is self._operands.fn.entry:
+            raise tokens.error_at(at, "the entry block cannot have a phi")
         skip_fast_math(tokens)
         type_ = self._types.read_value_type()
         parts = [self._operands.fn.new_phi(block, scalar, self._emitter.loc) for scalar in type_.scalars()]

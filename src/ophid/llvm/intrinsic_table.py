@@ -59,7 +59,7 @@ _TYPE_SUFFIX: Final = re.compile(r"\.([ifp][0-9]|v[0-9]+[ifp]|sl_|s_)")
 class Intrinsic:
     def __init__(self, token: str) -> None:
         self.name = _TYPE_SUFFIX.split(token.removeprefix("@llvm."), maxsplit=1)[0]
-        self.forms = _FORMS.get(self.name, [])  # None if we lack it.
+        self.forms = _FORMS.get(self.name, [])  # Empty if we lack it.
 
     def takes(self, result: LlvmType, types: list[LlvmType], args: list[list[Value]]) -> bool:
         shared = types[0] if types else result  # Wherever a form has `I` or `F`, its first argument does.

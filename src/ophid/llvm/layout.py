@@ -1,11 +1,13 @@
 """The data layout: how a module aligns its scalars."""
 
+import re
 from typing import Final, final
 
 from ophid.ir.bits import is_pow2
 from ophid.llvm.tokens import Tokens, is_integer, shown
 
 _NATURAL: Final = {"i1": 1, "i8": 1, "i16": 2, "i32": 4, "i64": 8, "i128": 16, "p": 8, "a": 1}
+_IRRELEVANT: Final = re.compile(r"e|m|ni|(?:[nsSAPG]|p[eu]*|F[in])[0-9]+")
 
 
 @final
@@ -39,7 +41,7 @@ class DataLayout:
                 return "is not supported: pointers must have 64 bits"
             fields = fields[1:]
         elif head != "a" and head[:1] not in ("i", "f", "v"):
-            return ""
+            return "" if _IRRELEVANT.fullmatch(head) else "is malformed"
         elif head != "a" and not is_integer(head[1:]):
             return "is malformed"
         if len(fields) < 2 or not is_integer(fields[1]):

@@ -34,7 +34,7 @@ ARITHMETIC: Final = by_name("add sub mul sdiv udiv srem urem and or xor shl lshr
 _INTEGER_TESTS: Final = by_name("eq ne slt sle sgt sge ult ule ugt uge")
 _FLOAT_TESTS: Final = by_name("oeq one olt ole ogt oge ord uno ueq une ult ule ugt uge", "f")
 _FLAGS: Final = {"nsw": NSW, "nuw": NUW, "exact": EXACT, "disjoint": 0}
-_ALLOWED_FLAGS: Final = {
+_ALLOWED_FLAGS: Final[dict[str, tuple[str, ...]]] = {
     **dict.fromkeys(["add", "sub", "mul", "shl"], ("nsw", "nuw")),
     **dict.fromkeys(["sdiv", "udiv", "lshr", "ashr"], ("exact",)),
     "or": ("disjoint",),

@@ -71,6 +71,8 @@ class Scope:
         name = self._take_name()
         if name is not self._last_numbered and not local.value.is_constant and not local.value.name:
             local.value.name = name_of(name)
+        if name in self._blocks and name not in self._undefined_labels:
+            raise self._defined_twice(name)
         earlier = self._values.get(name)
         self._values[name] = local
         if earlier is None:

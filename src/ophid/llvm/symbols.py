@@ -66,8 +66,6 @@ class Symbols:
         unit, symbol = self._unit, found.symbol
         if token in unit.globals or (symbol.name in unit.module.symbols and not is_numbered(token)):
             raise self._tokens.error_at(at, f"{shown(token)} is defined twice")
-        if not symbol.name:
-            raise self._tokens.error_at(at, "expected a name after '@'")
         unit.globals[token] = found
         if is_numbered(token):
             self._unnamed.append(symbol)
@@ -185,6 +183,10 @@ class Symbols:
         if is_intrinsic(token):  # Each call says all that matters.
             if has_body:
                 raise tokens.error(f"{shown(token)} is an intrinsic, so it cannot be defined")
+            tokens.advance()
+            tokens.skip_group()
+            self._read_trailer(fn)
+            entity.close(tokens)
             return
         if members[0] is not self._types.void:
             self._types.require_values(members[0], type_at)

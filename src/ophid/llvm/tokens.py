@@ -26,7 +26,7 @@ GROUP: Final = 11  # #0, #dbg_value, ^0
 WORD: Final = 12  # This class and the next continue any name.
 NUMBER: Final = 13
 
-MAX_NESTING: Final = 200  # Of types and constants, which are read recursively.
+MAX_NESTING: Final = 100  # Of types and constants, which are read recursively.
 _MAX_DIGITS: Final = 100
 
 
@@ -129,6 +129,8 @@ class Tokens:
             elif following == STRING and end == at + 1 and kind <= METADATA:
                 self._quoted(kind, end)
                 return
+            elif end == at + 1 and kind <= GLOBAL:
+                raise self.error(f"expected a name after '{self._text[at]}'")
         elif kind == STRING:
             self._quoted(kind, at)
             return

@@ -32,6 +32,7 @@ VECTOR_ADVICE: Final = (
 )
 _OTHER_FLOATS: Final = {"half": 16, "bfloat": 16, "x86_fp80": 80, "fp128": 128, "ppc_fp128": 128}
 _MAX_INTEGER_BITS: Final = 1 << 23  # LLVM's own limit.
+_LONGEST_SYNONYM: Final = 1000  # Synonyms are spelled out, so a chain of them could double at each link.
 _IN_PROGRESS: Final = -1
 
 
@@ -113,6 +114,8 @@ class TypeTable:
             raise self._contains_itself(named, at)
         if body.kind == STRUCT and not body.name.startswith("%"):
             named.kind, named.members, named.packed, named.refusal = STRUCT, body.members, body.packed, ""
+        elif len(body.name) > _LONGEST_SYNONYM:
+            raise self._tokens.error_at(at, f"{named} is too complex for a type that is not a struct")
         else:  # Only another name, from here on.
             named.refusal = f"{named} is used before its definition, which only a struct may be"
             self._known[named.name] = body

@@ -1,0 +1,268 @@
+"""What the reader makes of odd and wide integers and of intrinsics: our interpreter against lli."""
+
+import ctypes
+import ctypes.util
+import math
+import random
+import struct
+from fractions import Fraction
+
+import pytest
+from support.tools import lli, run
+
+from ophid.ir.interpreter import Interpreter
+from ophid.ir.verifier import verify
+from ophid.llvm.reader import read_module
+
+PRELUDE = r"""
+@format = constant [13 x i8] c"%d %llx %llx\00"
+@line = global [64 x i8] zeroinitializer
+declare i32 @sprintf(ptr, ptr, ...)
+declare i32 @puts(ptr)
+define void @show(i32 %case, i128 %x) {
+  %low = trunc i128 %x to i64
+  %top = lshr i128 %x, 64
+  %high = trunc i128 %top to i64
+  call i32 (ptr, ptr, ...) @sprintf(ptr @line, ptr @format, i32 %case, i64 %high, i64 %low)
+  call i32 @puts(ptr @line)
+  ret void
+}
+"""
+MASK = 2**64 - 1
+LIBM = ctypes.CDLL(ctypes.util.find_library("m"))
+
+
+def halves(number):
+    return number & MASK, number >> 64 & MASK
+
+
+def signed(low, high):
+    return low & MASK | high << 64
+
+
+def unsigned(low, high):
+    return signed(low, high) % 2**128
+
+
+def divide(a, b):
+    return math.trunc(Fraction(a, b))
+
+
+def nearest_float(number):
+    """Rounded once: going through a double would round twice."""
+    spare = max(0, abs(number).bit_length() - 24)
+    return float(round(Fraction(number, 2**spare)) * 2**spare)
+
+
+def from_libm(name):
+    def call(*args):
+        real = ctypes.c_float if name.endswith("f") else ctypes.c_double
+        function = getattr(LIBM, name)
+        function.restype = ctypes.c_long if name.startswith(("lround", "llr", "lrint")) else real
+        return function(*[real(arg) if isinstance(arg, float) else arg for arg in args])
+
+    return call
+
+
+UNARY_LIBM = "floor ceil trunc rint nearbyint round roundeven sin cos exp exp2 log log2 log10".split()
+HOST = {
+    "__divti3": lambda a, b, c, d: halves(divide(signed(a, b), signed(c, d))),
+    "__modti3": lambda a, b, c, d: halves(signed(a, b) - signed(c, d) * divide(signed(a, b), signed(c, d))),
+    "__udivti3": lambda a, b, c, d: halves(unsigned(a, b) // unsigned(c, d)),
+    "__umodti3": lambda a, b, c, d: halves(unsigned(a, b) % unsigned(c, d)),
+    "__floattidf": lambda a, b: float(signed(a, b)),
+    "__floatuntidf": lambda a, b: float(unsigned(a, b)),
+    "__floattisf": lambda a, b: nearest_float(signed(a, b)),
+    "__floatuntisf": lambda a, b: nearest_float(unsigned(a, b)),
+    **{
+        f"__fix{sign}{mode}ti": lambda x: halves(int(x) if math.isfinite(x) else 0)
+        for sign in ("", "uns")
+        for mode in ("sf", "df")
+    },
+    **{
+        name + suffix: from_libm(name + suffix)
+        for name in [*UNARY_LIBM, "fmod", "fmin", "fmax", "pow", "fma", "ldexp", "lround", "llrint"]
+        for suffix in ("", "f")
+    },
+}
+
+
+class Program:
+    """Each case is a body that makes the integer `%r` from `%a`, `%b` and `%c`, and the inputs to try."""
+
+    def __init__(self):
+        self.functions, self.calls, self.labels = [], [], []
+
+    def add(self, body, type_, result_bits, inputs):
+        name = f"@f{len(self.functions)}"
+        widen = f"{'zext' if result_bits < 128 else 'bitcast'} i{result_bits} %r to i128"
+        self.functions.append(
+            f"define void {name}(i32 %case, {type_} %a, {type_} %b, {type_} %c) {{\n{body}\n"
+            f"%shown = {widen}\ncall void @show(i32 %case, i128 %shown)\nret void\n}}"
+        )
+        for values in inputs:
+            args = ", ".join(f"{type_} {value}" for value in values)
+            self.calls.append(f"call void {name}(i32 {len(self.calls)}, {args})")
+            self.labels.append(f"{body} with {values}")
+
+    def check(self):
+        main = ["define i32 @main() {", *self.calls, "ret i32 0\n}"]
+        text = "\n".join([PRELUDE, *self.functions, *main])
+        expected = run(lli(), "-O0", "--dlopen=libgcc_s.so.1", "-", input=text).stdout.splitlines()
+        module = read_module(text)
+        for fn in module.functions():
+            verify(fn)
+        lines = []
+
+        def sprintf(_line, _format, case, high, low):
+            lines.append(f"{case} {high & MASK:x} {low & MASK:x}")
+            return 0
+
+        Interpreter(module, HOST | {"sprintf": sprintf, "puts": lambda _: 0}).call("main", [])
+        assert dict(zip(self.labels, lines, strict=True)) == dict(zip(self.labels, expected, strict=True))
+
+
+def integer_inputs(bits, count=14):
+    rng = random.Random(bits)
+    top = 1 << bits - 1
+    edges = [0, 1, 2, -1, -2, top, top - 1, top + 1, 1 << bits // 2, (1 << bits // 2) - 1, 2**64, MASK]
+
+    def pick():
+        number = rng.choice(edges) if rng.random() < 0.5 else rng.getrandbits(rng.randint(1, bits))
+        return (number if rng.random() < 0.7 else -number) % (2 * top)
+
+    fixed = [(top, 2 * top - 1, 0), (top, 1, 1), (0, 0, bits % (2 * top)), (top - 1, top - 1, top)]
+    return fixed + [(pick(), pick(), pick()) for _ in range(count)]
+
+
+@pytest.mark.parametrize("bits", [1, 2, 7, 8, 24, 32, 33, 48, 63, 64, 65, 72, 96, 127, 128])
+def test_integers(bits):
+    program, t, inputs = Program(), f"i{bits}", integer_inputs(bits)
+    amounts = [(a, b % bits, c) for a, b, c in inputs] + [(inputs[-1][0], n % bits, 0) for n in (63, 64, 65)]
+    divisible = [(a, b, c) for a, b, c in inputs if b != 0 and (a, b) != (1 << bits - 1, (1 << bits) - 1)]
+
+    def intrinsic(name, args, cases=inputs):
+        program.add(f"%r = call {t} @llvm.{name}.{t}({args})", t, bits, cases)
+
+    for ops, cases in [("add sub mul and or xor", inputs), ("shl lshr ashr", amounts)]:
+        for op in ops.split():
+            program.add(f"%r = {op} {t} %a, %b", t, bits, cases)
+    for op in "sdiv udiv srem urem".split():
+        program.add(f"%r = {op} {t} %a, %b", t, bits, divisible)
+    for op in "shl lshr ashr".split():
+        for amount in sorted({0, 1 % bits, 64 % bits, bits - 1}):
+            program.add(f"%r = {op} {t} %a, {amount}", t, bits, inputs[-3:])
+    for test in "eq ne slt sle sgt sge ult ule ugt uge".split():
+        program.add(f"%r = icmp {test} {t} %a, %b", t, 1, inputs)
+    for other in (1, 5, 32, 40, 64, 100, 128):
+        for cast in ["trunc"] if other < bits else ["zext", "sext"] if other > bits else []:
+            program.add(f"%r = {cast} {t} %a to i{other}", t, other, inputs[:8])
+    for cast in ("sitofp", "uitofp"):
+        program.add(f"%x = {cast} {t} %a to double\n%r = bitcast double %x to i64", t, 64, inputs)
+    if bits <= 64:
+        product = f"%x = sext {t} %a to i128\n%y = sext {t} %b to i128\n%r = mul i128 %x, %y"
+        program.add(product, t, 128, inputs)
+        program.add(product.replace("sext", "zext"), t, 128, inputs)
+    for name in "smin smax umin umax sadd.sat uadd.sat ssub.sat usub.sat".split():
+        intrinsic(name, f"{t} %a, {t} %b")
+    for name in ("sshl.sat", "ushl.sat"):
+        intrinsic(name, f"{t} %a, {t} %b", amounts)
+    for name in ("abs", "ctlz", "cttz"):
+        intrinsic(name, f"{t} %a, i1 false")
+    for name in ["ctpop", "bitreverse"] + ["bswap"] * (bits % 16 == 0):
+        intrinsic(name, f"{t} %a")
+    for name in ("fshl", "fshr"):
+        intrinsic(name, f"{t} %a, {t} %b, {t} %c")
+        intrinsic(name, f"{t} %a, {t} %a, {t} %c")
+    for name in ("scmp", "ucmp") if bits > 1 else ():
+        program.add(f"%r = call i8 @llvm.{name}.i8.{t}({t} %a, {t} %b)", t, 8, inputs)
+    for name in "sadd uadd ssub usub smul umul".split():
+        call = f"%p = call {{{t}, i1}} @llvm.{name}.with.overflow.{t}({t} %a, {t} %b)"
+        program.add(f"{call}\n%r = extractvalue {{{t}, i1}} %p, 0", t, bits, inputs[:6])
+        program.add(f"{call}\n%r = extractvalue {{{t}, i1}} %p, 1", t, 1, inputs)
+    slot = "%m = alloca i128, align 16\nstore i128 -1, ptr %m\n"
+    program.add(f"{slot}store {t} %a, ptr %m\n%r = load {t}, ptr %m", t, bits, inputs)
+    if bits % 8 == 0:
+        program.add(f"{slot}store {t} %a, ptr %m\n%r = load i128, ptr %m", t, 128, inputs)
+    program.check()
+
+
+@pytest.mark.parametrize(("t", "bits"), [("float", 32), ("double", 64)])
+def test_floats(t, bits):
+    def literal(number):
+        return "0x" + struct.pack(">d", number).hex()
+
+    tiny = 2.0**-140 if bits == 32 else 5e-324
+    numbers = [0.0, -0.0, 0.5, -1.0, 2.5, -3.5, 127.5, 128.0, -129.0, 2.0**31, -(2.0**63), 2.0**64, 2.0**100]
+    numbers += [tiny, -tiny, math.inf, -math.inf, math.nan]
+    rng = random.Random(bits)
+    triples = [(a, rng.choice(numbers), rng.choice(numbers)) for a in numbers]
+    inputs = [tuple(map(literal, triple)) for triple in triples]
+    zeros = [(literal(0.0), literal(-0.0), literal(0.0)), (literal(-0.0), literal(0.0), literal(0.0))]
+    small = inputs[:9]
+    program, f = Program(), f"f{bits}"
+
+    def real(expression, cases=inputs):
+        """Which NaN comes out is left open."""
+        body = f"%x = {expression}\n%nan = fcmp uno {t} %x, %x\n%bits = bitcast {t} %x to i{bits}\n"
+        program.add(f"{body}%r = select i1 %nan, i{bits} -1, i{bits} %bits", t, bits, cases)
+
+    for name in [*UNARY_LIBM, "sqrt", "fabs"]:
+        real(f"call {t} @llvm.{name}.{f}({t} %a)")
+    for name in ("copysign", "pow", "minimum", "maximum"):
+        real(f"call {t} @llvm.{name}.{f}({t} %a, {t} %b)", inputs + zeros)
+    for name in ("minnum", "maxnum"):
+        real(f"call {t} @llvm.{name}.{f}({t} %a, {t} %b)", inputs[2:])
+    real(f"call {t} @llvm.fma.{f}({t} %a, {t} %b, {t} %c)")
+    real(f"call {t} @llvm.ldexp.{f}.i32({t} %a, i32 -3)")
+    real(f"frem {t} %a, %b")
+    real(f"fneg fast {t} %a", small[2:])
+    for name in ("lround", "llrint"):
+        program.add(f"%r = call i64 @llvm.{name}.i64.{f}({t} %a)", t, 64, small)
+    for test in "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true".split():
+        program.add(f"%r = fcmp {test} {t} %a, %b", t, 1, inputs + zeros)
+    for mask in [0, 1023, 3, 504, 516, 264, *(1 << bit for bit in range(10)), 341, 682]:
+        program.add(f"%r = call i1 @llvm.is.fpclass.{f}({t} %a, i32 {mask})", t, 1, inputs)
+    for width in (8, 13, 32, 64, 100, 128):
+        for name in ("fptosi", "fptoui"):
+            program.add(f"%r = call i{width} @llvm.{name}.sat.i{width}.{f}({t} %a)", t, width, inputs)
+        program.add(f"%r = fptosi {t} %a to i{width}", t, width, inputs[:7])
+    program.check()
+
+
+def test_aggregates_pairs_and_constant_expressions():
+    program, inputs = Program(), integer_inputs(64, 4)
+    record = "{ i8, [2 x i40], <{ i8, i128 }> }"
+    pair = "<2 x float>"
+    for body in [
+        f"""%m = alloca {record}
+        %s = insertvalue {record} {{ i8 1, [2 x i40] [i40 -1, i40 7],
+            <{{ i8, i128 }}> zeroinitializer }}, i8 9, 2, 0
+        %n = trunc i64 %a to i40
+        %t = insertvalue {record} %s, i40 %n, 1, 1
+        %less = icmp slt i64 %a, %b
+        %u = select i1 %less, {record} %s, {record} %t
+        store {record} %u, ptr %m
+        %i = and i64 %c, 1
+        %p = getelementptr inbounds {record}, ptr %m, i32 0, i32 1, i64 %i
+        %x = load i40, ptr %p
+        %r = sext i40 %x to i64""",
+        f"""%x = bitcast i64 %a to {pair}
+        %e = extractelement {pair} %x, i64 1
+        %y = insertelement {pair} <float 1.0, float poison>, float %e, i32 1
+        %z = shufflevector {pair} %x, {pair} %y, <2 x i32> <i32 3, i32 2>
+        %r = bitcast {pair} %z to i64""",
+        f"%x = fmul {pair} <float 1.5, float -2.0>, splat (float 4.0)\n%r = bitcast {pair} %x to i64",
+        "%r = add i64 %a, ptrtoint (ptr getelementptr ({ i8, i64, i16 }, ptr null, i32 1, i32 2) to i64)",
+        """%m = alloca [40 x i64]
+        store [40 x i64] zeroinitializer, ptr %m
+        %p = getelementptr i64, ptr %m, i8 39
+        %q = call ptr @llvm.ptrmask.p0.i64(ptr %p, i64 -8)
+        %r = load i64, ptr %q""",
+        '%r = call i64 asm sideeffect "", "=r,r,0,~{memory}"(i64 %a, i64 %b)',
+        "%r = call i64 @llvm.expect.i64(i64 %a, i64 1)",
+        "%x = call i1 @llvm.is.constant.i64(i64 %a)\n%r = zext i1 %x to i64",
+        "%p = inttoptr i64 %a to ptr\n%r = call i64 @llvm.objectsize.i64.p0(ptr %p, i1 0, i1 1, i1 0)",
+    ]:
+        program.add(body, "i64", 64, inputs)
+    program.check()
