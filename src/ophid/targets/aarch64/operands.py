@@ -131,8 +131,14 @@ def _constant_shift(value: Value) -> int:
     return 0
 
 
+def _is_zero_extended(value: Value) -> bool:
+    """Whether it probably will be: a load, or 32-bit arithmetic. A wrong guess only costs a move."""
+    op = value.op
+    return op is LOAD or (value.type.bits == 32 and op.traits & ops.PURE != 0 and len(value.args) > 1)
+
+
 def _extension(value: Value) -> int:
-    """How it extends its first operand, unless a load does that already."""
+    """How it extends its first operand, unless that comes for free."""
     op = value.op
     if op is AND and value.args[1].op is CONST:
         mask = value.args[1].imm
@@ -147,7 +153,8 @@ def _extension(value: Value) -> int:
         )
     if op is ZEXT or op is SEXT:
         source = value.args[0]
-        if source.type.bits > 1 and not (source.op is LOAD and (op is ZEXT or len(source.users) == 1)):
+        is_free = _is_zero_extended(source) if op is ZEXT else source.op is LOAD and len(source.users) == 1
+        if source.type.bits > 1 and not is_free:
             return access_scale(source.type.bits) | (a64.SIGNED if op is SEXT else 0)
     return NO_FIT
 
@@ -214,6 +221,8 @@ def memory(s: Selector, instruction: Value, pointer: Value) -> None:
         address.offset += base.imm
     elif base.op is PTRADD and offset == 0 and _only_addresses(base):
         _set_indexed(instruction, address, base.args[0], base.args[1], scale)
+    elif base.op is PTRADD and len(base.users) == 1 and _takes_offset(s, base.args[0], offset):
+        _set_indexed(instruction, address, s.offset(base.args[0], offset), base.args[1], scale)
     elif base.op is STACK_ADDR or fits_offset(offset, scale):
         set_base(instruction, address, base)
     else:
@@ -225,6 +234,13 @@ def _is_aligned_and_near(s: Selector, base: Value, offset: int, scale: int) -> b
     addend = base.imm + offset
     is_aligned = (addend | base.symbol.align) & (1 << scale) - 1 == 0
     return is_aligned and abs(addend) < MAX_ADDEND and s.is_near(base.symbol)
+
+
+def _takes_offset(s: Selector, base: Value, offset: int) -> bool:
+    """Whether it is a constant that is as cheap with the offset added, which leaves room for an index."""
+    if base.op is ADDR:
+        return abs(base.imm + offset) < MAX_ADDEND and s.is_near(base.symbol)
+    return s.is_within(base, offset)
 
 
 def _only_addresses(pointer: Value) -> bool:

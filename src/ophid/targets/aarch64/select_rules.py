@@ -569,6 +569,17 @@ def _ptradd(s: Selector, v: Value) -> Value | None:
 def _sub(s: Selector, v: Value) -> Value | None:
     arg0 = v.args[0]
     arg1 = v.args[1]
+    # sub_multiple
+    if arg1.op is ir.MUL and arg1.args[1].op is ir.CONST:
+        W = v.type.bits
+        z = arg0
+        x = arg1.args[0]
+        C = arg1.args[1].imm
+        if is_pow2(C):
+            made1 = s.start(m.SUB, v.type, W)
+            made1.add_arg(z)
+            times_pow2(s, made1, x, log2(C))
+            return s.place(made1)
     # add_product
     if arg1.op is ir.MUL:
         W = v.type.bits
@@ -610,6 +621,12 @@ def _sub(s: Selector, v: Value) -> Value | None:
 def _mul(s: Selector, v: Value) -> Value | None:
     arg0 = v.args[0]
     arg1 = v.args[1]
+    # mul_by_shift
+    if arg1.op is ir.CONST:
+        x = arg0
+        C = arg1.imm
+        if is_pow2(C):
+            return s.emit(ir.SHL, x.type, [x, s.fn.const(x.type, log2(C))])
     # mul_by_add
     if arg1.op is ir.CONST:
         W = v.type.bits
