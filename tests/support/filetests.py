@@ -19,9 +19,9 @@ from functools import cached_property
 
 from filecheck.matcher import Matcher
 from filecheck.options import parse_argv_options
-from ophid.llvm.reader import read_module
 
 from ophid.cli.main import main
+from ophid.llvm.reader import read_module
 from support import tools
 from support.execution import Job, canonical, signature_of
 
