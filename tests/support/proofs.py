@@ -18,7 +18,7 @@ from support.symbolic import Number, assume, explore, natural, number, signed
 INTEGERS = (types.I1, types.I8, types.I16, types.I32, types.I64)
 CLASSES = {"I": INTEGERS, "S": (*INTEGERS, types.PTR), "T": (*INTEGERS, types.PTR, types.F32, types.F64)}
 WRAPPING = (ops.ADD, ops.SUB, ops.MUL, ops.SHL)
-EFFORT = 200_000_000  # Z3's own units, which do not depend on the machine. Running out is a failure.
+EFFORT = 3_000_000  # Z3's own units, which do not depend on the machine. Running out is a failure.
 FALSE = z3.BoolVal(False)
 
 
@@ -40,19 +40,24 @@ def prove(file, rule):
     exec(f"def rewrite(s, v, arg0, arg1=None, arg2=None):\n{lines}", scope)
     used = {op for each in rule.pattern.walk() for op in each.ops}
     Number.shifts_multiply = ops.MUL in used
-    # Products and quotients by each power of two are easy one at a time, and hopeless together.
-    splits = ops.SREM in used or ("is_pow2" in lines and not used.isdisjoint([ops.MUL, ops.SDIV]))
     for choice in itertools.product(*rule.groups.values()):
         chosen = dict(zip(rule.groups, choice, strict=True))
         fired = False
         for type_ in CLASSES["T"]:
             for tree, _ in _typings(rule.pattern, type_, chosen, {}):
-                powers = [1 << bit for bit in range(_width_of("C", tree))] if splits else []
-                fired |= _prove_case(scope["rewrite"], tree, {}, powers, must_fire=not fired)
-                for power in powers:
-                    fired |= _prove_case(scope["rewrite"], tree, {"C": power}, [], must_fire=not fired)
+                hard = _hard_cases(used, "is_pow2" in lines, _width_of("C", tree), _width_of("D", tree))
+                fired |= _prove_case(scope["rewrite"], tree, {}, hard, must_fire=not fired)
+                for case in hard:
+                    fired |= _prove_case(scope["rewrite"], tree, {"C": case}, [], must_fire=not fired)
         if not fired:
             raise ProofError(f"{rule.name} never fires")
+
+
+def _hard_cases(used, wants_power, width, second_width):
+    """Values of `C` that are easy one at a time, and hopeless together."""
+    if ops.SREM in used or (wants_power and not used.isdisjoint([ops.MUL, ops.SDIV])):
+        return [1 << bit for bit in range(width)]
+    return list(range(width)) if second_width and used <= {ops.SHL, ops.LSHR, ops.ASHR, ops.CONST} else []
 
 
 def _width_of(name, tree):
@@ -121,18 +126,28 @@ def _prove_case(rewrite, tree, constants, excluded, must_fire):
     return fired
 
 
-def _solver(formula):
-    solver = z3.Then("simplify", "propagate-values", "solve-eqs", "smt").solver()
+def _solver(formula, as_integers=False):
+    if as_integers:
+        solver = z3.SimpleSolver()
+        solver.set("smt.bv.solver", 2)
+    else:
+        solver = z3.Then(
+            z3.With("simplify", mul2concat=True), "propagate-values", "solve-eqs", "smt"
+        ).solver()
     solver.set(rlimit=EFFORT)
     solver.add(formula)
     return solver
 
 
 def _refute(complaint, formula):
-    solver = _solver(formula)
-    verdict = solver.check()
-    if verdict != z3.unsat:
-        raise ProofError(f"{complaint}: {solver.model() if verdict == z3.sat else 'Z3 gave up'}")
+    for as_integers in (False, True):  # Bits suit logic and shifts; integers suit wide sums and compares.
+        solver = _solver(formula, as_integers)
+        verdict = solver.check()
+        if verdict == z3.unsat:
+            return
+        if verdict == z3.sat:
+            raise ProofError(f"{complaint}: {solver.model()}")
+    raise ProofError("Z3 gave up")
 
 
 def _instantiate(tree, constants, named):
