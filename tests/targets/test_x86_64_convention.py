@@ -1,4 +1,4 @@
-"""Signatures that no C program produces, called in both directions between our code and LLVM's."""
+"""Unusual signatures, called in both directions between our code and LLVM's."""
 
 import pytest
 from support import tools
@@ -58,7 +58,7 @@ def test_calls_agree_with_llvm(we_call, tmp_path):
     callees, callers, main = sources()
     ours, theirs = (callers, callees) if we_call else (callees, callers)
     by_llvm = tmp_path / "llvm.o"
-    llc = [tools.find("llc-19"), "-mtriple=x86_64-linux-gnu", "-relocation-model=pic", "-filetype=obj"]
-    tools.run(*llc, "-o", by_llvm, input=theirs)
+    clang = [tools.clang(22), "--target=x86_64-linux-gnu", "-fPIC", "-c", "-x", "ir", "-"]
+    tools.run(*clang, "-o", by_llvm, input=theirs)
     by_us = compile_object(read_module(ours), find_target("x86_64"), Options(verify=True))
     assert tools.link_and_run("x86_64", [main, by_llvm, by_us], tmp_path).stdout == "0 " * len(CALLS)

@@ -41,8 +41,8 @@ def pass_arguments(signature: Signature) -> Passing:
 
 def _pass_shape(passing: Passing, shape: Shape) -> None:
     if shape.kind == WIDE and passing.general_used + 2 > len(GENERAL_ARGUMENTS):
-        # The halves stay together, and no later argument takes a register that they left.
-        passing.general_used = len(GENERAL_ARGUMENTS)
+        # The halves stay together. A later argument may take the register that they leave, as the psABI,
+        # gcc and LLVM 22 have it; LLVM 19 wastes it.
         _pass_on_stack(passing, 8, 16)
         _pass_on_stack(passing, 8, 8)
     elif shape.kind == VECTOR and passing.floats_used == len(FLOAT_ARGUMENTS):
