@@ -126,7 +126,7 @@ def _prove_case(rewrite, tree, constants, excluded, must_fire):
     return fired
 
 
-def _solver(formula, as_integers=False):
+def _solver(formula, as_integers=False, effort=EFFORT):
     if as_integers:
         solver = z3.SimpleSolver()
         solver.set("smt.bv.solver", 2)
@@ -134,14 +134,15 @@ def _solver(formula, as_integers=False):
         solver = z3.Then(
             z3.With("simplify", mul2concat=True), "propagate-values", "solve-eqs", "smt"
         ).solver()
-    solver.set(rlimit=EFFORT)
+    solver.set(rlimit=effort)
     solver.add(formula)
     return solver
 
 
 def _refute(complaint, formula):
-    for as_integers in (False, True):  # Bits suit logic and shifts; integers suit wide sums and compares.
-        solver = _solver(formula, as_integers)
+    # Bits suit logic and shifts; integers suit wide sums and compares.
+    for as_integers, effort in [(False, EFFORT), (True, EFFORT), (False, 20 * EFFORT)]:
+        solver = _solver(formula, as_integers, effort)
         verdict = solver.check()
         if verdict == z3.unsat:
             return
