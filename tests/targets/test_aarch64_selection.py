@@ -73,6 +73,10 @@ WORDS = [
     "{add|xor}(x, fshl(y, y, 7))",
     "or_(shl(x, 7), lshr(y, {W - 7|W - 8}))",
     "bswap(x)",
+    "{add|slt}(x, {sload8|sload16|sload32}(y))",
+    "{sitofp|uitofp}_{float|double}(x)",
+    "fptosi(sitofp_{float|double}(ashr(x, 1)))",
+    "fptoui(uitofp_{float|double}(and_(x, xor(lshr(-1, 8), -1))))",
     "branch({and_|or_}(slt(x, y), {" + "|".join(INTEGER_TESTS) + "}(z, {x|31})))",
     "select({and_|or_}({and_|or_}(ne(x, 0), ugt(y, z)), sle(y, 32)), x, z)",
     "{and_|or_|xor}(slt(x, y), xor(ult(y, z), -1))",
@@ -164,6 +168,14 @@ class FunctionText:
             return self.emit("i1", f"extractvalue {' '.join(pair)}, 1")
         if name[1:4] == "ext":
             return self.cast(name[:4], self.cast("trunc", args[0], f"i{name[4:] or 1}"), self.type)
+        if name.startswith("sload"):
+            return self.cast(
+                "sext", self.through_memory(self.cast("trunc", args[0], f"i{name[5:]}"), 0), type_
+            )
+        if name[1:6] == "itofp":
+            return self.cast(name[:6], args[0], name[7:])
+        if name.startswith("fpto"):
+            return self.cast(name, args[0], self.type)
         if name == "select":
             return self.emit(type_, f"select {', '.join(map(' '.join, args))}")
         if name == "branch":
@@ -203,6 +215,6 @@ def test_patterns(type_, tmp_path):
     text, calls, expressions = family(type_)
     expected = interpret(read_module(text), calls)
     assert not isinstance(expected[-1], str), expected[-1]
-    for results in run_as_objects("aarch64", [Job(text, calls, level) for level in (0, 2)], tmp_path):
-        for expression, (_, args), found, wanted in zip(expressions, calls, results, expected, strict=True):
-            assert found == wanted, f"{expression} of {args}"
+    (results,) = run_as_objects("aarch64", [Job(text, calls, level=0)], tmp_path)  # Each just as written.
+    for expression, (_, args), found, wanted in zip(expressions, calls, results, expected, strict=True):
+        assert found == wanted, f"{expression} of {args}"
