@@ -1,0 +1,146 @@
+"""What a function's shadow has seen. The translator's guesses come from here."""
+
+from types import CodeType
+from typing import Final, final
+
+from ophid.python import kinds
+from ophid.python.bytecode import records
+from ophid.python.bytecode.code import BasicBlock
+from ophid.python.bytecode.decoder import decode
+from ophid.python.bytecode.opcodes import RETURN
+from ophid.python.bytecode.shadow import Shadow
+from ophid.python.cpython import libraries
+
+_ONE_TYPECODE: Final = {1 << index: typecode for index, typecode in enumerate(libraries.TYPECODES)}
+
+
+@final
+class ArrayShape:
+    """What all the NumPy arrays seen in one place had in common."""
+
+    def __init__(self, element: int, ndim: int, is_contiguous: bool) -> None:
+        self.element = element  # One kind of NumPy scalar.
+        self.ndim = ndim
+        self.is_contiguous = is_contiguous  # In C's order.
+
+
+@final
+class Seen:
+    """The values that have been in one place."""
+
+    def __init__(self, kinds_: int, details: int) -> None:
+        self.kinds = kinds_
+        self.details = details  # See `records`.
+
+    @property
+    def shape(self) -> ArrayShape | None:
+        """None unless there were NumPy arrays, all of one known dtype and one number of dimensions."""
+        element = self.details & (kinds.NP_SCALAR | kinds.OTHER)
+        ranks = self.details >> records.RANK_SHIFT & (2 << records.TOO_MANY_AXES) - 1
+        ndim = ranks.bit_length() - 1
+        if element.bit_count() != 1 or element == kinds.OTHER or ranks.bit_count() != 1:
+            return None
+        is_contiguous = not self.details & records.STRIDED
+        return ArrayShape(element, ndim, is_contiguous) if ndim < records.TOO_MANY_AXES else None
+
+    @property
+    def typecode(self) -> str | None:
+        """None unless there were `array.array`s, all of one numeric typecode."""
+        return _ONE_TYPECODE.get(self.details >> records.TYPECODE_SHIFT)
+
+
+@final
+class Profile:
+    """Operands and results are numbered in the order of the stack, lowest first. What was not watched, or
+    has never run, is `NOTHING`.
+    """
+
+    def __init__(self, code: CodeType) -> None:
+        self._libraries = libraries.discover()
+        self.bytecode = decode(code)
+        self.shadow = Shadow(self.bytecode)
+        self._words = self.shadow.words
+        self._failed: set[tuple[int, str]] = set()
+
+    def refresh(self) -> None:
+        """Call this before compiling. What seemed `OTHER` may belong to a library imported since."""
+        known = libraries.discover()
+        if known != self._libraries:
+            self._libraries = known
+            for record in self.shadow.all_records():
+                self._words[record + records.KINDS] &= ~kinds.OTHER
+
+    def operand(self, site: int, index: int) -> Seen:
+        return self._seen(self.shadow.operands[site], index)
+
+    def result(self, site: int, index: int = 0) -> Seen:
+        return self._seen(self.shadow.results[site], index)
+
+    def parameter(self, index: int) -> Seen:
+        """For one that is a cell, the cell."""
+        return self._seen(self.shadow.parameters, index)
+
+    def slot(self, header: int, index: int) -> Seen:
+        """At the site that starts a loop's header. The locals come first, and then the stack."""
+        return self._seen(self.shadow.slots[header], index)
+
+    def returned(self) -> int:
+        """The kinds of the function's results."""
+        found = kinds.NOTHING
+        for instruction in self.bytecode.instructions:
+            if instruction.opcode is RETURN:
+                found |= self.operand(instruction.site, 0).kinds
+        return found
+
+    def _seen(self, places: range, index: int) -> Seen:
+        if index >= len(places):
+            return Seen(kinds.NOTHING, 0)
+        return Seen(self._words[places[index] + records.KINDS], self._words[places[index] + records.DETAILS])
+
+    @property
+    def calls(self) -> int:
+        return self.count(self.bytecode.block_at[self.bytecode.first_site])
+
+    def count(self, block: BasicBlock) -> int:
+        """How often the block has been entered in the shadow."""
+        return self._runs(self.shadow.before[max(block.start, self.bytecode.first_site)])
+
+    def branch_counts(self, site: int) -> tuple[int, int]:
+        """How often a conditional jump or FOR_ITER went on to the next instruction, and how often it jumped.
+
+        An exit for a way that never ran should resume at the branch, so that the shadow sees it taken.
+        """
+        went_on = self._runs(self.shadow.after[site])
+        target = self.bytecode.block_at[self.bytecode.instructions[site].target]
+        if len(target.predecessors) == 1:
+            return went_on, self.count(target)
+        return went_on, min(self.count(target), max(0, self._runs(self.shadow.before[site]) - went_on))
+
+    def _runs(self, probe: int) -> int:
+        return self._words[probe + records.RUNS] if probe else 0
+
+    def callee(self, site: int) -> object:
+        """What a CALL has always called, or None. A bound method counts as its function.
+
+        Closures with one code object count as one, and the latest stands for them: see `callee_varies`.
+        """
+        record = self.shadow.callees[site]
+        if not record or self._words[record + records.CALLEE_STATE] & records.MANY_CALLEES:
+            return None
+        return self.shadow.table.callee(self._words[record + records.CALLEE_HOLDER])
+
+    def callee_varies(self, site: int) -> bool:
+        """Whether a CALL has called more than one object."""
+        record = self.shadow.callees[site]
+        return record != 0 and self._words[record + records.CALLEE_STATE] != 0
+
+    def callees(self) -> list[object]:
+        """The latest callee of each CALL, where it is still alive."""
+        holders = [self._words[record + records.CALLEE_HOLDER] for record in self.shadow.callees if record]
+        return [callee for callee in map(self.shadow.table.callee, holders) if callee is not None]
+
+    def fail(self, site: int, guess: str) -> None:
+        self._failed.add((site, guess))
+
+    def has_failed(self, site: int, guess: str) -> bool:
+        return (site, guess) in self._failed

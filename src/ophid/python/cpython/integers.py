@@ -1,0 +1,49 @@
+"""IR that reads the digits of an `int`."""
+
+from typing import Final
+
+from ophid.ir.emitter import Emitter
+from ophid.ir.graph import Value
+from ophid.ir.ops import ABS, ADD, AND, LSHR, MUL, NE, SLT, SUB, ULT, ZEXT
+from ophid.ir.types import I32, I64
+from ophid.python.cpython import heaps, layout
+from ophid.python.cpython.fields import Field
+
+HEADER: Final = Field(layout.INT_HEADER, I64, heaps.IMMUTABLE)
+
+_COUNT_SHIFT: Final = 3
+_SIGN_MASK: Final = 3
+_NEGATIVE: Final = 2
+
+
+def digit(e: Emitter, number: Value, index: int) -> Value:
+    """As an `i64`. Even zero has room for a first digit."""
+    field = Field(layout.INT_DIGITS + 4 * index, I32, heaps.IMMUTABLE)
+    return e.pure(ZEXT, I64, [field.load(e, number)])
+
+
+def digit_count(e: Emitter, header: Value) -> Value:
+    if layout.INT_HEADER_IS_TAGGED:
+        return e.binary(LSHR, header, e.fn.const(I64, _COUNT_SHIFT))
+    return e.pure(ABS, I64, [header])
+
+
+def is_negative(e: Emitter, header: Value) -> Value:
+    zero = e.fn.const(I64, 0)
+    if layout.INT_HEADER_IS_TAGGED:
+        return e.binary(NE, e.binary(AND, header, e.fn.const(I64, _NEGATIVE)), zero)
+    return e.binary(SLT, header, zero)
+
+
+def is_small(e: Emitter, header: Value) -> Value:
+    """Whether it has at most one digit."""
+    if layout.INT_HEADER_IS_TAGGED:
+        return e.binary(ULT, header, e.fn.const(I64, 2 << _COUNT_SHIFT))
+    return e.binary(ULT, e.binary(ADD, header, e.fn.const(I64, 1)), e.fn.const(I64, 3))
+
+
+def small_value(e: Emitter, number: Value, header: Value) -> Value:
+    sign = header
+    if layout.INT_HEADER_IS_TAGGED:
+        sign = e.binary(SUB, e.fn.const(I64, 1), e.binary(AND, header, e.fn.const(I64, _SIGN_MASK)))
+    return e.binary(MUL, sign, digit(e, number, 0))

@@ -1,0 +1,150 @@
+"""Where CPython keeps things, in bytes. `selftest` checks this table against the running interpreter.
+
+It is the same on x86-64 and AArch64. A field that this version lacks is `ABSENT`.
+"""
+
+import sys
+from typing import Final
+
+OLDEST: Final = 11
+NEWEST: Final = 15
+MINOR: Final[int] = sys.version_info[1]
+ABSENT: Final = -1
+
+
+def _by_version(*offsets: int) -> int:
+    """From 3.11 on. The last one given holds for the versions after it."""
+    return offsets[max(0, min(MINOR - OLDEST, len(offsets) - 1))]
+
+
+HAS_IMMORTALS: Final = MINOR >= 12  # Their count is negative in its low 32 bits, and never changes.
+HAS_TAGGED_SLOTS: Final = MINOR >= 14  # Bit 0 of a frame's slot means that it holds no count.
+EMPTY_SLOT: Final = 1 if HAS_TAGGED_SLOTS else 0
+
+OBJECT_COUNT: Final = 0
+OBJECT_TYPE: Final = 8
+OBJECT_SIZE: Final = 16  # Of a list, tuple, str, bytes, bytearray or `array.array`; and a dict's length.
+
+TYPE_NAME: Final = 24
+TYPE_AS_NUMBER: Final = 96
+TYPE_FLAGS: Final = 168
+TYPE_ITERNEXT: Final = 224
+TYPE_ALLOC: Final = 304
+TYPE_VERSION: Final = 384  # 32 bits.
+NUMBER_NEGATIVE: Final = 48
+
+# In 3.11 the header is the count of digits, with the number's sign. Later it is `count << 3 | 1 - sign`.
+INT_HEADER: Final = 16
+INT_HEADER_IS_TAGGED: Final = MINOR >= 12
+INT_DIGITS: Final = 24  # 32 bits each, lowest first.
+DIGIT_BITS: Final = 30
+SCALAR_VALUE: Final = 16  # Of a float, or of a NumPy scalar.
+
+LIST_ITEMS: Final = 24  # A pointer to them.
+LIST_CAPACITY: Final = 32
+TUPLE_ITEMS: Final = _by_version(24, 24, 24, 32)  # In place.
+BYTES_DATA: Final = 32  # In place.
+BYTEARRAY_DATA: Final = 40  # A pointer.
+STR_STATE: Final = 32  # A byte: two bits for interning, three for a character's size, compact, ASCII.
+STR_COMPACT: Final = 1 << 5
+STR_ASCII: Final = 1 << 6
+STR_ASCII_DATA: Final = _by_version(48, 40)  # In place, if it is compact and ASCII,
+STR_COMPACT_DATA: Final = _by_version(72, 56)  # or only compact.
+
+RANGE_START: Final = 16  # These four are objects, as are a slice's three.
+RANGE_STOP: Final = 24
+RANGE_STEP: Final = 32
+RANGE_LENGTH: Final = 40
+SLICE_START: Final = 16
+SLICE_STOP: Final = 24
+SLICE_STEP: Final = 32
+
+# In 3.11 the index moves. Later the start does, and the length counts down.
+RANGE_ITERATOR_INDEX: Final = _by_version(16, ABSENT)
+RANGE_ITERATOR_START: Final = _by_version(24, 16)
+RANGE_ITERATOR_STEP: Final = _by_version(32, 24)
+RANGE_ITERATOR_LENGTH: Final = _by_version(40, 32)
+ITERATOR_INDEX: Final = 16  # Over a list, a tuple or bytes.
+ITERATOR_SEQUENCE: Final = 24  # May be null once it is exhausted; from 3.13 a list's index may then be -1.
+
+DICT_KEYS: Final = 32
+DICT_VALUES: Final = 40  # Null unless the keys are shared.
+KEYS_LOG2_INDEX_BYTES: Final = 9
+KEYS_KIND: Final = 10  # A byte: 1 if all are `str`, and an entry is then a key and a value.
+KEYS_VERSION: Final = 12  # 32 bits.
+KEYS_ENTRY_COUNT: Final = 24
+KEYS_INDICES: Final = 32  # The entries follow them.
+
+CELL_CONTENTS: Final = 16
+MODULE_DICT: Final = 16
+METHOD_FUNCTION: Final = 16
+METHOD_SELF: Final = 24
+BUILTIN_DEFINITION: Final = 16
+BUILTIN_SELF: Final = 24
+
+FUNCTION_GLOBALS: Final = 16
+FUNCTION_BUILTINS: Final = 24
+FUNCTION_CODE: Final = 48
+FUNCTION_DEFAULTS: Final = 56
+FUNCTION_KEYWORD_DEFAULTS: Final = 64
+FUNCTION_CLOSURE: Final = 72
+FUNCTION_VECTORCALL: Final = _by_version(120, 128, 128, 136)
+FUNCTION_VERSION: Final = FUNCTION_VECTORCALL + 8  # 32 bits.
+
+CODE_MONITORING: Final = _by_version(ABSENT, 168, 176)
+CODE_INSTRUCTIONS: Final = _by_version(184, 192, 200, 208)
+
+# `_PyInterpreterFrame`.
+FRAME_FUNCTION: Final = _by_version(0, 16)
+FRAME_CODE: Final = _by_version(32, 0)
+FRAME_GLOBALS: Final = _by_version(8, 24)
+FRAME_BUILTINS: Final = _by_version(16, 32)
+FRAME_NAMESPACE: Final = _by_version(24, 40)  # `f_locals`.
+FRAME_OBJECT: Final = _by_version(40, 48)
+FRAME_PREVIOUS: Final = _by_version(48, 8)
+FRAME_INSTRUCTION: Final = 56  # The one that is running.
+RESUMES_AFTER_INSTRUCTION: Final = MINOR < 13  # To start at one, point at the code unit before it.
+FRAME_STACK_TOP: Final = 64  # A 32-bit count of slots, locals included; an address if slots are tagged.
+FRAME_OWNER: Final = _by_version(69, 70, 70, 74)  # A byte.
+FRAME_SLOTS: Final = _by_version(72, 72, 72, 80)
+OWNED_BY_THREAD: Final = 0
+OWNED_BY_FRAME_OBJECT: Final = 2
+
+# `PyFrameObject`.
+FRAME_OBJECT_BACK: Final = 16
+FRAME_OBJECT_FRAME: Final = 24
+FRAME_OBJECT_TRACE: Final = 32
+FRAME_OBJECT_DATA: Final = _by_version(48, 48, 64, 72)  # Where the frame goes when it outlives its call.
+
+# `PyThreadState`.
+THREAD_INTERPRETER: Final = 16
+THREAD_BREAKER: Final = _by_version(ABSENT, ABSENT, 24)
+THREAD_CFRAME: Final = _by_version(56, 56, ABSENT)
+CFRAME_FRAME: Final = _by_version(8, 0, ABSENT)
+THREAD_FRAME: Final = _by_version(ABSENT, ABSENT, 72)
+THREAD_DEPTH_LEFT: Final = _by_version(32, 28, 44, 48, 52)  # 32 bits, like the next three.
+THREAD_DEPTH_LIMIT: Final = THREAD_DEPTH_LEFT + 4
+THREAD_C_DEPTH_LEFT: Final = _by_version(ABSENT, 36, 52, ABSENT)
+THREAD_TRACING: Final = _by_version(44, 44, 60, 60, 64)  # Not zero inside a trace function.
+THREAD_PROFILE_FUNCTION: Final = _by_version(64, 64, 80, 80, 104)
+THREAD_TRACE_FUNCTION: Final = THREAD_PROFILE_FUNCTION + 8
+THREAD_EXCEPTION: Final = _by_version(96, 96, 112, 112, 136)  # Null unless one is being raised.
+THREAD_DATA_STACK_TOP: Final = _by_version(304, 240, 240, 240, 264)
+
+INTERPRETER_BREAKER: Final = _by_version(100, 368, ABSENT)  # 32 bits.
+INTERPRETER_MONITORING_VERSION: Final = _by_version(ABSENT, 48, 0)
+
+# `array.array`, and NumPy's arrays and dtypes. `libraries` checks these when it first meets them.
+ARRAY_DATA: Final = 24
+ARRAY_DESCRIPTOR: Final = 40  # One address for each typecode.
+NDARRAY_DATA: Final = 16
+NDARRAY_NDIM: Final = 24  # 32 bits.
+NDARRAY_SHAPE: Final = 32  # A pointer, like the strides.
+NDARRAY_STRIDES: Final = 40
+NDARRAY_DTYPE: Final = 56
+NDARRAY_FLAGS: Final = 64  # 32 bits.
+NDARRAY_C_CONTIGUOUS: Final = 1
+NDARRAY_WRITEABLE: Final = 0x400
+NDARRAY_WARNS_ON_WRITE: Final = 1 << 31  # As a result of `broadcast_arrays` does.
+DTYPE_SCALAR_TYPE: Final = 16
+DTYPE_BYTE_ORDER: Final = 26  # A character.

@@ -1,0 +1,33 @@
+"""This process's memory, as Python sees it. Nothing here checks an address."""
+
+import ctypes
+
+
+def read_word(address: int) -> int:
+    return ctypes.c_uint64.from_address(address).value
+
+
+def read_int32(address: int) -> int:
+    return ctypes.c_int32.from_address(address).value
+
+
+def read_byte(address: int) -> int:
+    return ctypes.c_uint8.from_address(address).value
+
+
+def write_word(address: int, word: int) -> None:
+    ctypes.c_uint64.from_address(address).value = word
+
+
+def object_at(address: int) -> object:
+    return ctypes.cast(address, ctypes.py_object).value
+
+
+def symbol_address(name: str) -> int:
+    """Of a function or variable that CPython exports, or that a library which it links does, like `pow`."""
+    return ctypes.addressof(ctypes.c_char.in_dll(ctypes.pythonapi, name))
+
+
+def thread_state() -> int:
+    address: int = ctypes.PYFUNCTYPE(ctypes.c_void_p)(symbol_address("PyThreadState_Get"))()
+    return address
