@@ -1,1 +1,1 @@
-"""Getting into and out of compiled code, and deciding when to compile."""
+"""What surrounds compiled code: the way in, the ways out, and the decision to compile."""
