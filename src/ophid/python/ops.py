@@ -19,6 +19,9 @@ OBJECT: Final = Op("object", "-> ref", CONSTANT)
 
 # The same object, now known to be of the kinds in `imm`; otherwise it exits. `aux` is the `Guess`.
 CHECK: Final = Op("check", "ref state -> ref", KEEP | MAY_TRAP, effects=MEMORY.read)
+# Whether it is of the kinds in `imm`. Where a branch on that has proved it, `refine` gives the same object.
+HAS_KINDS: Final = Op("has_kinds", "ref -> i1", PURE)
+REFINE: Final = Op("refine", "ref -> ref", MAY_TRAP)
 
 # `imm` is the kinds, which must have one raw form: `i1` for BOOL, `i64` for INT64 and for UINT64, `f64` for
 # FLOAT, and its own width for a NumPy scalar. The operand of `unbox` is known to be of those kinds.
