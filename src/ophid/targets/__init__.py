@@ -17,6 +17,10 @@ def host_name() -> str:
     return name_in(os.uname().machine)
 
 
+def has_host_target() -> bool:
+    return host_name() in _NAMES.values()
+
+
 def name_in(triple: str) -> str:
     """The CPU that a target triple names; empty if it names none."""
     cpu = triple.partition("-")[0]

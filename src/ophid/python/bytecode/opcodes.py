@@ -64,7 +64,9 @@ DELETE_ATTR: Final = Opcode("delete_attr")  # owner ->
 
 # `value` is the operator as Python spells it.
 UNARY: Final = Opcode("unary", _SEES_BOTH)  # a -> b. "-", "+" or "~".
-BINARY: Final = Opcode("binary", _SEES_BOTH)  # a b -> c. "+", "//", "**"...; `arg` is 1 for "+=" and the like.
+BINARY: Final = Opcode(
+    "binary", _SEES_BOTH
+)  # a b -> c. "+", "//", "**"...; `arg` is 1 for "+=" and the like.
 COMPARE: Final = Opcode("compare", _SEES_BOTH)  # a b -> any object. `arg` is Py_LT to Py_GE.
 IS: Final = Opcode("is", SEES_OPERANDS)  # a b -> bool. `arg` is 1 for `is not`.
 CONTAINS: Final = Opcode("contains", SEES_OPERANDS)  # item container -> bool. `arg` is 1 for `not in`.

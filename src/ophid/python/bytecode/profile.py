@@ -99,11 +99,11 @@ class Profile:
 
     @property
     def calls(self) -> int:
-        return self.count(self.bytecode.block_at[self.bytecode.first_site])
+        return self._runs(self.shadow.after[self.bytecode.first_site - 1])
 
     def count(self, block: BasicBlock) -> int:
         """How often the block has been entered in the shadow."""
-        return self._runs(self.shadow.before[max(block.start, self.bytecode.first_site)])
+        return self.calls if block.index == 0 else self._runs(self.shadow.before[block.start])
 
     def branch_counts(self, site: int) -> tuple[int, int]:
         """How often a conditional jump or FOR_ITER went on to the next instruction, and how often it jumped.
@@ -139,7 +139,7 @@ class Profile:
         holders = [self._words[record + records.CALLEE_HOLDER] for record in self.shadow.callees if record]
         return [callee for callee in map(self.shadow.table.callee, holders) if callee is not None]
 
-    def fail(self, site: int, guess: str) -> None:
+    def mark_failed(self, site: int, guess: str) -> None:
         self._failed.add((site, guess))
 
     def has_failed(self, site: int, guess: str) -> bool:

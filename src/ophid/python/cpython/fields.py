@@ -26,7 +26,9 @@ class Field:
         return e.store(self.address(e, owner), value, self.type.size, self.heap)
 
 
-REFERENCE_COUNT: Final = Field(layout.OBJECT_COUNT, I32 if layout.HAS_IMMORTALS else I64, heaps.REFERENCE_COUNT)
+REFERENCE_COUNT: Final = Field(
+    layout.OBJECT_COUNT, I32 if layout.HAS_IMMORTALS else I64, heaps.REFERENCE_COUNT
+)
 TYPE: Final = Field(layout.OBJECT_TYPE, PTR, heaps.OBJECT_TYPE)
 TYPE_FLAGS: Final = Field(layout.TYPE_FLAGS, I64, heaps.TYPE_FIELD)
 TYPE_ITERNEXT: Final = Field(layout.TYPE_ITERNEXT, PTR, heaps.TYPE_FIELD)

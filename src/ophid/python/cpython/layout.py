@@ -25,7 +25,7 @@ OBJECT_COUNT: Final = 0
 OBJECT_TYPE: Final = 8
 OBJECT_SIZE: Final = 16  # Of a list, tuple, str, bytes, bytearray or `array.array`; and a dict's length.
 
-TYPE_NAME: Final = 24
+TYPE_VECTORCALL_OFFSET: Final = 56
 TYPE_AS_NUMBER: Final = 96
 TYPE_FLAGS: Final = 168
 TYPE_ITERNEXT: Final = 224
@@ -132,6 +132,7 @@ THREAD_EXCEPTION: Final = _by_version(96, 96, 112, 112, 136)  # Null unless one 
 THREAD_DATA_STACK_TOP: Final = _by_version(304, 240, 240, 240, 264)
 
 INTERPRETER_BREAKER: Final = _by_version(100, 368, ABSENT)  # 32 bits.
+INTERPRETER_DEPTH_LIMIT: Final = _by_version(96, 376, ABSENT)
 INTERPRETER_MONITORING_VERSION: Final = _by_version(ABSENT, 48, 0)
 
 # `array.array`, and NumPy's arrays and dtypes. `libraries` checks these when it first meets them.

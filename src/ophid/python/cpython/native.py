@@ -30,7 +30,7 @@ class Routines:
 
             module = Module(self._name)
             self._define(module)
-            loaded = compile_loaded(module, Options(passes=["promote"]), lambda name: None)
+            loaded = compile_loaded(module, Options(passes=["slots", "dce"]), lambda name: None)
             self._loaded.append(loaded)
         return self._loaded[0].addresses[routine]
 

@@ -27,7 +27,9 @@ def unbox(e: Emitter, pointer: Value, known: int) -> Value:
     if known == kinds.BOOL:
         return e.binary(EQ, pointer, api.pointer_to(e, True))
     if known == kinds.NP_BOOL:
-        return e.binary(NE, Field(layout.SCALAR_VALUE, I8, heaps.IMMUTABLE).load(e, pointer), e.fn.const(I8, 0))
+        return e.binary(
+            NE, Field(layout.SCALAR_VALUE, I8, heaps.IMMUTABLE).load(e, pointer), e.fn.const(I8, 0)
+        )
     if not known & kinds.INT:
         return Field(layout.SCALAR_VALUE, raw_type(known), heaps.IMMUTABLE).load(e, pointer)
     header = integers.HEADER.load(e, pointer)
@@ -56,5 +58,7 @@ def box(e: Emitter, raw: Value, known: int) -> Value:
 
 
 def borrow_bool(e: Emitter, truth: Value, known: int = kinds.BOOL) -> Value:
-    true, false = (True, False) if known == kinds.BOOL else (libraries.numpy().True_, libraries.numpy().False_)
+    true, false = (
+        (True, False) if known == kinds.BOOL else (libraries.numpy().True_, libraries.numpy().False_)
+    )
     return e.pure(SELECT, PTR, [truth, api.pointer_to(e, true), api.pointer_to(e, false)])

@@ -4,9 +4,9 @@ from typing import Final
 
 from ophid.ir.emitter import Emitter
 from ophid.ir.graph import Value
-from ophid.ir.ops import AND, INTTOPTR
+from ophid.ir.ops import AND, EQ, INTTOPTR, NE
 from ophid.ir.types import I32, I64, PTR
-from ophid.python.cpython import api, heaps, layout
+from ophid.python.cpython import api, heaps, layout, objects
 from ophid.python.cpython.fields import Field
 
 DEPTH_LEFT: Final = Field(layout.THREAD_DEPTH_LEFT, I32, heaps.THREAD)
@@ -38,3 +38,17 @@ def load_slot(e: Emitter, address: Value) -> Value:
     if not layout.HAS_TAGGED_SLOTS:
         return e.load(PTR, address, 8, heaps.FRAME)
     return e.pure(INTTOPTR, PTR, [e.binary(AND, e.load(I64, address, 8, heaps.FRAME), e.fn.const(I64, ~1))])
+
+
+def is_counted_slot(e: Emitter, address: Value) -> Value:
+    """Whether a slot owns a reference."""
+    bits, zero = e.load(I64, address, 8, heaps.FRAME), e.fn.const(I64, 0)
+    if layout.HAS_TAGGED_SLOTS:
+        return e.binary(EQ, e.binary(AND, bits, e.fn.const(I64, 1)), zero)
+    return e.binary(NE, bits, zero)
+
+
+def store_none(e: Emitter, address: Value) -> None:
+    """Over whatever the slot has."""
+    objects.incref(e, api.pointer_to(e, None))
+    e.store(address, e.fn.const(I64, id(None) | layout.HAS_TAGGED_SLOTS), 8, heaps.FRAME)

@@ -1,0 +1,126 @@
+"""Reads a code object into common instructions."""
+
+import sys
+from types import CodeType
+from typing import Final, final
+
+from ophid.python.bytecode import dialect, opcodes
+from ophid.python.bytecode.code import Bytecode, Handler, Instruction
+from ophid.python.bytecode.flow import find_flow
+
+_EXTENDED_ARG: Final = dialect.NUMBERS["EXTENDED_ARG"]
+# `END_FOR`, and from 3.13 a pop. FOR_ITER finds them by their place, so they stay together as one instruction.
+_LOOP_END_LENGTH: Final = 0 if sys.version_info < (3, 12) else 1 if sys.version_info < (3, 13) else 2
+
+
+def decode(code: CodeType) -> Bytecode:
+    cells = [name for name in code.co_cellvars if name not in code.co_varnames]
+    bytecode = Bytecode(code, [*code.co_varnames, *cells, *code.co_freevars])
+    _Decoder(bytecode).run()
+    find_flow(bytecode)
+    return bytecode
+
+
+@final
+class _Step:
+    """One of CPython's instructions. Offsets are in code units."""
+
+    def __init__(self, number: int, arg: int, start: int, offset: int) -> None:
+        self.number = number
+        self.name = dialect.NAMES[number]
+        self.arg = arg
+        self.start = start  # Of its first EXTENDED_ARG.
+        self.offset = offset
+        self.end = offset + 1 + dialect.CACHE_SIZES[number]
+
+
+def _read_steps(data: bytes) -> list[_Step]:
+    steps: list[_Step] = []
+    start = offset = arg = 0
+    while 2 * offset < len(data):
+        number, arg = data[2 * offset], arg << 8 | data[2 * offset + 1]
+        if number == _EXTENDED_ARG:
+            offset += 1
+        else:
+            steps.append(_Step(number, arg, start, offset))
+            start = offset = steps[-1].end
+            arg = 0
+    return steps
+
+
+def _group_length(steps: list[_Step], index: int) -> int:
+    """How many steps from here on must run with nothing between them."""
+    name = steps[index].name
+    if name == "KW_NAMES" or name == "PRECALL":
+        return 1 + _group_length(steps, index + 1)
+    if name == "LOAD_CONST" and index + 1 < len(steps) and steps[index + 1].name == "CALL_KW":
+        return 2
+    return _LOOP_END_LENGTH if name == "END_FOR" else 1
+
+
+def _read_varints(table: bytes) -> list[int]:
+    numbers, number = [], 0
+    for byte in table:
+        number = number << 6 | byte & 63
+        if not byte & 64:
+            numbers.append(number)
+            number = 0
+    return numbers
+
+
+@final
+class _Decoder:
+    def __init__(self, bytecode: Bytecode) -> None:
+        self.bytecode = bytecode
+        self.code = bytecode.code
+        self.instructions = bytecode.instructions
+        self.positions = list(self.code.co_positions())
+        self.site_at: dict[int, int] = {}  # By offset.
+        self.line = self.code.co_firstlineno
+
+    def run(self) -> None:
+        steps, index = _read_steps(self.code.co_code), 0
+        while index < len(steps):
+            group = steps[index : index + _group_length(steps, index)]
+            self.site_at[group[0].start] = len(self.instructions)
+            self._add_group(group)
+            index += len(group)
+        for instruction in self.instructions:
+            if instruction.target >= 0:
+                skips_end = instruction.opcode is opcodes.FOR_ITER and _LOOP_END_LENGTH > 0
+                instruction.target = self.site_at[instruction.target] + (1 if skips_end else 0)
+        self._attach_handlers()
+        self.bytecode.first_site = [each.opcode for each in self.instructions].index(opcodes.RESUME) + 1
+
+    def _add_group(self, group: list[_Step]) -> None:
+        step = group[-1]
+        if group[0].name == "END_FOR":
+            end = self._add([(each.number, each.arg) for each in group], group[0])
+            end.opcode, end.name = opcodes.OTHER, "END_FOR"
+        elif len(group) > 1:
+            self._add([(each.number, each.arg) for each in group], step)
+        else:
+            for name, arg in dialect.split(step.name, step.arg):
+                instruction = self._add([(dialect.NUMBERS[name], arg)], step)
+                if dialect.jumps(name):
+                    instruction.target = step.end - arg if "BACKWARD" in name else step.end + arg
+
+    def _add(self, spelling: list[tuple[int, int]], step: _Step) -> Instruction:
+        instruction = dialect.interpret(spelling, self.code, self.bytecode.local_names)
+        instruction.site = len(self.instructions)
+        instruction.offset = step.offset
+        if step.offset < len(self.positions):  # Tools may strip the table.
+            instruction.position = self.positions[step.offset]
+        instruction.line = self.line = instruction.position[0] or self.line
+        self.instructions.append(instruction)
+        return instruction
+
+    def _attach_handlers(self) -> None:
+        numbers, site = _read_varints(self.code.co_exceptiontable), 0
+        for index in range(0, len(numbers), 4):
+            start, length, target, depth = numbers[index : index + 4]
+            handler = Handler(self.site_at[target], depth >> 1, depth & 1 == 1)
+            while site < len(self.instructions) and self.instructions[site].offset < start + length:
+                if self.instructions[site].offset >= start:
+                    self.instructions[site].handler = handler
+                site += 1

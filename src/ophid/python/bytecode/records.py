@@ -1,0 +1,47 @@
+"""The table of 64-bit words that a shadow's probes share with Python. All numbers here index words.
+
+| header | probe, its records | probe, its records | ... | the probe at each code unit, 32 bits each |
+"""
+
+from typing import Final
+
+# The header. The runtime sets HEAT, LIMIT, HOOK and DEFINED, and may keep what it likes in OWNER.
+HEAT: Final = 0  # Each arrival at a loop's header adds one,
+LIMIT: Final = 1  # and from this on it calls
+HOOK: Final = 2  # `ptr hook(ptr words, ptr frame, i64 site, i64 slot_count)`; see `shadow.LEFT`.
+OWNER: Final = 3
+DEFINED: Final = 4  # If not zero, `void defined(ptr function)` sees each function that the shadow makes.
+CODE: Final = 5  # The shadow's address. A probe that is run from any other code does nothing.
+HOLDERS: Final = 6  # The address of the list that refers to the callees.
+UNITS: Final = 7  # Where the last part starts. Its entries are `probe << 1 | whether it may call the hook`.
+HEADER_SIZE: Final = 8
+NEVER: Final = 1 << 62  # As a LIMIT.
+
+# A probe.
+RUNS: Final = 0
+END: Final = 1  # Just past its records.
+SITE: Final = 2  # For a loop's header,
+SLOT_COUNT: Final = 3  # with how many of the frame's slots are in use there.
+CALLEE_SLOT: Final = 4  # For a call: the second of its slots. Otherwise zero.
+CALLEE_HOLDER: Final = 5  # An index into HOLDERS.
+CALLEE_CODE: Final = 6  # The address of the latest one's code, or one if it has none. Only ever compared.
+CALLEE_STATE: Final = 7
+FUNCTION_END: Final = 8  # Just past the slot of a function that has just been made. Otherwise zero.
+PROBE_SIZE: Final = 9
+
+# Bits of CALLEE_STATE.
+MANY_CLOSURES: Final = 1
+MANY_CALLEES: Final = 2
+
+# A record.
+SLOT: Final = 0  # Of the frame, counting from the first local.
+KINDS: Final = 1
+DETAILS: Final = 2
+RECORD_SIZE: Final = 3
+
+# DETAILS has the kinds of the elements of NumPy arrays, and above those:
+RANK_SHIFT: Final = 40  # a bit for each number of dimensions,
+TOO_MANY_AXES: Final = 7  # up to this one, which stands for all the rest;
+STRIDED: Final = 1 << 48  # whether one was not contiguous;
+TYPECODE_SHIFT: Final = 49  # and a bit for each typecode of `array.array`,
+OTHER_TYPECODE: Final = 1 << 12  # with this one for those that are not numbers we know.
