@@ -1,13 +1,16 @@
 """Where in a shadow a frame stands, as a record for native code."""
 
 from array import array
+from opcode import EXTENDED_ARG
+from types import CodeType
 from typing import Final
 
+from ophid.python.bytecode.code import Bytecode
 from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython import layout
 from ophid.python.runtime import structures
 from ophid.python.runtime.structures import index_of
-from ophid.python.translate.exits import AWAIT, LOOP, THROW
+from ophid.python.translate.exits import AWAIT, THROW
 
 BEFORE_PROLOGUE: Final = -1  # In place of a site: only the parameters are bound, and there are no cells yet.
 
@@ -22,16 +25,26 @@ def describe_place(profile: Profile, site: int, resume: int) -> "array[int]":
     else:
         running = shadow.running_at[site]
         resuming = shadow.resume_at[site + 1 if resume == AWAIT else site]
-        if resume == LOOP:
-            resuming = shadow.past_probe[site]
-    code = shadow.code
+    place = _place_in(shadow.code, profile.bytecode.local_count, running, resuming)
+    place[index_of(structures.THROWS)] = resume == THROW
+    return place
+
+
+def describe_original_loop(bytecode: Bytecode, header: int) -> "array[int]":
+    """The top of a loop in the code that has no probes."""
+    unit, raw = bytecode.instructions[header].offset, bytecode.code.co_code
+    while raw[_CODE_UNIT * (unit - 1)] == EXTENDED_ARG:
+        unit -= 1
+    return _place_in(bytecode.code, bytecode.local_count, unit, unit)
+
+
+def _place_in(code: CodeType, local_count: int, running: int, resuming: int) -> "array[int]":
     start = id(code) + layout.CODE_INSTRUCTIONS
     place = structures.PLACE.new()
     place[index_of(structures.CODE)] = id(code)
     place[index_of(structures.RUNNING)] = start + _CODE_UNIT * running
     place[index_of(structures.RESUMING)] = start + _CODE_UNIT * (resuming - layout.RESUMES_AFTER_INSTRUCTION)
-    place[index_of(structures.LOCAL_COUNT)] = profile.bytecode.local_count
-    place[index_of(structures.SLOT_CAPACITY)] = profile.bytecode.local_count + code.co_stacksize
+    place[index_of(structures.LOCAL_COUNT)] = local_count
+    place[index_of(structures.SLOT_CAPACITY)] = local_count + code.co_stacksize
     place[index_of(structures.HAS_NAMESPACE)] = not code.co_flags & _CO_OPTIMIZED
-    place[index_of(structures.THROWS)] = resume == THROW
     return place

@@ -9,8 +9,8 @@
 
 A *part* is an `int` that stands for an object of one recipe. Using it twice gives the same object twice.
 
-A recipe is its counts of results and of literals, the literals, and then steps: an action, a count, and that many
-parts. Each step but the last has a result. The low bits of a part say what it indexes.
+A recipe is its counts of steps, of literals and of the longest step's parts; the literals; and the steps, each an
+action, a count, and that many parts. The low bits of a part say what it indexes.
 """
 
 from __future__ import annotations
@@ -29,11 +29,10 @@ from ophid.ir.types import I64, PTR
 from ophid.python import kinds
 from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython import api, libraries, registry
-from ophid.python.cpython.fields import Field
 from ophid.python.cpython.memory import symbol_address
 from ophid.python.runtime import structures
 from ophid.python.runtime.places import describe_place
-from ophid.python.runtime.structures import WORD, address_of, index_of
+from ophid.python.runtime.structures import address_of, index_of
 from ophid.python.translate.exits import THROW, Guess, Position
 
 # What a part indexes.
@@ -44,17 +43,16 @@ SOURCE_BITS: Final = 2
 
 EMPTY: Final = LITERAL  # The part for an empty slot: the first literal is zero.
 
-# Actions, with their parts. The first four make an object, which the handler releases at the end.
-CALL_C: Final = 0  # function, word
-CALL: Final = 1  # callable, arguments...
+# Actions, with their parts. Up to TUPLE they make an object, which the handler releases at the end.
+COMPUTE: Final = 0  # function, word, word
+MAKE: Final = 1  # maker, fields...
 SCALAR: Final = 2  # type, bits
 TUPLE: Final = 3  # items...
 CHOOSE: Final = 4  # tag, mask, options...
-POKE: Final = 5  # object, offset, word
+EITHER: Final = 5  # object, object
 AWAIT_CHAIN: Final = 6  # chain
 FRAME: Final = 7  # place, function, slots...
 RELEASE: Final = 8  # objects...
-END: Final = 9
 
 
 @final
@@ -69,6 +67,7 @@ class Recipe:
         self._literals = [0]
         self._steps: list[int] = []
         self._step_count = 0
+        self._most_parts = 1
         self._entry_parts: dict[int, int] = {}
 
     def entry(self, pointer: Value) -> int:
@@ -94,7 +93,7 @@ class Recipe:
             return self.choice(raw, [self.constant(numpy.False_), self.constant(numpy.True_)])
         if known & kinds.INT:
             maker = _FROM_UNSIGNED if known & kinds.INT_HIGH else _FROM_SIGNED
-            return self._step(CALL_C, [self._literal(maker), self.entry(raw)])
+            return self.compute(maker, self.entry(raw), EMPTY)
         return self._step(SCALAR, [self._literal(id(registry.type_of(known))), self.entry(raw)])
 
     def choice(self, tag: Value, options: list[int]) -> int:
@@ -105,13 +104,17 @@ class Recipe:
     def new_tuple(self, items: list[int]) -> int:
         return self._step(TUPLE, items)
 
-    def call(self, builtin: object, arguments: list[int]) -> int:
-        """The result of `range`, `iter`, `operator.mul` or the like, which must run no Python code."""
-        return self._step(CALL, [self.constant(builtin), *arguments])
+    def either(self, pointer: Value, otherwise: int) -> int:
+        """The object, unless it is null."""
+        return self._step(EITHER, [self.entry(pointer), otherwise])
 
-    def poke(self, target: int, offset: int, word: Value) -> None:
-        """Set an `i64` field of an object that this recipe has made, such as an iterator's index."""
-        self._step(POKE, [target, self._literal(offset), self.entry(word)])
+    def compute(self, function: int, left: int, right: int) -> int:
+        """The new reference that the C function at this address returns, as `PyNumber_Add` does."""
+        return self._step(COMPUTE, [self._literal(function), left, right])
+
+    def make(self, maker: int, fields: list[int]) -> int:
+        """The same for `ptr maker(ptr fields)`."""
+        return self._step(MAKE, [self._literal(maker), *fields])
 
     def await_chain(self, pending: Value) -> None:
         """Before the first frame: what a direct callee returned."""
@@ -131,7 +134,8 @@ class Recipe:
             self._step(RELEASE, [self.entry(pointer) for pointer in owned])
 
     def encode(self) -> array[int]:
-        return array("q", [self._step_count, len(self._literals), *self._literals, *self._steps, END, 0])
+        counts = [self._step_count, len(self._literals), self._most_parts]
+        return array("q", counts + self._literals + self._steps)
 
     def _literal(self, word: int) -> int:
         self._literals.append(word)
@@ -142,6 +146,7 @@ class Recipe:
         self._steps.append(len(parts))
         self._steps += parts
         self._step_count += 1
+        self._most_parts = max(self._most_parts, len(parts))
         return self._step_count - 1 << SOURCE_BITS | RESULT
 
 
@@ -199,10 +204,6 @@ class ExitTable:
             self.kept.append(profile)
             self._places[key] = self._keep(describe_place(profile, site, resume))
         return self._places[key]
-
-    def field_index(self, number: int, field: Field) -> int:
-        """In `records`."""
-        return (number * structures.EXIT.size + field.offset) // WORD
 
     def _keep(self, words: array[int]) -> int:
         self.kept.append(words)

@@ -13,12 +13,13 @@ WORD: Final = 8
 
 @final
 class Structure:
-    def __init__(self) -> None:
+    def __init__(self, grows_down: bool = False) -> None:
         self.size = 0
+        self._grows_down = grows_down
 
     def field(self, type_: Type, heap: Heap = MEMORY) -> Field:
         self.size += WORD
-        return Field(self.size - WORD, type_, heap)
+        return Field(-self.size if self._grows_down else self.size - WORD, type_, heap)
 
     def new(self, count: int = 1) -> "array[int]":
         return array("q", bytes(self.size * count))
@@ -39,9 +40,14 @@ BREAKER: Final = ACTIVATION.field(PTR, heaps.IMMUTABLE)
 STACK_LIMIT: Final = ACTIVATION.field(PTR, heaps.IMMUTABLE)
 CURRENT_FRAME: Final = ACTIVATION.field(PTR, heaps.IMMUTABLE)  # The address of the thread's own field.
 DISTURBED: Final = ACTIVATION.field(I64, heaps.FRAME)  # An open call kept a frame, or began to trace.
-KEPT_FRAMES: Final = ACTIVATION.field(PTR)  # A list, through OUTER.
-LEFT_SLOTS: Final = ACTIVATION.field(PTR)  # What a shadow hands to the compiled loop that takes over from it,
-LEFT_GATE: Final = ACTIVATION.field(PTR)  # and which loop that is.
+KEPT_FRAMES: Final = ACTIVATION.field(PTR)  # A list, through NEXT.
+# What is to run next: a unit's root, or else a place in CPython's own code. The two objects are owned.
+NEXT_ROOT: Final = ACTIVATION.field(PTR)
+NEXT_PLACE: Final = ACTIVATION.field(PTR)
+NEXT_OWNER: Final = ACTIVATION.field(PTR)
+NEXT_FUNCTION: Final = ACTIVATION.field(PTR)
+NEXT_SLOTS: Final = ACTIVATION.field(PTR)  # Null, unless a shadow has just left them at a loop's header.
+NEXT_SLOT_COUNT: Final = ACTIVATION.field(I64)
 
 # A place in a shadow at which a frame can stand.
 PLACE: Final = Structure()
@@ -53,17 +59,15 @@ SLOT_CAPACITY: Final = PLACE.field(I64)
 HAS_NAMESPACE: Final = PLACE.field(I64)  # As a module's own code has: its globals.
 THROWS: Final = PLACE.field(I64)
 
-# What comes just before each `_PyInterpreterFrame` that the runtime makes.
-HEADER: Final = Structure()
-OUTER: Final = HEADER.field(PTR)  # In a chain, the frame that called this one.
-OUTERMOST: Final = HEADER.field(PTR)  # Only in the first frame of a chain.
-FRAME_PLACE: Final = HEADER.field(PTR)
-NUMBER: Final = HEADER.field(
-    I64
-)  # Of a linked frame: how many of its activation's it makes, with its callers.
+# What comes just before each `_PyInterpreterFrame` that the runtime makes. Its fields count from the frame.
+HEADER: Final = Structure(grows_down=True)
+SIGNATURE: Final = HEADER.field(PTR)  # On the heap, the frame's own address, which tells it from any other.
+NEXT: Final = HEADER.field(PTR)  # In a chain, the frame that this one called.
+RESUME_AT: Final = HEADER.field(PTR)  # The place's RESUMING, or null to throw. A frame may outlive its unit.
+ACTIVATED_BY: Final = HEADER.field(PTR)
+NUMBER: Final = HEADER.field(I64)  # Of a linked frame: one for its activation's outermost, and so on.
 CHARGE: Final = HEADER.field(I64)  # What linking it took from the thread's depth.
-OWNER: Final = HEADER.field(PTR)  # While the interpreter runs it, the activation.
-SIGNATURE: Final = HEADER.field(PTR)  # Then the frame's own address, which tells it from one of CPython's.
+LINKED_LOCALS: Final = HEADER.field(I64)
 
 # A unit.
 UNIT: Final = Structure()
@@ -79,15 +83,17 @@ RECIPE: Final = EXIT.field(PTR)
 GATE: Final = Structure()
 GATE_OWNER: Final = GATE.field(PTR)  # The object that keeps the code alive, or null.
 GATE_UNIT: Final = GATE.field(PTR)
+GATE_PLACE: Final = GATE.field(PTR)  # If the function has been given up: where CPython takes the loop over.
+ENTERED: Final = GATE.field(I64)
 WAIT: Final = GATE.field(I64)  # Passes to let by before Python is asked what to do.
 
 # The state of one function, shared by its closures.
 TIER: Final = Structure()
 ORIGINAL: Final = TIER.field(PTR)  # The code that all this is for. Null once it is left to CPython.
+GLOBALS: Final = TIER.field(PTR)
 START: Final = TIER.field(PTR)  # A place. Null until there is a shadow.
 GATES: Final = TIER.field(PTR)  # That of the top, and then one for each site.
-HEAT: Final = TIER.field(PTR)  # The shadow's own count of calls and loop trips,
-HEAT_LIMIT: Final = TIER.field(PTR)  # and the count from which the gates are tried.
+PROBES: Final = TIER.field(PTR)  # The shadow's table. The gates stay shut until its heat reaches its limit.
 PLAIN_COUNT: Final = TIER.field(I64)  # So many positional arguments need no binding; -1 if all do.
 POSITIONAL_COUNT: Final = TIER.field(I64)
 NAMED_COUNT: Final = TIER.field(I64)  # With the keyword-only parameters.
@@ -96,3 +102,8 @@ EXTRA_ARGUMENTS: Final = TIER.field(I64)  # The index of `*args`, or -1.
 EXTRA_KEYWORDS: Final = TIER.field(I64)
 NAMES: Final = TIER.field(PTR)  # A tuple.
 KEYWORD_INDICES: Final = TIER.field(PTR)  # A dict.
+
+
+def element_index(structure: Structure, number: int, field: Field) -> int:
+    """For an array of records."""
+    return (number * structure.size + field.offset) // WORD
