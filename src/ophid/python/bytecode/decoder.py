@@ -9,7 +9,7 @@ from ophid.python.bytecode.code import Bytecode, Handler, Instruction
 from ophid.python.bytecode.flow import find_flow
 
 _EXTENDED_ARG: Final = dialect.NUMBERS["EXTENDED_ARG"]
-# `END_FOR`, and from 3.13 a pop. FOR_ITER finds them by their place, so they stay together as one instruction.
+# `END_FOR`, and from 3.13 a pop. FOR_ITER finds them by their place, so they stay as one instruction.
 _LOOP_END_LENGTH: Final = 0 if sys.version_info < (3, 12) else 1 if sys.version_info < (3, 13) else 2
 
 

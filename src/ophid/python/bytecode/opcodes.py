@@ -1,6 +1,6 @@
 """The one instruction set that every version's bytecode is decoded to.
 
-Each comment shows the top of the stack before and after, topmost last. `arg` and `value` are the fields of the
+Each comment shows the top of the stack before and after, topmost last. `arg` and `value` are fields of the
 `Instruction`. These are the real slots of the shadow, which spells each instruction by itself: so any of them
 is a place to resume, even one that CPython's compiler had fused with its neighbour.
 """

@@ -38,7 +38,7 @@ class ProbeTable(bytearray):
 def move_slots_out(e: Emitter, frame: Value, slot_count: Value, destination: Value) -> None:
     """For a hook that makes the shadow leave: each word of `destination` gets an owned object, or null.
 
-    The frame gets None in their place, but keeps its cells, without which `f_locals` would crash. It branches.
+    The frame gets None in their place, but keeps its cells, or `f_locals` would crash. It branches.
     """
     index, done = _begin_count(e, e.fn.const(I64, 0), slot_count)
     address = _slot_address(e, frame, index)

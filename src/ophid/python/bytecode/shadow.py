@@ -42,7 +42,7 @@ class _Iterate:
 
 @final
 class Shadow:
-    """Each list is by site. A probe is where it starts in `words`, or zero; records are ranges of such places."""
+    """Each list is by site. A probe is its index in `words`, or zero; records are ranges of indices."""
 
     def __init__(self, bytecode: Bytecode) -> None:
         assert not bytecode.can_suspend

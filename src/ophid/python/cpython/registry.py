@@ -29,7 +29,7 @@ def enter_in_table(address: int, bits: int) -> None:
     index = (address >> HASH_SHIFT) % TABLE_ENTRIES
     while _table[2 * index] not in (0, address):
         index = (index + 1) % TABLE_ENTRIES
-    _table[2 * index : 2 * index + 2] = address, bits
+    _table[2 * index : 2 * index + 2] = [address, bits]
 
 
 def types_of(wanted: int) -> list[type]:

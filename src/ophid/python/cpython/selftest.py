@@ -125,7 +125,7 @@ def _functions() -> Checks:
 
     yield _holds(cell, layout.CELL_CONTENTS, ...)
     yield _holds(sample, layout.FUNCTION_GLOBALS, sample.__globals__)
-    yield _holds(sample, layout.FUNCTION_BUILTINS, sample.__builtins__)
+    yield _holds(sample, layout.FUNCTION_BUILTINS, sys._getframe().f_builtins)
     yield _holds(sample, layout.FUNCTION_CODE, sample.__code__)
     yield _holds(sample, layout.FUNCTION_DEFAULTS, sample.__defaults__)
     yield _holds(sample, layout.FUNCTION_KEYWORD_DEFAULTS, sample.__kwdefaults__)

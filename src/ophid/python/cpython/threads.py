@@ -20,7 +20,7 @@ def thread_state(e: Emitter) -> Value:
 
 
 def current_frame_address(e: Emitter, thread: Value) -> Value:
-    """Where the thread keeps its innermost frame. Before 3.13 each run of the interpreter has its own place."""
+    """Where the thread keeps its innermost frame. Before 3.13 each run of the interpreter has its own."""
     if layout.THREAD_CFRAME == layout.ABSENT:
         return e.offset(thread, layout.THREAD_FRAME)
     return e.offset(_CFRAME.load(e, thread), layout.CFRAME_FRAME)
