@@ -11,7 +11,7 @@ from ophid.python.cpython.fields import Field
 
 _INDEX: Final = Field(layout.RANGE_ITERATOR_INDEX, I64, heaps.ITERATOR_FIELD)
 _START: Final = Field(layout.RANGE_ITERATOR_START, I64, heaps.ITERATOR_FIELD)
-_STEP: Final = Field(layout.RANGE_ITERATOR_STEP, I64, heaps.IMMUTABLE)
+_STEP: Final = Field(layout.RANGE_ITERATOR_STEP, I64, heaps.FIXED_FIELD)
 _LENGTH: Final = Field(layout.RANGE_ITERATOR_LENGTH, I64, heaps.ITERATOR_FIELD)
 
 

@@ -9,7 +9,7 @@ from ophid.ir.types import I32, I64
 from ophid.python.cpython import heaps, layout
 from ophid.python.cpython.fields import Field
 
-HEADER: Final = Field(layout.INT_HEADER, I64, heaps.IMMUTABLE)
+HEADER: Final = Field(layout.INT_HEADER, I64, heaps.FIXED_FIELD)
 
 _COUNT_SHIFT: Final = 3
 _SIGN_MASK: Final = 3
@@ -18,7 +18,7 @@ _NEGATIVE: Final = 2
 
 def digit(e: Emitter, number: Value, index: int) -> Value:
     """As an `i64`. Even zero has room for a first digit."""
-    field = Field(layout.INT_DIGITS + 4 * index, I32, heaps.IMMUTABLE)
+    field = Field(layout.INT_DIGITS + 4 * index, I32, heaps.FIXED_FIELD if index == 0 else heaps.IMMUTABLE)
     return e.pure(ZEXT, I64, [field.load(e, number)])
 
 

@@ -28,10 +28,10 @@ def unbox(e: Emitter, pointer: Value, known: int) -> Value:
         return e.binary(EQ, pointer, api.pointer_to(e, True))
     if known == kinds.NP_BOOL:
         return e.binary(
-            NE, Field(layout.SCALAR_VALUE, I8, heaps.IMMUTABLE).load(e, pointer), e.fn.const(I8, 0)
+            NE, Field(layout.SCALAR_VALUE, I8, heaps.FIXED_FIELD).load(e, pointer), e.fn.const(I8, 0)
         )
     if not known & kinds.INT:
-        return Field(layout.SCALAR_VALUE, raw_type(known), heaps.IMMUTABLE).load(e, pointer)
+        return Field(layout.SCALAR_VALUE, raw_type(known), heaps.FIXED_FIELD).load(e, pointer)
     header = integers.HEADER.load(e, pointer)
     large = fork(e, integers.is_small(e, header), True)
     small, small_value = e.block, integers.small_value(e, pointer, header)
