@@ -11,9 +11,10 @@ import tempfile
 from pathlib import Path
 
 import c_suite
+import code_suite
 
 # A suite has `workloads()`, a list of paths, and `report(paths, settings, folder)`, which prints a table.
-SUITES = [c_suite]
+SUITES = [c_suite, code_suite]
 
 
 def main():

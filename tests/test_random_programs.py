@@ -34,7 +34,8 @@ def test_the_programs_use_nearly_every_operation():
         ops.TRAP,
         ops.UNREACHABLE,
     }
-    assert set(ops.OPS) - used - not_instructions - left_out <= {ops.INTTOPTR, ops.SMULH}
+    table = {op for op in vars(ops).values() if isinstance(op, ops.Op)}
+    assert table - used - not_instructions - left_out <= {ops.INTTOPTR, ops.SMULH}
 
 
 def test_shrinking_keeps_the_failure_and_little_else():

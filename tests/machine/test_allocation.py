@@ -3,6 +3,8 @@
 import random
 
 import pytest
+from support import tools
+from support.execution import Job, run_as_objects
 
 from ophid.ir.function import Function
 from ophid.ir.ops import UNREACHABLE
@@ -18,8 +20,6 @@ from ophid.machine.frame import Frame
 from ophid.machine.ops import MOVE
 from ophid.machine.registers import FIRST_SLOT, NO_PLACE, masks_of
 from ophid.targets import find_target
-from support import tools
-from support.execution import Job, run_as_objects
 
 COUNT = 45  # Of each bank: more than either CPU has registers.
 TRIPS = 7
@@ -112,7 +112,7 @@ def test_parallel_moves_read_everything_before_they_write(cpu, has_spare):
 def test_the_checker_notices_each_lost_move_and_each_wrong_operand(cpu):
     target, module = find_target(cpu), read_module(shuffling_loop(1, True)[0])
     fn = module.symbols["shuffle"]
-    backend = Backend(module, fn, target, Output(Image("test", target.architecture), False))
+    backend = Backend(module, fn, target, Output(Image("test", target.architecture), False), True, False)
     backend.lower()
     backend.select()
     backend.allocate()

@@ -3,7 +3,6 @@
 import random
 
 import pytest
-
 from support import tools
 from support.execution import Job, run_as_objects
 

@@ -96,7 +96,10 @@ def one(op, width, place, places, text, **fields):
 
 
 def integer_cases():
-    for name in "add sub adds subs and orr eor bic orn eon".split():
+    yield from one(m.LDR, 8, 1, [2], "ldrb w1, [x2], #1", aux=address(base=0, step=1))
+    yield from one(m.LDRS_X, 32, 1, [2], "ldrsw x1, [x2], #255", aux=address(base=0, step=255))
+    yield from one(m.STR, 64, -1, [33, 2], f"str d1, [x2], #{2**64 - 256}", aux=address(base=1, step=-256))
+    for name in "add sub adds subs and ands orr eor bic orn eon".split():
         op = getattr(m, name.upper())
         yield from both(op, 28, [0, 15], name + " {r}28, {r}0, {r}15")
         yield from one(op, 8, 0, [28, 1], name + " w0, w28, w1")
@@ -110,7 +113,7 @@ def integer_cases():
         for code, extend in (0, "uxtb"), (1, "uxth"), (2, "uxtw"), (4, "sxtb"), (5, "sxth"), (6, "sxtw"):
             bits = a64.EXTENDED | code << 13 | 4 << 10
             yield from one(op, 64, 1, [2, 3], f"{name} x1, x2, w3, {extend} #4", bits=bits)
-    for name in "and", "orr", "eor":
+    for name in "and", "ands", "orr", "eor":
         op = getattr(m, name.upper())
         yield from both(op, 1, [2], name + " {r}1, {r}2, #4080", imm=4080)
         yield from one(op, 64, 1, [2, 3], name + " x1, x2, x3, ror #63", bits=a64.ROR | 63 << 10)
@@ -430,13 +433,16 @@ RECORD = "stp x29, x30, [sp, #-16]!; mov x29, sp"
 )
 def test_frame(frame, incoming, text):
     asm = assembler(**frame)
+    asm.settle_frame()
     asm.prologue()
     asm.epilogue()
+    asm.ret()
     assert (listing(asm), asm.frame.incoming.offset) == (text, incoming)
 
 
 def test_variadic_prologue():
     asm = assembler(varargs=Frame().new_area(192, 16), size=192)
+    asm.settle_frame()
     asm.prologue()
     lines = listing(asm).split("; ")
     assert lines[:4] == ["sub sp, sp, #192", "mov x16, sp", "stp x0, x1, [x16]", "stp q0, q1, [x16, #64]"]
@@ -449,6 +455,13 @@ def test_calls_and_padding():
     asm.align(16)
     asm.call_register(28)
     assert listing(asm) == "bl #0 {CALL26+0}; nop; nop; nop; blr x28"
+
+
+def test_tail_calls():
+    asm = assembler()
+    asm.call(variable(), True)
+    asm.call_register(9, True)
+    assert listing(asm) == "b #0 {JUMP26+0}; br x9"
 
 
 @pytest.mark.parametrize(

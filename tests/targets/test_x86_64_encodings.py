@@ -280,6 +280,34 @@ def float_select(op, _):
     assert encode(op, 64, XMM0, [XMM0 + 1, XMM0], cond=LESS) == "jl 5; movaps xmm0, xmm1"
 
 
+@checks(POPCNT="popcnt", LZCNT="lzcnt", TZCNT="tzcnt")
+def count_bits(op, mnemonic):
+    for width, a, b in pairs(GENERAL, GENERAL):
+        assert encode(op, width, a, [b]) == f"{mnemonic} {name(a, width)}, {name(b, width)}"
+
+
+@checks(SHLX="shlx", SHRX="shrx", SARX="sarx", RORX="rorx", ANDN="andn")
+def vex_integer(op, mnemonic):
+    for (width, a, b), c in itertools.product(pairs(GENERAL, GENERAL), (RAX, RDI, R15)):
+        start, source, third = f"{mnemonic} {name(a, width)}", name(b, width), name(c, width)
+        if op is ops.ANDN:
+            assert encode(op, width, a, [c, b]) == f"{start}, {third}, {source}"
+        elif op is ops.RORX:
+            assert encode(op, width, a, [b], imm=width - 1) == f"{start}, {source}, {width - 1}"
+        elif b != MEMORY:
+            assert encode(op, width, a, [b, c]) == f"{start}, {source}, {third}"
+
+
+@checks(VADDS="vadds", VSUBS="vsubs", VMULS="vmuls", VDIVS="vdivs")
+def vex_float(op, mnemonic):
+    for (width, a, b), c in itertools.product(pairs(FLOATS, FLOATS), FLOATS):
+        start = f"{mnemonic}{suffix_of(width)} {name(a, width)}, {name(c, width)}"
+        assert encode(op, width, a, [c, b]) == f"{start}, {name(b, width)}"
+        assert encode(op, width, a, [c], imm=-2) == f"{start}, {SIZES[width]} ptr [rip]"
+    indexed = address(base=1, index=2, shift=3)
+    assert encode(op, 64, XMM0, [XMM0, RAX, R8], aux=indexed).endswith("[rax + r8*8]")
+
+
 def suffix_of(width):
     return "s" if width == 32 else "d"
 
@@ -464,9 +492,11 @@ def test_frames(size, fields, expected):
     for field, value in fields.items():
         setattr(bench.frame, field, value)
     bench.frame.lay_out()
+    bench.asm.settle_frame()
     bench.asm.prologue()
     bench.asm.load_constant(RAX, bench.fn.new_value(STACK_ADDR, PTR, [], 0, area), True)
     bench.asm.epilogue()
+    bench.asm.ret()
     assert bench.listing() == expected
 
 
@@ -475,6 +505,13 @@ def test_calls():
     bench.asm.call(bench.fn)
     bench.asm.call_register(R12)
     assert (bench.listing(), bench.relocations()) == ("call 5; call r12", [("PLT32", -4)])
+
+
+def test_tail_calls():
+    bench = Bench()
+    bench.asm.call(bench.fn, True)
+    bench.asm.call_register(RAX, True)
+    assert (bench.listing(), bench.relocations()) == ("jmp 5; jmp rax", [("PLT32", -4)])
 
 
 @pytest.mark.parametrize("kind", [ALWAYS, *range(16), ORDERED_EQUAL, UNORDERED_OR_UNEQUAL])

@@ -181,9 +181,8 @@ class Build:
 
     def _target_for(self, module: Module) -> Target:
         """LLVM IR is written for one CPU. With no --target, and nothing to link it to, that one is meant."""
-        if name_in(module.triple) and not self.request.target and self.request.stage != LINK:
-            return find_target(module.triple)
-        return find_target(self.cpu)
+        is_implied = name_in(module.triple) and not self.request.target and self.request.stage != LINK
+        return find_target(module.triple if is_implied else self.cpu).tuned(self.request.march)
 
 
 def _cpu_named(target: str) -> str:

@@ -28,10 +28,9 @@ _FRONT_END_OPTIONS = (
     " -iwithprefixbefore -iwithprefix -MT -MQ -Xclang -Xpreprocessor"
 ).split()
 _LINKER_OPTIONS = ("-l", "-L", "-Xlinker", "-Xassembler", "-z", "-u", "-T", "-e")
-# These tune code generators that do not run here. Shown to clang, -march would turn vector headers on.
+# These tune code generators that do not run here.
 _IGNORED_PREFIXES = (
     "-g",
-    "-march=",
     "-mtune=",
     "-mcpu=",
     "-flto",
@@ -62,6 +61,7 @@ class Request:
         self.stage = LINK
         self.output: str | None = None
         self.target = ""
+        self.march = ""  # Not shown to clang, where it would turn vector headers on.
         self.query = ""  # A question about the compiler, such as -dumpmachine.
         self.language = LINKER_INPUT  # Set by -x, for the inputs after it.
         self.inputs: list[Input] = []
@@ -110,6 +110,8 @@ class Request:
             self.query = word
         elif word.startswith(_REFUSED_PREFIXES):
             raise plain_error(f"{word} is not supported")
+        elif word.startswith("-march="):
+            self.march = word.removeprefix("-march=")
         elif word.startswith(_IGNORED_PREFIXES) or arguments.has_value("--param"):
             pass
         elif arguments.has_value("-o", "--output"):

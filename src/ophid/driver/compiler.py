@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import TYPE_CHECKING
 
 from ophid.driver.codegen import generate
@@ -43,7 +44,7 @@ def compile_loaded(module: Module, options: Options, resolve: Resolver) -> Loade
     from ophid.link import libc
     from ophid.link.memory import Loaded
 
-    target = find_target(host_name())
+    target = _native_target()
     _check_triple(module, target)
 
     def find(name: str) -> int | None:
@@ -67,6 +68,11 @@ def compile_in_memory(module: Module, options: Options, symbols: Mapping[str, ob
     host.keep_alive(loaded)
     loaded.start()
     return Library(module, loaded)
+
+
+@cache
+def _native_target() -> Target:
+    return find_target(host_name()).tuned("native")
 
 
 def _check_triple(module: Module, target: Target) -> None:

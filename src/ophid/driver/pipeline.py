@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Final, final
 
 from ophid.analysis.references import CallGraph
 from ophid.ir import phis
+from ophid.ir.dead_code import remove_dead_code
 from ophid.ir.function import Function
 from ophid.ir.module import Module
 from ophid.ir.tally import Tally
+from ophid.machine import backend
 from ophid.opt import control_flow, fields, library_calls, simplify, slots
-from ophid.opt.dead_code import remove_dead_code
 from ophid.opt.diamonds import convert_diamonds
 from ophid.opt.effects import apply_effects, infer_effects
 from ophid.opt.hoist import hoist_invariants
@@ -87,6 +88,8 @@ def rule_names() -> list[str]:
         *simplify.RULES,
         *control_flow.RULES,
         *phis.RULES,
+        *backend.RULES,
+        *[name for name, _, is_required in backend.STEPS if not is_required],
     ]
 
 

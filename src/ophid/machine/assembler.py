@@ -70,12 +70,22 @@ class Assembler:
 
     # What a target supplies.
 
+    def settle_frame(self) -> None:
+        """Before any code: set `frame.incoming.offset`, and decide how the stack areas are reached."""
+        raise NotImplementedError
+
     def prologue(self) -> None:
-        """Save `frame.saved`, make the frame, set `frame.incoming.offset`, and fill `frame.varargs`."""
+        """Save `frame.saved`, make the frame, and fill `frame.varargs`.
+
+        Unless the frame grows, has `varargs` or is a page long, it disturbs no register but the flags.
+        """
         raise NotImplementedError
 
     def epilogue(self) -> None:
-        """Undo the prologue and return, without disturbing the result registers."""
+        """Undo the prologue, without disturbing any register that a call may clobber."""
+        raise NotImplementedError
+
+    def ret(self) -> None:
         raise NotImplementedError
 
     def move(self, destination: int, source: int) -> None:
@@ -89,10 +99,11 @@ class Assembler:
         """
         raise NotImplementedError
 
-    def call(self, symbol: Symbol) -> None:
+    def call(self, symbol: Symbol, is_tail: bool = False) -> None:
+        """A tail call is a jump."""
         raise NotImplementedError
 
-    def call_register(self, register: int) -> None:
+    def call_register(self, register: int, is_tail: bool = False) -> None:
         raise NotImplementedError
 
     def trap(self) -> None:
@@ -165,6 +176,10 @@ class Assembler:
         """Add the function to `section`, and return its offset and size there."""
         shifts = self._relax()
         fixed = self.code
+        if section.size % alignment:  # With zeros here, a disassembler would lose its step.
+            self.code = []
+            self.encode_padding(-section.size % alignment)
+            section.append(bytes(self.code), 1)
         self.code = []
         done = 0
         for gap in self._gaps:

@@ -5,15 +5,19 @@
                                     %r = incoming rax
 """
 
-from ophid.ir.graph import RETURNS_TWICE, Value
-from ophid.ir.ops import ADDR, MEMCPY, SEXT, TRUNC, ZEXT
+from typing import Final
+
+from ophid.ir.graph import NO_RETURN, RETURNS_TWICE, Value
+from ophid.ir.ops import ADDR, CALL, MEMCPY, SEXT, TRUNC, ZEXT
 from ophid.ir.signature import BYVAL, SIGNEXT, SRET, ZEROEXT, Param, Signature, scalar_shape
 from ophid.ir.types import I1, I8, I32, I64, PTR, TUPLE, VOID, Type
 from ophid.machine.frame import STACK_ALIGN
-from ophid.machine.ops import INCOMING, INVOKE, RETURN, Constraints, Site
+from ophid.machine.ops import INCOMING, INVOKE, RETURN, TAIL_CALL, Constraints, Site
 from ophid.machine.registers import NO_PLACE
 from ophid.machine.selector import Selector
 from ophid.machine.stack import aligned_area
+
+RULES: Final = ("tail_call",)
 
 
 def lower_parameters(s: Selector) -> None:
@@ -52,6 +56,71 @@ def lower_call(s: Selector, call: Value) -> None:
         buffer = aligned_area(s, shape.size, shape.align)
         args.insert(0, buffer)
 
+    operands, registers = _pass(s, signature, args)
+    is_direct = target.op is ADDR and target.imm == 0
+    invoke = s.fn.insert(s.root, INVOKE, VOID, operands if is_direct else [*operands, target])
+    constraints = Constraints(registers, clobbers=s.target.registers.clobbered_by_calls)
+    invoke.aux = Site(constraints, target.symbol if is_direct else None)
+    s.frame.has_calls = True
+    s.frame.is_reentered = s.frame.is_reentered or call.flags & RETURNS_TWICE != 0
+
+    if buffer is not None:
+        results = [s.load(type_, buffer, shape.offsets[index]) for index, type_ in enumerate(shape.scalars)]
+    else:
+        assert result_registers is not None
+        results = [_incoming(s, type_, result_registers[index]) for index, type_ in enumerate(shape.scalars)]
+        results = [_narrow(s, results[index], type_) for index, type_ in enumerate(shape.scalars)]
+    if call.type is TUPLE:
+        for projection in call.users.copy():
+            projection.replace_with(results[projection.imm])
+    elif results:
+        call.replace_uses(results[0])
+
+
+def lower_tail_call(s: Selector, ret: Value) -> bool:
+    """Turn a call, and the return of its result straight after, into a jump. Returns whether it did."""
+    call, result = ret.prev, s.fn.signature.result
+    if call is None or call.op is not CALL or not s.may_tail_call or s.result_pointer is not None:
+        return False
+    signature = call.signature
+    returns_it = ret.args == [call] and signature.result.attributes & result.attributes == result.attributes
+    if not (returns_it or (not ret.args and call.type is not TUPLE)) or call.flags & NO_RETURN:
+        return False
+    if s.target.pass_arguments(signature).stack_size > 0 or not s.fn.fire("tail_call"):
+        return False
+    target = call.args[0]
+    operands, registers = _pass(s, signature, call.args[1:])
+    is_direct = target.op is ADDR and target.imm == 0
+    if not is_direct:  # In a register that the epilogue leaves alone.
+        operands.append(target)
+        registers.append(
+            next(each for each in s.target.registers.clobbered_by_calls if each not in registers)
+        )
+    jump = s.fn.insert(ret, TAIL_CALL, VOID, operands)
+    jump.aux = Site(Constraints(registers), target.symbol if is_direct else None)
+    ret.drop_args()
+    call.delete()
+    return True
+
+
+def lower_return(s: Selector, ret: Value) -> None:
+    result = s.fn.signature.result
+    registers = s.target.result_registers(result.shape)
+    values: list[Value] = []
+    if registers is None:
+        assert s.result_pointer is not None
+        for index, value in enumerate(ret.args):
+            s.store(s.result_pointer, result.shape.offsets[index], value)
+        registers = []
+    else:
+        values = [_widen(s, value, result) for value in ret.args]
+    if s.result_pointer is not None and s.incoming.sret_register != NO_PLACE and not values:
+        values, registers = [s.result_pointer], [s.incoming.sret_register]
+    s.fn.insert(s.root, RETURN, VOID, values).aux = Site(Constraints(registers))
+
+
+def _pass(s: Selector, signature: Signature, args: list[Value]) -> tuple[list[Value], list[int]]:
+    """Store the arguments that go on the stack. Returns the others, and their registers."""
     passing = s.target.pass_arguments(signature)
     outgoing = s.frame.outgoing
     outgoing.size = max(outgoing.size, passing.stack_size)
@@ -73,40 +142,7 @@ def lower_call(s: Selector, call: Value) -> None:
     if passing.float_count_register != NO_PLACE:
         operands.append(s.fn.const(I32, passing.floats_used))
         registers.append(passing.float_count_register)
-    is_direct = target.op is ADDR and target.imm == 0
-    invoke = s.fn.insert(s.root, INVOKE, VOID, operands if is_direct else [*operands, target])
-    constraints = Constraints(registers, clobbers=s.target.registers.clobbered_by_calls)
-    invoke.aux = Site(constraints, target.symbol if is_direct else None)
-    s.frame.has_calls = True
-    s.frame.is_reentered = s.frame.is_reentered or call.flags & RETURNS_TWICE != 0
-
-    if buffer is not None:
-        results = [s.load(type_, buffer, shape.offsets[index]) for index, type_ in enumerate(shape.scalars)]
-    else:
-        assert result_registers is not None
-        results = [_incoming(s, type_, result_registers[index]) for index, type_ in enumerate(shape.scalars)]
-        results = [_narrow(s, results[index], type_) for index, type_ in enumerate(shape.scalars)]
-    if call.type is TUPLE:
-        for projection in call.users.copy():
-            projection.replace_with(results[projection.imm])
-    elif results:
-        call.replace_uses(results[0])
-
-
-def lower_return(s: Selector, ret: Value) -> None:
-    result = s.fn.signature.result
-    registers = s.target.result_registers(result.shape)
-    values: list[Value] = []
-    if registers is None:
-        assert s.result_pointer is not None
-        for index, value in enumerate(ret.args):
-            s.store(s.result_pointer, result.shape.offsets[index], value)
-        registers = []
-    else:
-        values = [_widen(s, value, result) for value in ret.args]
-    if s.result_pointer is not None and s.incoming.sret_register != NO_PLACE and not values:
-        values, registers = [s.result_pointer], [s.incoming.sret_register]
-    s.fn.insert(s.root, RETURN, VOID, values).aux = Site(Constraints(registers))
+    return operands, registers
 
 
 def _as_passed(s: Selector, signature: Signature) -> Signature:

@@ -5,6 +5,7 @@
 guard (not (proj %t, 1))              exit_unless %f       ; with the condition inverted
 """
 
+from ophid.ir.function import Function
 from ophid.ir.graph import Value
 from ophid.ir.ops import (
     ADD,
@@ -81,14 +82,24 @@ def finish_checked(s: Selector, instruction: Value) -> None:
     for user in s.root.users.copy():
         if user.op is SIDE_FLAGS:
             user.cond ^= instruction.cond  # So far it only said whether it is inverted.
-            user.drop_args()
         elif user.imm == 0:
             user.replace_with(instruction)
         elif user.users:
             flags = s.place(s.start(SIDE_FLAGS, FLAGS, instruction.width))
             flags.cond = instruction.cond
+            flags.add_arg(instruction)
             truth = s.start(s.target.flags_to_bool, I1, 32)
             truth.add_arg(flags)
             user.replace_with(s.place(truth))
         else:
             user.delete()
+
+
+def detach_side_flags(fn: Function) -> None:
+    """Their operand kept the arithmetic alive and in place, but is no use of its register."""
+    for block in fn.blocks:
+        value = block.first
+        while value is not None:
+            if value.op is SIDE_FLAGS:
+                value.drop_args()
+            value = value.next

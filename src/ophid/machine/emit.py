@@ -7,17 +7,27 @@ from ophid.ir.graph import NOWHERE, Block, Value
 from ophid.ir.ops import UNDEF
 from ophid.ir.signature import plain_signature
 from ophid.ir.symbols import Symbol
-from ophid.ir.types import FLAGS, I64, PTR, VOID
+from ophid.ir.types import I64, PTR, VOID
 from ophid.link.image import EXECUTABLE
 from ophid.machine.allocation.state import constant_in
 from ophid.machine.assembler import ALWAYS, Output
 from ophid.machine.frame import slot_offset
-from ophid.machine.ops import DEAD_END, EXIT_UNLESS, GOTO, INVOKE, MOVE, RETURN, MachineOp, Site
+from ophid.machine.ops import (
+    DEAD_END,
+    EXIT_UNLESS,
+    GOTO,
+    INVOKE,
+    MOVE,
+    PROLOGUE,
+    RETURN,
+    TAIL_CALL,
+    MachineOp,
+    Site,
+)
 from ophid.machine.registers import FIRST_SLOT, NO_PLACE
 from ophid.machine.selector import Selector
 
 CODE_ALIGN: Final = 16
-LOOP_ALIGN: Final = 32
 HOT_LOOP: Final = 2.0  # Trips for each call of the function, from which on a loop is worth its padding.
 
 
@@ -28,14 +38,30 @@ class FunctionEmitter:
         self._output = output
         self._asm = s.target.assembler(output, s.frame)
         self._exits: list[tuple[int, Value]] = []
-        self._buffer = NO_PLACE  # The spill slots in which an exit hands over its entries.
+        self._is_frameless = [False] * s.fn.block_count
+        self._buffer = s.frame.new_slots(s.frame.exit_entries)  # Where an exit hands over its entries.
+        s.frame.lay_out()
+        self._asm.settle_frame()
+
+    def place_prologues(self, frameless: list[Block]) -> None:
+        """On each way from the caller, or from a block without the frame, into a block with it."""
+        fn = self._s.fn
+        for block in frameless:
+            self._is_frameless[block.id] = True
+        if not frameless:
+            fn.entry.prepend(fn.new_value(PROLOGUE, VOID, []))
+        for block in frameless:
+            for edge in block.succs:
+                if self._is_frameless[edge.target.id]:
+                    continue
+                if len(edge.target.preds) == 1:
+                    edge.target.prepend(fn.new_value(PROLOGUE, VOID, []))
+                else:
+                    fn.insert(block.terminator, PROLOGUE, VOID, [])
 
     def emit(self, blocks: list[Block], loops: Loops, frequencies: list[float]) -> None:
         s, asm, fn = self._s, self._asm, self._s.fn
-        self._buffer = s.frame.new_slots(s.frame.exit_entries)
-        s.frame.lay_out()
         asm.label_count = fn.block_count
-        asm.prologue()
         alignment = max(CODE_ALIGN, fn.align)
         is_begun = [False] * len(loops.loops)
         for index, block in enumerate(blocks):
@@ -43,8 +69,8 @@ class FunctionEmitter:
             if loop is not None and not is_begun[loop.index]:
                 is_begun[loop.index] = True
                 if not loop.children and frequencies[loop.header.id] >= HOT_LOOP:
-                    asm.align(LOOP_ALIGN)
-                    alignment = max(alignment, LOOP_ALIGN)
+                    asm.align(s.target.loop_align)
+                    alignment = max(alignment, s.target.loop_align)
             asm.bind(block.id)
             asm.next_block = blocks[index + 1] if index + 1 < len(blocks) else NOWHERE
             self._emit_block(block)
@@ -56,7 +82,6 @@ class FunctionEmitter:
 
     def _emit_block(self, block: Block) -> None:
         asm = self._asm
-        flags_live = False
         value = block.first
         while value is not None:
             op = value.op
@@ -64,25 +89,33 @@ class FunctionEmitter:
             if encode is not None:
                 encode(asm, value)
             elif op is MOVE:
-                self._move(value.place, value.places[0], cast(Value | None, value.aux), flags_live)
+                self._move(value.place, value.places[0], cast(Value | None, value.aux), value.cond != 0)
             elif op is GOTO:
                 asm.goto(block.succs[0].target)
             elif op is INVOKE:
-                symbol = cast(Site, value.aux).symbol
-                if symbol is None:
-                    asm.call_register(value.places[-1])
+                self._call(value, False)
+            elif op is PROLOGUE:
+                asm.prologue()
+            elif op is RETURN or op is TAIL_CALL:
+                if not self._is_frameless[block.id]:
+                    asm.epilogue()
+                if op is RETURN:
+                    asm.ret()
                 else:
-                    asm.call(symbol)
-            elif op is RETURN:
-                asm.epilogue()
+                    self._call(value, True)
             elif op is EXIT_UNLESS:
                 self._exits.append((asm.new_label(), value))
                 asm.branch(value.args[-1].cond ^ 1, self._exits[-1][0])
             elif op is DEAD_END:
                 asm.trap()
-            if op is not MOVE:
-                flags_live = value.type is FLAGS
             value = value.next
+
+    def _call(self, call: Value, is_tail: bool) -> None:
+        symbol = cast(Site, call.aux).symbol
+        if symbol is None:
+            self._asm.call_register(call.places[-1], is_tail)
+        else:
+            self._asm.call(symbol, is_tail)
 
     def _move(self, destination: int, source: int, constant: Value | None, keep_flags: bool) -> None:
         if source != NO_PLACE:
@@ -99,6 +132,8 @@ class FunctionEmitter:
         calls: dict[Symbol, int] = {}
         for label, exit_ in self._exits:
             asm.bind(label)
+            if self._is_frameless[exit_.block.id]:
+                asm.prologue()
             entries = exit_.places[:-1]
             for index, place in enumerate(entries):
                 if 0 <= place < FIRST_SLOT:
@@ -117,3 +152,4 @@ class FunctionEmitter:
             asm.load_constant(pointer, s.stack_address(s.frame.spills, slot_offset(self._buffer)), False)
             asm.call(handler)
             asm.epilogue()
+            asm.ret()

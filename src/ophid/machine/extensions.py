@@ -6,10 +6,14 @@
 A phi qualifies if all its inputs do, and is assumed to until one does not.
 """
 
+from typing import Final
+
 from ophid.ir.function import Function
 from ophid.ir.graph import Value
 from ophid.ir.ops import CONST, PHI
 from ophid.machine.ops import CLEARS_UPPER, ZERO_EXTENDS
+
+RULES: Final = ("drop_extension",)
 
 
 def drop_needless_extensions(fn: Function) -> None:

@@ -1,16 +1,19 @@
 """Lowering: rewrite, from last to first, what no CPU selects directly. See `lower.rules`."""
 
-from ophid.ir.graph import Block, Value
-from ophid.ir.ops import ALLOCA, CALL, CONST, GUARD, MACHINE, PTRADD, RET, SLOT
+from ophid.ir.function import Function
+from ophid.ir.graph import RETURNS_TWICE, Block, Value
+from ophid.ir.ops import ALLOCA, CALL, CONST, GUARD, MACHINE, PTRADD, RET, SLOT, VA_START
+from ophid.ir.signature import BYVAL
 from ophid.machine import lower_rules
-from ophid.machine.calls import lower_call, lower_parameters, lower_return
+from ophid.machine.calls import lower_call, lower_parameters, lower_return, lower_tail_call
 from ophid.machine.frame import MAX_FRAME, STACK_ALIGN
 from ophid.machine.ops import INCOMING
 from ophid.machine.selector import Selector
 from ophid.machine.stack import aligned_area, lower_alloca
 
 
-def lower(s: Selector, order: list[Block]) -> None:
+def lower(s: Selector, order: list[Block], optimizes: bool) -> None:
+    s.may_tail_call = optimizes and not _lends_its_frame(s.fn)
     _lower_slots(s)
     lower_parameters(s)
     if s.result_pointer is not None:
@@ -30,6 +33,17 @@ def is_dead(value: Value) -> bool:
     if value.users or value.is_required:
         return False
     return not value.op.traits & MACHINE or value.op is INCOMING
+
+
+def _lends_its_frame(fn: Function) -> bool:
+    """Whether a callee might use this function's stack, or come back to it with `longjmp`."""
+    for block in fn.blocks:
+        value = block.first
+        while value is not None:
+            if value.op is SLOT or value.op is ALLOCA or value.op is VA_START or value.flags & RETURNS_TWICE:
+                return True
+            value = value.next
+    return any(param.attributes & BYVAL for param in fn.signature.params)
 
 
 def _lower_slots(s: Selector) -> None:
@@ -61,7 +75,8 @@ def _lower_one(s: Selector, value: Value) -> bool:
     if op is CALL:
         lower_call(s, value)
     elif op is RET:
-        lower_return(s, value)
+        if not lower_tail_call(s, value):
+            lower_return(s, value)
     elif op is ALLOCA:
         lower_alloca(s, value)
         return not value.users

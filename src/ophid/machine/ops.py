@@ -25,6 +25,10 @@ from ophid.machine.registers import GENERAL, NO_PLACE, masks_of
 # More traits. `COMMUTES` lets the allocator exchange the first two operands if they are the only ones.
 CLEARS_UPPER: Final = 1 << 10  # At a width of 32 or less, the upper half of the result is zero.
 ZERO_EXTENDS: Final = 1 << 11  # Only clears the upper half, so it is dropped where that is already so.
+WRITES_FLAGS: Final = 1 << 12  # On the side. An instruction of the type `flags` need not say so.
+OFFSETS: Final = 1 << 13  # With an immediate, it adds that to its operand.
+PAIRS: Final = 1 << 14  # A load or store that the assembler joins with a neighbour straight after it.
+USES_STACK: Final = 1 << 15  # It reads or sets the stack pointer.
 
 ANY: Final = NO_PLACE  # Any register of the operand's bank.
 
@@ -99,8 +103,15 @@ class Address:
         self.shift = 0
         self.extend = 0  # The target's code for how a narrow index is widened.
         self.offset = offset
+        self.step = 0  # Added to the base register after the access.
         self.area: StackArea | None = None
         self.symbol: Symbol | None = None
+
+    def moved(self, offset: int, step: int) -> Address:
+        other = Address(self.offset + offset)
+        other.base, other.index, other.shift, other.extend = self.base, self.index, self.shift, self.extend
+        other.area, other.symbol, other.step = self.area, self.symbol, step
+        return other
 
     def __repr__(self) -> str:
         base = self.area or self.symbol or f"#{self.base}"
@@ -141,11 +152,15 @@ INCOMING: Final = MachineOp(
 SIDE_FLAGS: Final = MachineOp("side_flags", None)  # The flags that the arithmetic just above has set.
 LITERAL: Final = MachineOp("literal", None)  # The constant in `aux`, worth a register but never a spill slot.
 COPY: Final = MachineOp("copy", None, Constraints(tie=TIED), KEEP)  # Emits nothing, and hides its operand.
-INVOKE: Final = MachineOp("invoke", None, traits=KEEP, effects=ANY_EFFECTS)  # If indirect, the last operand.
+# If a call is indirect, its last operand is the address.
+INVOKE: Final = MachineOp("invoke", None, traits=KEEP | WRITES_FLAGS, effects=ANY_EFFECTS)
+TAIL_CALL: Final = MachineOp("tail_call", None, traits=TERMINATOR | KEEP, effects=ANY_EFFECTS)
 EXIT_UNLESS: Final = MachineOp("exit_unless", None, traits=KEEP, effects=MEMORY.read)  # Entries, then flags.
 FENCE: Final = MachineOp("fence", None, traits=KEEP, effects=ANY_EFFECTS)  # Emits nothing.
+PROLOGUE: Final = MachineOp("prologue", None, traits=KEEP)
 GOTO: Final = MachineOp("goto", None, traits=TERMINATOR | KEEP)
 RETURN: Final = MachineOp("return", None, traits=TERMINATOR | KEEP, effects=MEMORY.read)
 DEAD_END: Final = MachineOp("dead_end", None, traits=TERMINATOR | KEEP)
-# The allocator's own: from `places[0]` to `place`. From no place, it loads the constant in `aux`.
+# The allocator's own: from `places[0]` to `place`. From no place, it loads the constant in `aux`,
+# and then `cond` says whether the flags are live.
 MOVE: Final = MachineOp("move", None, traits=KEEP)

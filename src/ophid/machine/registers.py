@@ -11,6 +11,9 @@ GENERAL: Final = 0  # The banks: `place >> 5`.
 FLOAT: Final = 1
 FIRST_FLOAT: Final = 32
 FIRST_SLOT: Final = 64
+# No target allocates these two numbers, so after allocation they name the other things that code writes.
+MEMORY_RESOURCE: Final = 30
+FLAGS_RESOURCE: Final = 31
 
 
 def masks_of(registers: list[int]) -> list[int]:

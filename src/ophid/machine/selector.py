@@ -28,6 +28,7 @@ class Selector:
         self.frame = Frame()
         self.incoming = Passing()  # How this function's own parameters arrive.
         self.result_pointer: Value | None = None  # Its `sret` parameter, written or hidden.
+        self.may_tail_call = False
         self.root = fn.entry.terminator  # The instruction being replaced. New ones go just before it.
         self._stack_addresses: dict[tuple[StackArea, int], Value] = {}
 

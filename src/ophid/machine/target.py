@@ -34,6 +34,14 @@ class Target:
         self.relative32 = relative32  # A 32-bit distance in data, for jump tables.
         self.flags_to_bool = flags_to_bool  # Takes `flags`, gives an `i1`, and leaves the flags as they are.
         self.va_list_size = va_list_size
+        self.features = 0  # Extensions that its rules may use, as bits of its own.
+        self.loop_align = 16
+        self.has_pairs = False  # Whether any instruction has the trait `PAIRS`.
+        self.float_select_latency = 1
+
+    def tuned(self, cpu: str) -> Target:
+        """This target with the extensions of the CPU that `-march` names; "native" is this one."""
+        return self
 
     def pass_arguments(self, signature: Signature) -> Passing:
         raise NotImplementedError
@@ -48,6 +56,14 @@ class Target:
 
     def select(self, s: Selector, v: Value) -> Value | None:
         """The code generated from the target's rules."""
+        raise NotImplementedError
+
+    def can_encode(self, instruction: Value) -> bool:
+        """Asked of an allocated instruction that a late pass has edited within its constraints."""
+        raise NotImplementedError
+
+    def setting_flags(self, arithmetic: Value, compare: Value) -> Op | None:
+        """The form of `arithmetic` that also answers `compare`, of its result with zero, if there is one."""
         raise NotImplementedError
 
     def assembler(self, output: Output, frame: Frame) -> Assembler:

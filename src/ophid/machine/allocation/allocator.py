@@ -20,6 +20,7 @@ from ophid.machine.allocation.instructions import BlockAllocator
 from ophid.machine.allocation.joins import Joins
 from ophid.machine.allocation.liveness import Liveness
 from ophid.machine.allocation.moves import insert_move
+from ophid.machine.allocation.slots import share_slots
 from ophid.machine.allocation.state import Snapshot, State, bit
 from ophid.machine.allocation.survey import Survey
 from ophid.machine.allocation.webs import Webs
@@ -73,6 +74,8 @@ class Allocator:
         self._place_stores()
         for index, edge in enumerate(edges):
             self._resolve(edge, stores[index])
+        if not self._frame.is_reentered:
+            share_slots(state, self._frame, self._loops, self._liveness)
         saved = [each for bank in state.order for each in bank if state.touched[each >> 5] & bit(each)]
         self._frame.saved = sorted([each for each in saved if state.registers.is_preserved(each)])
 

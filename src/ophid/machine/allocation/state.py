@@ -126,6 +126,9 @@ class State:
             self._slots[web] = self._frame.new_slots(1)
         return self._slots[web]
 
+    def existing_slot(self, value: Value) -> int:
+        return self._slots[self.webs.leader(value)]
+
     def place_of(self, value: Value) -> int:
         """Its register, else its slot, else no place: a constant."""
         if value.is_constant:

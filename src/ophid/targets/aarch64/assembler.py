@@ -241,6 +241,9 @@ class A64Assembler(Assembler):
         code |= a64.REGISTER_OFFSET | _bank_bit(register) | extend << 13 | (1 << 12 if shift else 0)
         self.emit(code, register, base, index)
 
+    def access_and_step(self, code: int, register: int, base: int, step: int) -> None:
+        self.emit(code | a64.POST_INDEX | _bank_bit(register) | (step & 0x1FF) << 12, register, base)
+
     def access_area(self, code: int, register: int, area: StackArea, offset: int) -> None:
         base = self._base_of(area)
         self.access(code, register, base, self._offset_from(base, area) + offset)
@@ -261,11 +264,13 @@ class A64Assembler(Assembler):
     # The frame. The registers that it saves start with the frame record, which x29 then points to.
     # The CPU faults on any access through a stack pointer that is not a multiple of 16, so it always is one.
 
+    def settle_frame(self) -> None:
+        self.frame.incoming.offset = self.frame.size + STACK_ALIGN * len(self._saved_groups())
+
     def prologue(self) -> None:
         frame = self.frame
         saved = self._saved_groups()
         pushed = STACK_ALIGN * len(saved)
-        frame.incoming.offset = frame.size + pushed
         for index, group in enumerate(saved):
             if index == 0:
                 self._transfer(a64.STORE, group, -pushed, a64.PRE_INDEX, a64.PAIR_PRE_INDEX)
@@ -287,6 +292,8 @@ class A64Assembler(Assembler):
             self._transfer(a64.LOAD, saved[index], STACK_ALIGN * index, a64.UNSCALED_OFFSET, a64.PAIR_OFFSET)
         if saved:
             self._transfer(a64.LOAD, saved[0], STACK_ALIGN * len(saved), a64.POST_INDEX, a64.PAIR_POST_INDEX)
+
+    def ret(self) -> None:
         self.word(a64.RET)
 
     def _saved_groups(self) -> list[list[int]]:
@@ -342,12 +349,12 @@ class A64Assembler(Assembler):
         self.keep_apart()
         super().branch(kind, label)
 
-    def call(self, symbol: Symbol) -> None:
-        self.relocate(relocations.CALL26, self.output.label(symbol), 0)
-        self.word(a64.BL)
+    def call(self, symbol: Symbol, is_tail: bool = False) -> None:
+        self.relocate(relocations.JUMP26 if is_tail else relocations.CALL26, self.output.label(symbol), 0)
+        self.word(a64.B if is_tail else a64.BL)
 
-    def call_register(self, register: int) -> None:
-        self.emit(a64.BLR, 0, register)
+    def call_register(self, register: int, is_tail: bool = False) -> None:
+        self.emit(a64.BR if is_tail else a64.BLR, 0, register)
 
     def trap(self) -> None:
         self.word(a64.BRK | 1 << 5)

@@ -193,6 +193,8 @@ def _access(asm: A64Assembler, v: Value, register: int) -> None:
         asm.access_area(code, register, address.area, address.offset)
     elif address.symbol is not None:
         asm.access_label(code, register, asm.output.label(address.symbol), address.offset)
+    elif address.step != 0:
+        asm.access_and_step(code, register, v.places[address.base], address.step)
     elif address.index >= 0:
         base, index = v.places[address.base], v.places[address.index]
         asm.access_indexed(code, register, base, index, address.extend, address.shift)

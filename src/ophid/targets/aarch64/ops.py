@@ -6,7 +6,16 @@ from typing import Final
 from ophid.ir.effects import ANY_EFFECTS, MEMORY, NO_EFFECTS, Effects
 from ophid.ir.graph import Value
 from ophid.ir.ops import KEEP, TERMINATOR
-from ophid.machine.ops import CLEARS_UPPER, PLAIN, ZERO_EXTENDS, MachineOp
+from ophid.machine.ops import (
+    CLEARS_UPPER,
+    OFFSETS,
+    PAIRS,
+    PLAIN,
+    USES_STACK,
+    WRITES_FLAGS,
+    ZERO_EXTENDS,
+    MachineOp,
+)
 from ophid.targets.aarch64 import encoders as encode
 from ophid.targets.aarch64 import opcodes as a64
 from ophid.targets.aarch64.assembler import A64Assembler
@@ -22,11 +31,13 @@ def _op(
     return MachineOp(name, encoder, PLAIN, traits, code, effects)
 
 
-def _integer(name: str, encoder: Callable[[A64Assembler, Value], None], code: int = 0) -> MachineOp:
-    return _op(name, encoder, code, CLEARS_UPPER)
+def _integer(
+    name: str, encoder: Callable[[A64Assembler, Value], None], code: int = 0, traits: int = 0
+) -> MachineOp:
+    return _op(name, encoder, code, traits | CLEARS_UPPER)
 
 
-ADD: Final = _integer("add", encode.binary, a64.ADD)
+ADD: Final = _integer("add", encode.binary, a64.ADD, OFFSETS)
 SUB: Final = _integer("sub", encode.binary, a64.SUB)
 AND: Final = _integer("and", encode.binary, a64.AND)
 ORR: Final = _integer("orr", encode.binary, a64.ORR)
@@ -60,10 +71,11 @@ UMULH: Final = _op("umulh", encode.registers, a64.UMULH)
 SDIV: Final = _integer("sdiv", encode.registers, a64.SDIV)
 UDIV: Final = _integer("udiv", encode.registers, a64.UDIV)
 
-ADDS: Final = _integer("adds", encode.binary, a64.ADD | a64.SETS_FLAGS)
-SUBS: Final = _integer("subs", encode.binary, a64.SUB | a64.SETS_FLAGS)
-SMUL_CHECKED: Final = _op("smul_checked", encode.multiply_checked, a64.SMULH)
-UMUL_CHECKED: Final = _op("umul_checked", encode.multiply_checked, a64.UMULH)
+ADDS: Final = _integer("adds", encode.binary, a64.ADD | a64.SETS_FLAGS, WRITES_FLAGS)
+SUBS: Final = _integer("subs", encode.binary, a64.SUB | a64.SETS_FLAGS, WRITES_FLAGS)
+ANDS: Final = _integer("ands", encode.binary, a64.ANDS, WRITES_FLAGS)
+SMUL_CHECKED: Final = _op("smul_checked", encode.multiply_checked, a64.SMULH, WRITES_FLAGS)
+UMUL_CHECKED: Final = _op("umul_checked", encode.multiply_checked, a64.UMULH, WRITES_FLAGS)
 
 CMP: Final = _op("cmp", encode.compare, a64.SUB | a64.SETS_FLAGS)
 CMN: Final = _op("cmn", encode.compare, a64.ADD | a64.SETS_FLAGS)
@@ -101,14 +113,14 @@ FCVTZS: Final = _integer("fcvtzs", encode.convert, a64.FCVTZS)
 FCVTZU: Final = _integer("fcvtzu", encode.convert, a64.FCVTZU)
 FMOV_TO_GENERAL: Final = _integer("fmov_to_general", encode.convert, a64.FMOV_TO_GENERAL)
 
-LDR: Final = _op("ldr", encode.load, a64.LOAD, CLEARS_UPPER, MEMORY.read)  # Zero-extends to 64 bits.
+LDR: Final = _op("ldr", encode.load, a64.LOAD, CLEARS_UPPER | PAIRS, MEMORY.read)  # Zero-extends to 64 bits.
 LDRS_W: Final = _op("ldrs_w", encode.load, a64.LOAD_SIGNED_W, CLEARS_UPPER, MEMORY.read)
 LDRS_X: Final = _op("ldrs_x", encode.load, a64.LOAD_SIGNED_X, 0, MEMORY.read)
-STR: Final = _op("str", encode.store, a64.STORE, KEEP, MEMORY.write)  # Its only immediate is zero.
+STR: Final = _op("str", encode.store, a64.STORE, KEEP | PAIRS, MEMORY.write)  # Its only immediate is zero.
 THREAD_ADDRESS: Final = _op("thread_address", encode.thread_address)
-READ_SP: Final = _op("read_sp", encode.read_stack_pointer, 0, 0, MEMORY.read)
-WRITE_SP: Final = _op("write_sp", encode.write_stack_pointer, 0, KEEP, ANY_EFFECTS)
-GROW_STACK: Final = _op("grow_stack", encode.grow_stack, 0, 0, ANY_EFFECTS)
+READ_SP: Final = _op("read_sp", encode.read_stack_pointer, 0, USES_STACK, MEMORY.read)
+WRITE_SP: Final = _op("write_sp", encode.write_stack_pointer, 0, KEEP | USES_STACK, ANY_EFFECTS)
+GROW_STACK: Final = _op("grow_stack", encode.grow_stack, 0, WRITES_FLAGS, ANY_EFFECTS)
 
 B_COND: Final = _op("b_cond", encode.branch_on_flags, 0, TERMINATOR | KEEP)
 CBZ: Final = _op("cbz", encode.branch_on_zero, 0, TERMINATOR | KEEP)

@@ -45,6 +45,15 @@ class X86Assembler(Encoder):
 
     # Frames.
 
+    def settle_frame(self) -> None:
+        frame, size = self.frame, self._padded_size()
+        frame.incoming.offset = size + self._pushed_size()
+        if frame.grows:
+            self.frame_base = RBP
+            self.frame_bias = -size - 8 * len(frame.saved)
+        elif self._fits_red_zone():
+            self.frame_bias = -size
+
     def prologue(self) -> None:
         """`push`es, then room for the frame. The call left rsp 8 bytes below a multiple of 16."""
         frame = self.frame
@@ -53,15 +62,8 @@ class X86Assembler(Encoder):
             self.move(RBP, RSP)
         for register in frame.saved:
             self.short_form(code.PUSH, 32, register)
-        size = self._padded_size()
-        frame.incoming.offset = size + self._pushed_size()
-        if self._fits_red_zone():
-            self.frame_bias = -size
-        else:
-            self._lower_stack(size)
-        if frame.grows:
-            self.frame_base = RBP
-            self.frame_bias = -size - 8 * len(frame.saved)
+        if not self._fits_red_zone():
+            self._lower_stack(self._padded_size())
         if frame.varargs is not None:
             self._save_arguments(frame.varargs)
 
@@ -75,6 +77,8 @@ class X86Assembler(Encoder):
             self.short_form(code.POP, 32, register)
         if frame.grows:
             self.short_form(code.POP, 32, RBP)
+
+    def ret(self) -> None:
         self.code.append(0xC3)
 
     def touch_stack(self) -> None:
@@ -183,13 +187,13 @@ class X86Assembler(Encoder):
 
     # Control.
 
-    def call(self, symbol: Symbol) -> None:
-        self.code.append(0xE8)
+    def call(self, symbol: Symbol, is_tail: bool = False) -> None:
+        self.code.append(0xE9 if is_tail else 0xE8)
         self.relocate(PLT32, self.output.label(symbol), -4)
         self.word(0)
 
-    def call_register(self, register: int) -> None:
-        self.direct(0xFF, 32, 2, register)
+    def call_register(self, register: int, is_tail: bool = False) -> None:
+        self.direct(0xFF, 32, 4 if is_tail else 2, register)
 
     def trap(self) -> None:
         self.opcode(0x0F0B, 32)

@@ -20,6 +20,11 @@ def arithmetic(asm: X86Assembler, v: Value) -> None:
     _with_source(asm, v, scalar(code_of(v), v.width), v.place)
 
 
+def three_operand(asm: X86Assembler, v: Value) -> None:
+    asm.vex(v.places[0])
+    arithmetic(asm, v)
+
+
 def compare(asm: X86Assembler, v: Value) -> None:
     _with_source(asm, v, 0x0F2E if v.width == 32 else 0x660F2E, v.places[0])
 

@@ -134,6 +134,21 @@ def shift(asm: X86Assembler, v: Value) -> None:
         asm.immediate(v.imm, 1)
 
 
+def shift_by_register(asm: X86Assembler, v: Value) -> None:
+    asm.vex(v.places[1])
+    asm.direct(code_of(v), _full_width(v), v.place, v.places[0])
+
+
+def rotate_right(asm: X86Assembler, v: Value) -> None:
+    asm.vex(0)
+    _with_immediate(asm, v, 0xF23AF0, _full_width(v), v.place, 1)
+
+
+def and_not(asm: X86Assembler, v: Value) -> None:
+    asm.vex(v.places[0])
+    asm.operand(0x38F2, _full_width(v), v.place, v, 1)
+
+
 def scale(asm: X86Assembler, v: Value) -> None:
     """A left shift by 1, 2 or 3, into any register."""
     source = v.places[0]

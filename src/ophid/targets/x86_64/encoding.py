@@ -18,6 +18,8 @@ from ophid.targets.x86_64.registers import RBP, RSP
 from ophid.targets.x86_64.relocations import PC32
 
 _REX: Final = 0x40
+_VEX_ESCAPES: Final = {0x0F: 1, 0x38: 2, 0x3A: 3}
+_VEX_PREFIXES: Final = {0: 0, 0x66: 1, 0xF3: 2, 0xF2: 3}
 _SIB_FOLLOWS: Final = 4  # As `rm`; and as an index, that there is none.
 _NO_BASE: Final = 5  # With no displacement bits: as `rm`, relative to rip; in a SIB byte, no base.
 
@@ -35,6 +37,14 @@ class Encoder(Assembler):
         # The offsets of stack areas count from `frame_base + frame_bias`.
         self.frame_base = RSP
         self.frame_bias = 0
+        self._third = NO_PLACE
+
+    def vex(self, third: int) -> None:
+        """Give the next instruction a VEX prefix, which names a third register, or 0 if it has none.
+
+        Its opcode may have `38` or `3A` for an escape byte, meaning `0F 38` or `0F 3A`.
+        """
+        self._third = third & 15
 
     def immediate(self, number: int, size: int) -> None:
         for index in range(size):
@@ -46,6 +56,9 @@ class Encoder(Assembler):
             code.append(0x66)
         elif width == 64:
             rex |= 8
+        if self._third != NO_PLACE:
+            self._vex_opcode(opcode, rex)
+            return
         if opcode & 0xFF0000:
             code.append(opcode >> 16 & 255)
         if rex:
@@ -53,6 +66,15 @@ class Encoder(Assembler):
         if opcode & 0xFF00:
             code.append(0x0F)
         code.append(opcode & 255)
+
+    def _vex_opcode(self, opcode: int, rex: int) -> None:
+        escape = _VEX_ESCAPES[opcode >> 8 & 255]
+        rest = (self._third ^ 15) << 3 | _VEX_PREFIXES[opcode >> 16 & 255]
+        if escape == 1 and rex & 0b1011 == 0:
+            self.code += [0xC5, (~rex & 4) << 5 | rest, opcode & 255]
+        else:
+            self.code += [0xC4, (~rex & 7) << 5 | escape, (rex & 8) << 4 | rest, opcode & 255]
+        self._third = NO_PLACE
 
     def short_form(self, opcode: int, width: int, register: int) -> None:
         """The register is in the low bits of the opcode."""

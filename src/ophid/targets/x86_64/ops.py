@@ -9,7 +9,19 @@ from typing import Final
 
 from ophid.ir.graph import Value
 from ophid.ir.ops import COMMUTES, KEEP, TERMINATOR
-from ophid.machine.ops import ANY, BEST_TIED, CLEARS_UPPER, PLAIN, TIED, ZERO_EXTENDS, Constraints, MachineOp
+from ophid.machine.ops import (
+    ANY,
+    BEST_TIED,
+    CLEARS_UPPER,
+    OFFSETS,
+    PLAIN,
+    TIED,
+    USES_STACK,
+    WRITES_FLAGS,
+    ZERO_EXTENDS,
+    Constraints,
+    MachineOp,
+)
 from ophid.targets.x86_64 import encode_control as control
 from ophid.targets.x86_64 import encode_floats as floats
 from ophid.targets.x86_64 import encode_integers as integers
@@ -41,38 +53,48 @@ def _integer(
     return MachineOp(name, encode, constraints, traits | CLEARS_UPPER, opcode)
 
 
+def _arithmetic(
+    name: str,
+    encode: Callable[[X86Assembler, Value], None],
+    constraints: Constraints,
+    opcode: int = 0,
+    traits: int = 0,
+) -> MachineOp:
+    return _integer(name, encode, constraints, opcode, traits | WRITES_FLAGS)
+
+
 # Integer arithmetic.
-ADD: Final = _integer("add", integers.add, _THREE_ADDRESS, code.ADD, COMMUTES)  # Or `lea`.
-ADD_FLAGS: Final = _integer("add_flags", integers.arithmetic, _TWO_ADDRESS, code.ADD, COMMUTES)
-SUB: Final = _integer("sub", integers.arithmetic, _TWO_ADDRESS, code.SUB)
-AND: Final = _integer("and", integers.arithmetic, _TWO_ADDRESS, code.AND, COMMUTES)
-OR: Final = _integer("or", integers.arithmetic, _TWO_ADDRESS, code.OR, COMMUTES)
-XOR: Final = _integer("xor", integers.arithmetic, _TWO_ADDRESS, code.XOR, COMMUTES)
-NEG: Final = _integer("neg", integers.unary, _IN_PLACE, code.NEG)
+ADD: Final = _arithmetic("add", integers.add, _THREE_ADDRESS, code.ADD, COMMUTES | OFFSETS)  # Or `lea`.
+ADD_FLAGS: Final = _arithmetic("add_flags", integers.arithmetic, _TWO_ADDRESS, code.ADD, COMMUTES)
+SUB: Final = _arithmetic("sub", integers.arithmetic, _TWO_ADDRESS, code.SUB)
+AND: Final = _arithmetic("and", integers.arithmetic, _TWO_ADDRESS, code.AND, COMMUTES)
+OR: Final = _arithmetic("or", integers.arithmetic, _TWO_ADDRESS, code.OR, COMMUTES)
+XOR: Final = _arithmetic("xor", integers.arithmetic, _TWO_ADDRESS, code.XOR, COMMUTES)
+NEG: Final = _arithmetic("neg", integers.unary, _IN_PLACE, code.NEG)
 NOT: Final = _integer("not", integers.unary, _IN_PLACE, code.NOT)
 LEA: Final = _integer("lea", integers.load, PLAIN, code.LEA)
-IMUL: Final = _integer("imul", integers.multiply, _TWO_ADDRESS, 0, COMMUTES)
-IMUL_IMM: Final = _integer("imul_imm", integers.multiply_immediate, _READS_FIRST)
-MUL: Final = _integer("mul", integers.multiply_wide, _LOW_PRODUCT, code.MUL)
-MUL_HIGH: Final = _integer("mul_high", integers.multiply_wide, _HIGH_PRODUCT, code.MUL)
-IMUL_HIGH: Final = _integer("imul_high", integers.multiply_wide, _HIGH_PRODUCT, code.IMUL)
-DIV: Final = _integer("div", integers.divide, _QUOTIENT, code.DIV)
-IDIV: Final = _integer("idiv", integers.divide, _QUOTIENT, code.IDIV)
-REM: Final = _integer("rem", integers.divide, _REMAINDER, code.DIV)
-IREM: Final = _integer("irem", integers.divide, _REMAINDER, code.IDIV)
+IMUL: Final = _arithmetic("imul", integers.multiply, _TWO_ADDRESS, 0, COMMUTES)
+IMUL_IMM: Final = _arithmetic("imul_imm", integers.multiply_immediate, _READS_FIRST)
+MUL: Final = _arithmetic("mul", integers.multiply_wide, _LOW_PRODUCT, code.MUL)
+MUL_HIGH: Final = _arithmetic("mul_high", integers.multiply_wide, _HIGH_PRODUCT, code.MUL)
+IMUL_HIGH: Final = _arithmetic("imul_high", integers.multiply_wide, _HIGH_PRODUCT, code.IMUL)
+DIV: Final = _arithmetic("div", integers.divide, _QUOTIENT, code.DIV)
+IDIV: Final = _arithmetic("idiv", integers.divide, _QUOTIENT, code.IDIV)
+REM: Final = _arithmetic("rem", integers.divide, _REMAINDER, code.DIV)
+IREM: Final = _arithmetic("irem", integers.divide, _REMAINDER, code.IDIV)
 
 # Bits.
-SCALE: Final = _integer("scale", integers.scale, Constraints(tie=BEST_TIED), code.SHL)
-SHL: Final = _integer("shl", integers.shift, _IN_PLACE, code.SHL)
-SHR: Final = _integer("shr", integers.shift, _IN_PLACE, code.SHR)
-SAR: Final = _integer("sar", integers.shift, _IN_PLACE, code.SAR)
-ROL: Final = _integer("rol", integers.shift, _IN_PLACE, code.ROL)
-SHL_CL: Final = _integer("shl_cl", integers.shift, _BY_CL, code.SHL)
-SHR_CL: Final = _integer("shr_cl", integers.shift, _BY_CL, code.SHR)
-SAR_CL: Final = _integer("sar_cl", integers.shift, _BY_CL, code.SAR)
-ROL_CL: Final = _integer("rol_cl", integers.shift, _BY_CL, code.ROL)
-LEADING_ZEROS: Final = _integer("leading_zeros", integers.count_zeros, _BIT_SCAN, code.BSR)
-TRAILING_ZEROS: Final = _integer("trailing_zeros", integers.count_zeros, _BIT_SCAN, code.BSF)
+SCALE: Final = _arithmetic("scale", integers.scale, Constraints(tie=BEST_TIED), code.SHL)
+SHL: Final = _arithmetic("shl", integers.shift, _IN_PLACE, code.SHL)
+SHR: Final = _arithmetic("shr", integers.shift, _IN_PLACE, code.SHR)
+SAR: Final = _arithmetic("sar", integers.shift, _IN_PLACE, code.SAR)
+ROL: Final = _arithmetic("rol", integers.shift, _IN_PLACE, code.ROL)
+SHL_CL: Final = _arithmetic("shl_cl", integers.shift, _BY_CL, code.SHL)
+SHR_CL: Final = _arithmetic("shr_cl", integers.shift, _BY_CL, code.SHR)
+SAR_CL: Final = _arithmetic("sar_cl", integers.shift, _BY_CL, code.SAR)
+ROL_CL: Final = _arithmetic("rol_cl", integers.shift, _BY_CL, code.ROL)
+LEADING_ZEROS: Final = _arithmetic("leading_zeros", integers.count_zeros, _BIT_SCAN, code.BSR)
+TRAILING_ZEROS: Final = _arithmetic("trailing_zeros", integers.count_zeros, _BIT_SCAN, code.BSF)
 BSWAP: Final = _integer("bswap", integers.swap_bytes, _IN_PLACE)
 
 # Loads and extensions. The width is that of the register written.
@@ -86,11 +108,11 @@ MOVSX32: Final = _integer("movsx32", integers.load, _READS_FIRST, code.MOVSX32)
 
 # Writes to memory: a register or an immediate, and then the address.
 STORE: Final = MachineOp("store", integers.store, PLAIN, KEEP)
-ADD_TO: Final = MachineOp("add_to", integers.update, PLAIN, KEEP, code.ADD)
-SUB_TO: Final = MachineOp("sub_to", integers.update, PLAIN, KEEP, code.SUB)
-AND_TO: Final = MachineOp("and_to", integers.update, PLAIN, KEEP, code.AND)
-OR_TO: Final = MachineOp("or_to", integers.update, PLAIN, KEEP, code.OR)
-XOR_TO: Final = MachineOp("xor_to", integers.update, PLAIN, KEEP, code.XOR)
+ADD_TO: Final = MachineOp("add_to", integers.update, PLAIN, KEEP | WRITES_FLAGS, code.ADD)
+SUB_TO: Final = MachineOp("sub_to", integers.update, PLAIN, KEEP | WRITES_FLAGS, code.SUB)
+AND_TO: Final = MachineOp("and_to", integers.update, PLAIN, KEEP | WRITES_FLAGS, code.AND)
+OR_TO: Final = MachineOp("or_to", integers.update, PLAIN, KEEP | WRITES_FLAGS, code.OR)
+XOR_TO: Final = MachineOp("xor_to", integers.update, PLAIN, KEEP | WRITES_FLAGS, code.XOR)
 
 # Flags, and their users.
 CMP: Final = MachineOp("cmp", integers.compare, _READS_SECOND, 0, code.arithmetic(code.CMP))
@@ -117,7 +139,7 @@ CLEAR_SIGN: Final = MachineOp("clear_sign", floats.change_sign, _IN_PLACE, 0, co
 LOADS: Final = MachineOp("loads", floats.load)
 STORES: Final = MachineOp("stores", floats.store, PLAIN, KEEP)
 # In these two `cond` is a predicate of `cmpsd`, and the width is that of the floats compared.
-CMPS: Final = MachineOp("cmps", floats.compare_to_bool, _READS_SECOND)
+CMPS: Final = MachineOp("cmps", floats.compare_to_bool, _READS_SECOND, WRITES_FLAGS)
 BLEND: Final = MachineOp("blend", floats.select_by_mask, Constraints(tie=TIED, in_slot=3))
 
 # Conversions. The width is that of the integer.
@@ -129,12 +151,26 @@ CVTSS2SD: Final = MachineOp("cvtss2sd", floats.resize, Constraints(tie=BEST_TIED
 CVTSD2SS: Final = MachineOp("cvtsd2ss", floats.resize, Constraints(tie=BEST_TIED, in_slot=0), 0, 0xF20F5A)
 MOVD: Final = MachineOp("movd", floats.move_bits)
 
+# From extensions; `features.py` says which.
+POPCNT: Final = _arithmetic("popcnt", integers.load, _READS_FIRST, 0xF30FB8)
+LZCNT: Final = _arithmetic("lzcnt", integers.load, _READS_FIRST, 0xF30FBD)
+TZCNT: Final = _arithmetic("tzcnt", integers.load, _READS_FIRST, 0xF30FBC)
+ANDN: Final = _arithmetic("andn", integers.and_not, _READS_SECOND)  # It inverts the first operand.
+SHLX: Final = _integer("shlx", integers.shift_by_register, _READS_FIRST, 0x6638F7)
+SHRX: Final = _integer("shrx", integers.shift_by_register, _READS_FIRST, 0xF238F7)
+SARX: Final = _integer("sarx", integers.shift_by_register, _READS_FIRST, 0xF338F7)
+RORX: Final = _integer("rorx", integers.rotate_right, _READS_FIRST)
+VADDS: Final = MachineOp("vadds", floats.three_operand, _READS_SECOND, 0, 0x0F58)
+VMULS: Final = MachineOp("vmuls", floats.three_operand, _READS_SECOND, 0, 0x0F59)
+VSUBS: Final = MachineOp("vsubs", floats.three_operand, _READS_SECOND, 0, 0x0F5C)
+VDIVS: Final = MachineOp("vdivs", floats.three_operand, _READS_SECOND, 0, 0x0F5E)
+
 # The rest.
 JMP_TABLE: Final = MachineOp(
-    "jmp_table", control.jump_through_table, Constraints(temporaries=2), TERMINATOR | KEEP
+    "jmp_table", control.jump_through_table, Constraints(temporaries=2), TERMINATOR | KEEP | WRITES_FLAGS
 )
 UD2: Final = MachineOp("ud2", control.trap, PLAIN, KEEP)
-THREAD_ADDRESS: Final = MachineOp("thread_address", control.thread_address)
-READ_RSP: Final = MachineOp("read_rsp", control.read_stack_pointer)
-WRITE_RSP: Final = MachineOp("write_rsp", control.write_stack_pointer, PLAIN, KEEP)
-GROW_STACK: Final = MachineOp("grow_stack", control.grow_stack, _IN_PLACE, KEEP)
+THREAD_ADDRESS: Final = MachineOp("thread_address", control.thread_address, PLAIN, WRITES_FLAGS)
+READ_RSP: Final = MachineOp("read_rsp", control.read_stack_pointer, PLAIN, USES_STACK)
+WRITE_RSP: Final = MachineOp("write_rsp", control.write_stack_pointer, PLAIN, KEEP | USES_STACK)
+GROW_STACK: Final = MachineOp("grow_stack", control.grow_stack, _IN_PLACE, KEEP | WRITES_FLAGS)

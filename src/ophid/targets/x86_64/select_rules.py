@@ -19,6 +19,7 @@ from ophid.targets.x86_64.conditions import (
     predicate,
 )
 from ophid.targets.x86_64.convention import start_va_list
+from ophid.targets.x86_64.features import AVX, BMI1, BMI2, LZCNT, POPCNT, has
 from ophid.targets.x86_64.operands import (
     LEA_FACTORS,
     address,
@@ -47,6 +48,30 @@ OPS_5: Final = frozenset([ir.FOGT, ir.FOGE, ir.FULT, ir.FULE])
 
 def select(s: Selector, v: Value) -> Value | None:
     op = v.op
+    if op is ir.AND:
+        return _and(s, v)
+    if op is ir.ROTL:
+        return _rotl(s, v)
+    if op is ir.SHL:
+        return _shl(s, v)
+    if op is ir.LSHR:
+        return _lshr(s, v)
+    if op is ir.ASHR:
+        return _ashr(s, v)
+    if op is ir.CTPOP:
+        return _ctpop(s, v)
+    if op is ir.CTLZ:
+        return _ctlz(s, v)
+    if op is ir.CTTZ:
+        return _cttz(s, v)
+    if op is ir.FADD:
+        return _fadd(s, v)
+    if op is ir.FMUL:
+        return _fmul(s, v)
+    if op is ir.FSUB:
+        return _fsub(s, v)
+    if op is ir.FDIV:
+        return _fdiv(s, v)
     if op is ir.ADD:
         return _add(s, v)
     if op is ir.PTRADD:
@@ -55,8 +80,6 @@ def select(s: Selector, v: Value) -> Value | None:
         return _sub(s, v)
     if op is ir.XOR:
         return _xor(s, v)
-    if op is ir.AND:
-        return _and(s, v)
     if op is ir.OR:
         return _or(s, v)
     if op is ir.MUL:
@@ -73,22 +96,8 @@ def select(s: Selector, v: Value) -> Value | None:
         return _srem(s, v)
     if op is ir.UREM:
         return _urem(s, v)
-    if op is ir.SHL:
-        return _shl(s, v)
-    if op is ir.LSHR:
-        return _lshr(s, v)
-    if op is ir.ASHR:
-        return _ashr(s, v)
-    if op is ir.ROTL:
-        return _rotl(s, v)
-    if op is ir.CTLZ:
-        return _ctlz(s, v)
-    if op is ir.CTTZ:
-        return _cttz(s, v)
     if op is ir.BSWAP:
         return _bswap(s, v)
-    if op is ir.CTPOP:
-        return _ctpop(s, v)
     if op is ir.SADD_CHECKED:
         return _sadd_checked(s, v)
     if op is ir.UADD_CHECKED:
@@ -163,14 +172,6 @@ def select(s: Selector, v: Value) -> Value | None:
         return _load(s, v)
     if op is ir.STORE:
         return _store(s, v)
-    if op is ir.FADD:
-        return _fadd(s, v)
-    if op is ir.FMUL:
-        return _fmul(s, v)
-    if op is ir.FSUB:
-        return _fsub(s, v)
-    if op is ir.FDIV:
-        return _fdiv(s, v)
     if op is ir.FMULADD:
         return _fmuladd(s, v)
     if op is ir.FNEG:
@@ -206,6 +207,449 @@ def select(s: Selector, v: Value) -> Value | None:
     if op is ir.ALLOCA:
         return _alloca(s, v)
     return None
+
+
+def _and(s: Selector, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    arg1 = v.args[1]
+    # and_not
+    if arg0.op is ir.XOR and arg0.args[1].op is ir.CONST and (arg0.args[1].imm == -1):
+        W = v.type.bits
+        x = arg0.args[0]
+        y = arg1
+        if W > 1 and has(s, BMI1) and (y.op is not ir.CONST):
+            made1 = s.start(m.ANDN, v.type, W)
+            made1.add_arg(x)
+            made1.add_arg(y)
+            return s.place(made1)
+    # and_not
+    if arg1.op is ir.XOR and arg1.args[1].op is ir.CONST and (arg1.args[1].imm == -1):
+        W = v.type.bits
+        y = arg0
+        x = arg1.args[0]
+        if W > 1 and has(s, BMI1) and (y.op is not ir.CONST):
+            made1 = s.start(m.ANDN, v.type, W)
+            made1.add_arg(x)
+            made1.add_arg(y)
+            return s.place(made1)
+    # mask8
+    if arg1.op is ir.CONST and arg1.imm == 255:
+        x = arg0
+        made1 = s.start(m.MOVZX8, v.type, 32)
+        made1.add_arg(x)
+        return s.place(made1)
+    # mask16
+    if arg1.op is ir.CONST and arg1.imm == 65535:
+        x = arg0
+        made1 = s.start(m.MOVZX16, v.type, 32)
+        made1.add_arg(x)
+        return s.place(made1)
+    # mask32
+    if arg1.op is ir.CONST and arg1.imm == 4294967295:
+        x = arg0
+        made1 = s.start(m.MOVZX32, v.type, 32)
+        made1.add_arg(x)
+        return s.place(made1)
+    # mask_low
+    if v.type is I64 and arg1.op is ir.CONST:
+        x = arg0
+        C = arg1.imm
+        if C >> 32 == 0:
+            made1 = s.start(m.AND, v.type, 32)
+            made1.add_arg(x)
+            s.immediate(made1, wrap(C, 32))
+            return s.place(made1)
+    # binary_load
+    if arg1.op is ir.LOAD:
+        W = v.type.bits
+        x = arg0
+        y = arg1
+        if not x.is_constant and s.can_fold(arg1):
+            made1 = s.start(m.AND, v.type, W)
+            made1.add_arg(x)
+            rmi(s, made1, y)
+            return s.place(made1)
+    # binary_load
+    if arg0.op is ir.LOAD:
+        W = v.type.bits
+        y = arg0
+        x = arg1
+        if not x.is_constant and s.can_fold(arg0):
+            made1 = s.start(m.AND, v.type, W)
+            made1.add_arg(x)
+            rmi(s, made1, y)
+            return s.place(made1)
+    # binary
+    W = v.type.bits
+    x = arg0
+    y = arg1
+    made1 = s.start(m.AND, v.type, W)
+    made1.add_arg(x)
+    rmi(s, made1, y)
+    return s.place(made1)
+
+
+def _rotl(s: Selector, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    arg1 = v.args[1]
+    # rorx
+    if arg1.op is ir.CONST:
+        W = v.type.bits
+        x = arg0
+        C = arg1.imm
+        if has(s, BMI2):
+            made1 = s.start(m.RORX, v.type, W)
+            made1.add_arg(x)
+            s.immediate(made1, -C & W - 1)
+            return s.place(made1)
+    # shift_imm
+    if arg1.op is ir.CONST:
+        W = v.type.bits
+        x = arg0
+        k = arg1
+        made1 = s.start(m.ROL, v.type, W)
+        made1.add_arg(x)
+        count(s, made1, k)
+        return s.place(made1)
+    # shift
+    W = v.type.bits
+    x = arg0
+    n = arg1
+    made1 = s.start(m.ROL_CL, v.type, W)
+    made1.add_arg(x)
+    count(s, made1, n)
+    return s.place(made1)
+
+
+def _shl(s: Selector, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    arg1 = v.args[1]
+    # shift_any
+    W = v.type.bits
+    x = arg0
+    n = arg1
+    if has(s, BMI2) and (n.op is not ir.CONST):
+        made1 = s.start(m.SHLX, v.type, W)
+        made1.add_arg(x)
+        count(s, made1, n)
+        return s.place(made1)
+    # scale
+    if arg1.op is ir.CONST:
+        W = v.type.bits
+        x = arg0
+        C = arg1.imm
+        if 1 <= C <= 3:
+            made1 = s.start(m.SCALE, v.type, W)
+            made1.add_arg(x)
+            s.immediate(made1, C)
+            return s.place(made1)
+    # shift_imm
+    if arg1.op is ir.CONST:
+        W = v.type.bits
+        x = arg0
+        k = arg1
+        made1 = s.start(m.SHL, v.type, W)
+        made1.add_arg(x)
+        count(s, made1, k)
+        return s.place(made1)
+    # shift
+    W = v.type.bits
+    x = arg0
+    n = arg1
+    made1 = s.start(m.SHL_CL, v.type, W)
+    made1.add_arg(x)
+    count(s, made1, n)
+    return s.place(made1)
+
+
+def _lshr(s: Selector, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    arg1 = v.args[1]
+    # shift_any
+    W = v.type.bits
+    x = arg0
+    n = arg1
+    if has(s, BMI2) and (n.op is not ir.CONST):
+        made1 = s.start(m.SHRX, v.type, W)
+        made1.add_arg(x)
+        count(s, made1, n)
+        return s.place(made1)
+    # shift_imm
+    if arg1.op is ir.CONST:
+        W = v.type.bits
+        x = arg0
+        k = arg1
+        made1 = s.start(m.SHR, v.type, W)
+        made1.add_arg(x)
+        count(s, made1, k)
+        return s.place(made1)
+    # shift
+    W = v.type.bits
+    x = arg0
+    n = arg1
+    made1 = s.start(m.SHR_CL, v.type, W)
+    made1.add_arg(x)
+    count(s, made1, n)
+    return s.place(made1)
+
+
+def _ashr(s: Selector, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    arg1 = v.args[1]
+    # shift_any
+    W = v.type.bits
+    x = arg0
+    n = arg1
+    if has(s, BMI2) and (n.op is not ir.CONST):
+        made1 = s.start(m.SARX, v.type, W)
+        made1.add_arg(x)
+        count(s, made1, n)
+        return s.place(made1)
+    # shift_imm
+    if arg1.op is ir.CONST:
+        W = v.type.bits
+        x = arg0
+        k = arg1
+        made1 = s.start(m.SAR, v.type, W)
+        made1.add_arg(x)
+        count(s, made1, k)
+        return s.place(made1)
+    # shift
+    W = v.type.bits
+    x = arg0
+    n = arg1
+    made1 = s.start(m.SAR_CL, v.type, W)
+    made1.add_arg(x)
+    count(s, made1, n)
+    return s.place(made1)
+
+
+def _ctpop(s: Selector, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    # count_bits
+    W = v.type.bits
+    x = arg0
+    if has(s, POPCNT):
+        made1 = s.start(m.POPCNT, v.type, W)
+        made1.add_arg(x)
+        return s.place(made1)
+    # ctpop
+    W = v.type.bits
+    x = arg0
+    made1 = s.emit(ir.LSHR, x.type, [x, s.fn.const(x.type, 1)])
+    made2 = s.emit(ir.AND, x.type, [made1, s.fn.const(x.type, 6148914691236517205)])
+    p = s.emit(ir.SUB, x.type, [x, made2])
+    made3 = s.emit(ir.AND, x.type, [p, s.fn.const(x.type, 3689348814741910323)])
+    made4 = s.emit(ir.LSHR, p.type, [p, s.fn.const(p.type, 2)])
+    made5 = s.emit(ir.AND, p.type, [made4, s.fn.const(p.type, 3689348814741910323)])
+    t = s.emit(ir.ADD, x.type, [made3, made5])
+    made6 = s.emit(ir.LSHR, t.type, [t, s.fn.const(t.type, 4)])
+    made7 = s.emit(ir.ADD, x.type, [t, made6])
+    made8 = s.emit(ir.AND, x.type, [made7, s.fn.const(x.type, 1085102592571150095)])
+    made9 = s.emit(ir.MUL, x.type, [made8, s.fn.const(x.type, 72340172838076673)])
+    return s.emit(ir.LSHR, x.type, [made9, s.fn.const(x.type, W - 8)])
+
+
+def _ctlz(s: Selector, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    # count_bits
+    W = v.type.bits
+    x = arg0
+    if has(s, LZCNT):
+        made1 = s.start(m.LZCNT, v.type, W)
+        made1.add_arg(x)
+        return s.place(made1)
+    # bits
+    W = v.type.bits
+    x = arg0
+    made1 = s.start(m.LEADING_ZEROS, v.type, W)
+    made1.add_arg(x)
+    return s.place(made1)
+
+
+def _cttz(s: Selector, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    # count_bits
+    W = v.type.bits
+    x = arg0
+    if has(s, BMI1):
+        made1 = s.start(m.TZCNT, v.type, W)
+        made1.add_arg(x)
+        return s.place(made1)
+    # bits
+    W = v.type.bits
+    x = arg0
+    made1 = s.start(m.TRAILING_ZEROS, v.type, W)
+    made1.add_arg(x)
+    return s.place(made1)
+
+
+def _fadd(s: Selector, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    arg1 = v.args[1]
+    # avx_load
+    if arg1.op is ir.LOAD:
+        W = v.type.bits
+        x = arg0
+        y = arg1
+        if (has(s, AVX) and (not x.is_constant)) and s.can_fold(arg1):
+            made1 = s.start(m.VADDS, v.type, W)
+            made1.add_arg(x)
+            mem(s, made1, y)
+            return s.place(made1)
+    # avx_load
+    if arg0.op is ir.LOAD:
+        W = v.type.bits
+        y = arg0
+        x = arg1
+        if (has(s, AVX) and (not x.is_constant)) and s.can_fold(arg0):
+            made1 = s.start(m.VADDS, v.type, W)
+            made1.add_arg(x)
+            mem(s, made1, y)
+            return s.place(made1)
+    # avx_binary
+    W = v.type.bits
+    x = arg0
+    y = arg1
+    if has(s, AVX):
+        made1 = s.start(m.VADDS, v.type, W)
+        made1.add_arg(x)
+        rmf(s, made1, y)
+        return s.place(made1)
+    # float_load
+    if arg1.op is ir.LOAD:
+        W = v.type.bits
+        x = arg0
+        y = arg1
+        if not x.is_constant and s.can_fold(arg1):
+            made1 = s.start(m.ADDS, v.type, W)
+            made1.add_arg(x)
+            mem(s, made1, y)
+            return s.place(made1)
+    # float_load
+    if arg0.op is ir.LOAD:
+        W = v.type.bits
+        y = arg0
+        x = arg1
+        if not x.is_constant and s.can_fold(arg0):
+            made1 = s.start(m.ADDS, v.type, W)
+            made1.add_arg(x)
+            mem(s, made1, y)
+            return s.place(made1)
+    # float_binary
+    W = v.type.bits
+    x = arg0
+    y = arg1
+    made1 = s.start(m.ADDS, v.type, W)
+    made1.add_arg(x)
+    rmf(s, made1, y)
+    return s.place(made1)
+
+
+def _fmul(s: Selector, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    arg1 = v.args[1]
+    # avx_load
+    if arg1.op is ir.LOAD:
+        W = v.type.bits
+        x = arg0
+        y = arg1
+        if (has(s, AVX) and (not x.is_constant)) and s.can_fold(arg1):
+            made1 = s.start(m.VMULS, v.type, W)
+            made1.add_arg(x)
+            mem(s, made1, y)
+            return s.place(made1)
+    # avx_load
+    if arg0.op is ir.LOAD:
+        W = v.type.bits
+        y = arg0
+        x = arg1
+        if (has(s, AVX) and (not x.is_constant)) and s.can_fold(arg0):
+            made1 = s.start(m.VMULS, v.type, W)
+            made1.add_arg(x)
+            mem(s, made1, y)
+            return s.place(made1)
+    # avx_binary
+    W = v.type.bits
+    x = arg0
+    y = arg1
+    if has(s, AVX):
+        made1 = s.start(m.VMULS, v.type, W)
+        made1.add_arg(x)
+        rmf(s, made1, y)
+        return s.place(made1)
+    # float_load
+    if arg1.op is ir.LOAD:
+        W = v.type.bits
+        x = arg0
+        y = arg1
+        if not x.is_constant and s.can_fold(arg1):
+            made1 = s.start(m.MULS, v.type, W)
+            made1.add_arg(x)
+            mem(s, made1, y)
+            return s.place(made1)
+    # float_load
+    if arg0.op is ir.LOAD:
+        W = v.type.bits
+        y = arg0
+        x = arg1
+        if not x.is_constant and s.can_fold(arg0):
+            made1 = s.start(m.MULS, v.type, W)
+            made1.add_arg(x)
+            mem(s, made1, y)
+            return s.place(made1)
+    # float_binary
+    W = v.type.bits
+    x = arg0
+    y = arg1
+    made1 = s.start(m.MULS, v.type, W)
+    made1.add_arg(x)
+    rmf(s, made1, y)
+    return s.place(made1)
+
+
+def _fsub(s: Selector, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    arg1 = v.args[1]
+    # avx_binary
+    W = v.type.bits
+    x = arg0
+    y = arg1
+    if has(s, AVX):
+        made1 = s.start(m.VSUBS, v.type, W)
+        made1.add_arg(x)
+        rmf(s, made1, y)
+        return s.place(made1)
+    # float_binary
+    W = v.type.bits
+    x = arg0
+    y = arg1
+    made1 = s.start(m.SUBS, v.type, W)
+    made1.add_arg(x)
+    rmf(s, made1, y)
+    return s.place(made1)
+
+
+def _fdiv(s: Selector, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    arg1 = v.args[1]
+    # avx_binary
+    W = v.type.bits
+    x = arg0
+    y = arg1
+    if has(s, AVX):
+        made1 = s.start(m.VDIVS, v.type, W)
+        made1.add_arg(x)
+        rmf(s, made1, y)
+        return s.place(made1)
+    # float_binary
+    W = v.type.bits
+    x = arg0
+    y = arg1
+    made1 = s.start(m.DIVS, v.type, W)
+    made1.add_arg(x)
+    rmf(s, made1, y)
+    return s.place(made1)
 
 
 def _add(s: Selector, v: Value) -> Value | None:
@@ -370,66 +814,6 @@ def _xor(s: Selector, v: Value) -> Value | None:
     x = arg0
     y = arg1
     made1 = s.start(m.XOR, v.type, W)
-    made1.add_arg(x)
-    rmi(s, made1, y)
-    return s.place(made1)
-
-
-def _and(s: Selector, v: Value) -> Value | None:
-    arg0 = v.args[0]
-    arg1 = v.args[1]
-    # mask8
-    if arg1.op is ir.CONST and arg1.imm == 255:
-        x = arg0
-        made1 = s.start(m.MOVZX8, v.type, 32)
-        made1.add_arg(x)
-        return s.place(made1)
-    # mask16
-    if arg1.op is ir.CONST and arg1.imm == 65535:
-        x = arg0
-        made1 = s.start(m.MOVZX16, v.type, 32)
-        made1.add_arg(x)
-        return s.place(made1)
-    # mask32
-    if arg1.op is ir.CONST and arg1.imm == 4294967295:
-        x = arg0
-        made1 = s.start(m.MOVZX32, v.type, 32)
-        made1.add_arg(x)
-        return s.place(made1)
-    # mask_low
-    if v.type is I64 and arg1.op is ir.CONST:
-        x = arg0
-        C = arg1.imm
-        if C >> 32 == 0:
-            made1 = s.start(m.AND, v.type, 32)
-            made1.add_arg(x)
-            s.immediate(made1, wrap(C, 32))
-            return s.place(made1)
-    # binary_load
-    if arg1.op is ir.LOAD:
-        W = v.type.bits
-        x = arg0
-        y = arg1
-        if not x.is_constant and s.can_fold(arg1):
-            made1 = s.start(m.AND, v.type, W)
-            made1.add_arg(x)
-            rmi(s, made1, y)
-            return s.place(made1)
-    # binary_load
-    if arg0.op is ir.LOAD:
-        W = v.type.bits
-        y = arg0
-        x = arg1
-        if not x.is_constant and s.can_fold(arg0):
-            made1 = s.start(m.AND, v.type, W)
-            made1.add_arg(x)
-            rmi(s, made1, y)
-            return s.place(made1)
-    # binary
-    W = v.type.bits
-    x = arg0
-    y = arg1
-    made1 = s.start(m.AND, v.type, W)
     made1.add_arg(x)
     rmi(s, made1, y)
     return s.place(made1)
@@ -635,124 +1019,6 @@ def _urem(s: Selector, v: Value) -> Value | None:
     return s.place(made1)
 
 
-def _shl(s: Selector, v: Value) -> Value | None:
-    arg0 = v.args[0]
-    arg1 = v.args[1]
-    # scale
-    if arg1.op is ir.CONST:
-        W = v.type.bits
-        x = arg0
-        C = arg1.imm
-        if 1 <= C <= 3:
-            made1 = s.start(m.SCALE, v.type, W)
-            made1.add_arg(x)
-            s.immediate(made1, C)
-            return s.place(made1)
-    # shift_imm
-    if arg1.op is ir.CONST:
-        W = v.type.bits
-        x = arg0
-        k = arg1
-        made1 = s.start(m.SHL, v.type, W)
-        made1.add_arg(x)
-        count(s, made1, k)
-        return s.place(made1)
-    # shift
-    W = v.type.bits
-    x = arg0
-    n = arg1
-    made1 = s.start(m.SHL_CL, v.type, W)
-    made1.add_arg(x)
-    count(s, made1, n)
-    return s.place(made1)
-
-
-def _lshr(s: Selector, v: Value) -> Value | None:
-    arg0 = v.args[0]
-    arg1 = v.args[1]
-    # shift_imm
-    if arg1.op is ir.CONST:
-        W = v.type.bits
-        x = arg0
-        k = arg1
-        made1 = s.start(m.SHR, v.type, W)
-        made1.add_arg(x)
-        count(s, made1, k)
-        return s.place(made1)
-    # shift
-    W = v.type.bits
-    x = arg0
-    n = arg1
-    made1 = s.start(m.SHR_CL, v.type, W)
-    made1.add_arg(x)
-    count(s, made1, n)
-    return s.place(made1)
-
-
-def _ashr(s: Selector, v: Value) -> Value | None:
-    arg0 = v.args[0]
-    arg1 = v.args[1]
-    # shift_imm
-    if arg1.op is ir.CONST:
-        W = v.type.bits
-        x = arg0
-        k = arg1
-        made1 = s.start(m.SAR, v.type, W)
-        made1.add_arg(x)
-        count(s, made1, k)
-        return s.place(made1)
-    # shift
-    W = v.type.bits
-    x = arg0
-    n = arg1
-    made1 = s.start(m.SAR_CL, v.type, W)
-    made1.add_arg(x)
-    count(s, made1, n)
-    return s.place(made1)
-
-
-def _rotl(s: Selector, v: Value) -> Value | None:
-    arg0 = v.args[0]
-    arg1 = v.args[1]
-    # shift_imm
-    if arg1.op is ir.CONST:
-        W = v.type.bits
-        x = arg0
-        k = arg1
-        made1 = s.start(m.ROL, v.type, W)
-        made1.add_arg(x)
-        count(s, made1, k)
-        return s.place(made1)
-    # shift
-    W = v.type.bits
-    x = arg0
-    n = arg1
-    made1 = s.start(m.ROL_CL, v.type, W)
-    made1.add_arg(x)
-    count(s, made1, n)
-    return s.place(made1)
-
-
-def _ctlz(s: Selector, v: Value) -> Value | None:
-    arg0 = v.args[0]
-    # bits
-    W = v.type.bits
-    x = arg0
-    made1 = s.start(m.LEADING_ZEROS, v.type, W)
-    made1.add_arg(x)
-    return s.place(made1)
-
-
-def _cttz(s: Selector, v: Value) -> Value | None:
-    arg0 = v.args[0]
-    # bits
-    W = v.type.bits
-    x = arg0
-    made1 = s.start(m.TRAILING_ZEROS, v.type, W)
-    made1.add_arg(x)
-    return s.place(made1)
-
-
 def _bswap(s: Selector, v: Value) -> Value | None:
     arg0 = v.args[0]
     # bits
@@ -761,25 +1027,6 @@ def _bswap(s: Selector, v: Value) -> Value | None:
     made1 = s.start(m.BSWAP, v.type, W)
     made1.add_arg(x)
     return s.place(made1)
-
-
-def _ctpop(s: Selector, v: Value) -> Value | None:
-    arg0 = v.args[0]
-    # ctpop
-    W = v.type.bits
-    x = arg0
-    made1 = s.emit(ir.LSHR, x.type, [x, s.fn.const(x.type, 1)])
-    made2 = s.emit(ir.AND, x.type, [made1, s.fn.const(x.type, 6148914691236517205)])
-    p = s.emit(ir.SUB, x.type, [x, made2])
-    made3 = s.emit(ir.AND, x.type, [p, s.fn.const(x.type, 3689348814741910323)])
-    made4 = s.emit(ir.LSHR, p.type, [p, s.fn.const(p.type, 2)])
-    made5 = s.emit(ir.AND, p.type, [made4, s.fn.const(p.type, 3689348814741910323)])
-    t = s.emit(ir.ADD, x.type, [made3, made5])
-    made6 = s.emit(ir.LSHR, t.type, [t, s.fn.const(t.type, 4)])
-    made7 = s.emit(ir.ADD, x.type, [t, made6])
-    made8 = s.emit(ir.AND, x.type, [made7, s.fn.const(x.type, 1085102592571150095)])
-    made9 = s.emit(ir.MUL, x.type, [made8, s.fn.const(x.type, 72340172838076673)])
-    return s.emit(ir.LSHR, x.type, [made9, s.fn.const(x.type, W - 8)])
 
 
 def _sadd_checked(s: Selector, v: Value) -> Value | None:
@@ -1888,98 +2135,6 @@ def _store(s: Selector, v: Value) -> Value | None:
     made1 = s.start(m.STORE, v.type, W)
     made1.add_arg(x)
     mem(s, made1, v)
-    return s.place(made1)
-
-
-def _fadd(s: Selector, v: Value) -> Value | None:
-    arg0 = v.args[0]
-    arg1 = v.args[1]
-    # float_load
-    if arg1.op is ir.LOAD:
-        W = v.type.bits
-        x = arg0
-        y = arg1
-        if not x.is_constant and s.can_fold(arg1):
-            made1 = s.start(m.ADDS, v.type, W)
-            made1.add_arg(x)
-            mem(s, made1, y)
-            return s.place(made1)
-    # float_load
-    if arg0.op is ir.LOAD:
-        W = v.type.bits
-        y = arg0
-        x = arg1
-        if not x.is_constant and s.can_fold(arg0):
-            made1 = s.start(m.ADDS, v.type, W)
-            made1.add_arg(x)
-            mem(s, made1, y)
-            return s.place(made1)
-    # float_binary
-    W = v.type.bits
-    x = arg0
-    y = arg1
-    made1 = s.start(m.ADDS, v.type, W)
-    made1.add_arg(x)
-    rmf(s, made1, y)
-    return s.place(made1)
-
-
-def _fmul(s: Selector, v: Value) -> Value | None:
-    arg0 = v.args[0]
-    arg1 = v.args[1]
-    # float_load
-    if arg1.op is ir.LOAD:
-        W = v.type.bits
-        x = arg0
-        y = arg1
-        if not x.is_constant and s.can_fold(arg1):
-            made1 = s.start(m.MULS, v.type, W)
-            made1.add_arg(x)
-            mem(s, made1, y)
-            return s.place(made1)
-    # float_load
-    if arg0.op is ir.LOAD:
-        W = v.type.bits
-        y = arg0
-        x = arg1
-        if not x.is_constant and s.can_fold(arg0):
-            made1 = s.start(m.MULS, v.type, W)
-            made1.add_arg(x)
-            mem(s, made1, y)
-            return s.place(made1)
-    # float_binary
-    W = v.type.bits
-    x = arg0
-    y = arg1
-    made1 = s.start(m.MULS, v.type, W)
-    made1.add_arg(x)
-    rmf(s, made1, y)
-    return s.place(made1)
-
-
-def _fsub(s: Selector, v: Value) -> Value | None:
-    arg0 = v.args[0]
-    arg1 = v.args[1]
-    # float_binary
-    W = v.type.bits
-    x = arg0
-    y = arg1
-    made1 = s.start(m.SUBS, v.type, W)
-    made1.add_arg(x)
-    rmf(s, made1, y)
-    return s.place(made1)
-
-
-def _fdiv(s: Selector, v: Value) -> Value | None:
-    arg0 = v.args[0]
-    arg1 = v.args[1]
-    # float_binary
-    W = v.type.bits
-    x = arg0
-    y = arg1
-    made1 = s.start(m.DIVS, v.type, W)
-    made1.add_arg(x)
-    rmf(s, made1, y)
     return s.place(made1)
 
 

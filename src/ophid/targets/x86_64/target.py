@@ -1,25 +1,40 @@
-"""x86-64 Linux, with nothing beyond SSE2."""
+"""x86-64 Linux, with nothing beyond SSE2 unless it is tuned."""
 
 from typing import Final, final
 
+from ophid.ir.bits import fits_signed
 from ophid.ir.graph import Value
 from ophid.ir.ops import Op
 from ophid.ir.signature import Shape, Signature
 from ophid.machine.assembler import Assembler, Output
 from ophid.machine.convention import Passing
 from ophid.machine.frame import Frame
+from ophid.machine.ops import Address
 from ophid.machine.selector import Selector
 from ophid.machine.target import Target
 from ophid.targets.x86_64.assembler import X86Assembler
+from ophid.targets.x86_64.conditions import NOT_EQUAL
 from ophid.targets.x86_64.convention import VA_LIST_SIZE, pass_arguments, result_registers
-from ophid.targets.x86_64.ops import SETCC
+from ophid.targets.x86_64.features import features_of
+from ophid.targets.x86_64.ops import ADD, ADD_FLAGS, AND, CMP_IMM, NEG, OR, SETCC, SUB, XOR
 from ophid.targets.x86_64.registers import REGISTERS
 from ophid.targets.x86_64.relocations import ARCHITECTURE, PC32
 from ophid.targets.x86_64.select_rules import select
 
+_SETTING_ZERO: Final[dict[Op, Op]] = {ADD: ADD_FLAGS, SUB: SUB, NEG: NEG}
+
 
 @final
 class X86Target(Target):
+    def __init__(self, features: int) -> None:
+        super().__init__(ARCHITECTURE, REGISTERS, PC32, SETCC, VA_LIST_SIZE)
+        self.features = features
+        self.loop_align = 32
+        self.float_select_latency = 5
+
+    def tuned(self, cpu: str) -> Target:
+        return X86Target(features_of(cpu))
+
     def pass_arguments(self, signature: Signature) -> Passing:
         return pass_arguments(signature)
 
@@ -32,8 +47,19 @@ class X86Target(Target):
     def select(self, s: Selector, v: Value) -> Value | None:
         return select(s, v)
 
+    def can_encode(self, instruction: Value) -> bool:
+        address = instruction.aux
+        return not isinstance(address, Address) or (address.step == 0 and fits_signed(address.offset, 31))
+
+    def setting_flags(self, arithmetic: Value, compare: Value) -> Op | None:
+        if compare.op is not CMP_IMM or compare.width < 32:
+            return None
+        if arithmetic.op is AND or arithmetic.op is OR or arithmetic.op is XOR:
+            return arithmetic.op  # These leave exactly the flags of a `test`.
+        return _SETTING_ZERO.get(arithmetic.op) if compare.cond | 1 == NOT_EQUAL else None
+
     def assembler(self, output: Output, frame: Frame) -> Assembler:
         return X86Assembler(output, frame)
 
 
-TARGET: Final = X86Target(ARCHITECTURE, REGISTERS, PC32, SETCC, VA_LIST_SIZE)
+TARGET: Final = X86Target(0)

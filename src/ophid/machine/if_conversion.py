@@ -1,0 +1,164 @@
+"""Early if-conversion (after LLVM's pass): run both arms of a diamond or triangle, and select the results.
+
+          br %c, then, join                          %y = add %x, %z
+    then: %y = add %x, %z; jump join           =>    %r = select %c, %y, %x
+    join: %r = phi [%y, then], [%x, entry]
+
+A select must wait for the condition and for both arms, where a predicted branch waits for one arm alone. So
+the critical path may grow by at most half the cost of a misprediction.
+"""
+
+from typing import Final, final
+
+from ophid.analysis.loops import Loops
+from ophid.ir import ops
+from ophid.ir.cfg import absorb, keep_only, remove_unreachable
+from ophid.ir.dominators import Dominators
+from ophid.ir.function import Function
+from ophid.ir.graph import VOLATILE, Block, Edge, Value
+from ophid.ir.ops import ADDR, BR, JUMP, LOAD, MAY_TRAP, PURE, SELECT, SLOT, STORE, Op
+from ophid.ir.symbols import Variable
+from ophid.machine.selector import split_offset
+from ophid.machine.target import Target
+
+RULES: Final = ("if_convert",)
+MISPREDICTION: Final = 16  # Cycles.
+MAX_WORK: Final = 12  # The instructions of both arms, and the selects.
+MAX_BIAS: Final = 10  # A branch that goes one way more often than this is predicted well.
+LOOK_BACK: Final = 24  # Instructions above the branch that count towards the critical path.
+
+_LATENCIES: Final[dict[Op, int]] = {
+    **dict.fromkeys([ops.TRUNC, ops.ZEXT, ops.PTRADD, ops.PTRTOINT, ops.INTTOPTR, ops.FREEZE], 0),
+    **dict.fromkeys([ops.MUL, ops.SMULH, ops.UMULH, ops.CTLZ, ops.CTTZ, ops.FADD, ops.FSUB, ops.FMUL], 3),
+    **dict.fromkeys([LOAD, ops.FMULADD, ops.SITOFP, ops.FPTOSI, ops.FPEXT, ops.FPTRUNC], 4),
+    **dict.fromkeys([ops.FDIV, ops.FSQRT, ops.CTPOP, ops.UITOFP, ops.FPTOUI, ops.THREAD_ADDR], 14),
+    **dict.fromkeys([ops.SDIV, ops.UDIV, ops.SREM, ops.UREM], 14),
+}
+
+
+def convert_branches(fn: Function, target: Target) -> None:
+    if not any(block.phis for block in fn.blocks):
+        return
+    converter = _Converter(fn, target)
+    for block in reversed(converter.loops.order):  # Inner ones first.
+        while block.succs and block.terminator.op is BR and converter.convert(block):
+            pass
+    remove_unreachable(fn)
+
+
+@final
+class _Converter:
+    def __init__(self, fn: Function, target: Target) -> None:
+        self._fn = fn
+        self._target = target
+        self.loops = Loops(fn, Dominators(fn))
+
+    def convert(self, head: Block) -> bool:
+        if_true, if_false = head.succs
+        true_end, false_end = _end_of_arm(if_true), _end_of_arm(if_false)
+        tail = true_end.target
+        if false_end.target is not tail or not tail.phis or self._is_predictable(head):
+            return False
+        arms = [end.source for end in (true_end, false_end) if end.source is not head]
+        speculated = _instructions_of(arms)
+        if len(speculated) > MAX_WORK:
+            return False
+        above = _above(head.terminator)
+        if not all(_is_safe(value, above) for value in speculated):
+            return False
+        choices = list(zip(true_end.inputs(), false_end.inputs(), strict=True))
+        if not self._pays(head.terminator.args[0], above, speculated, choices) or not self._fn.fire(
+            "if_convert"
+        ):
+            return False
+
+        branch = head.terminator
+        for value in speculated:
+            value.unlink()
+            value.place_before(branch)
+        merged = [
+            one if one is other else self._fn.insert(branch, SELECT, one.type, [branch.args[0], one, other])
+            for one, other in choices
+        ]
+        keep_only(self._fn, if_true)
+        if_true.redirect(tail, merged)
+        for arm in arms:
+            arm.succs.pop().detach()
+        if len(tail.preds) == 1:
+            absorb(head, tail)
+        return True
+
+    def _is_predictable(self, head: Block) -> bool:
+        one, other = head.succs[0].weight, head.succs[1].weight
+        loop = self.loops.innermost(head)
+        is_invariant = loop is not None and not self.loops.contains(loop, head.terminator.args[0].block)
+        return is_invariant or max(one, other) > MAX_BIAS * min(one, other)
+
+    def _pays(
+        self,
+        condition: Value,
+        above: list[Value],
+        speculated: list[Value],
+        choices: list[tuple[Value, Value]],
+    ) -> bool:
+        depths: dict[int, int] = {}
+        for value in above + speculated:
+            start = max([depths.get(arg.id, 0) for arg in value.args], default=0)
+            depths[value.id] = start + _LATENCIES.get(value.op, 1)
+        work = sum([(_LATENCIES.get(value.op, 1) + 2) // 3 for value in speculated])
+        for one, other in choices:
+            if one is not other:
+                latency = self._target.float_select_latency if one.type.is_float else 1
+                soonest = min(depths.get(one.id, 0), depths.get(other.id, 0))
+                latest = max(depths.get(one.id, 0), depths.get(other.id, 0), depths.get(condition.id, 0))
+                if latest + latency - soonest > MISPREDICTION // 2:
+                    return False
+                work += latency
+        return work <= MAX_WORK
+
+
+def _end_of_arm(edge: Edge) -> Edge:
+    """The edge that leaves the arm which `edge` enters, or itself if it enters none."""
+    arm = edge.target
+    is_arm = len(arm.preds) == 1 and not arm.phis and arm.terminator.op is JUMP
+    return arm.succs[0] if is_arm else edge
+
+
+def _instructions_of(arms: list[Block]) -> list[Value]:
+    """It stops as soon as they are too many."""
+    values: list[Value] = []
+    for arm in arms:
+        value = arm.first
+        while value is not None and value.next is not None and len(values) <= MAX_WORK:
+            values.append(value)
+            value = value.next
+    return values
+
+
+def _above(branch: Value) -> list[Value]:
+    """The last few instructions before it, back to one that could unmap memory."""
+    values: list[Value] = []
+    value = branch.prev
+    while value is not None and len(values) < LOOK_BACK and (value.op is STORE or not value.effects.writes):
+        values.append(value)
+        value = value.prev
+    values.reverse()
+    return values
+
+
+def _is_safe(value: Value, above: list[Value]) -> bool:
+    """A load is, if the same bytes have just been touched or are surely there."""
+    if value.op is not LOAD:
+        return value.op.traits & (PURE | MAY_TRAP) == PURE and value.type.bits > 0
+    pointer, size = value.args[0], value.type.size
+    if value.flags & VOLATILE:
+        return False
+    for access in above:
+        if (access.op is LOAD or access.op is STORE) and access.args[0] is pointer:
+            if size <= (access if access.op is LOAD else access.args[1]).type.size:
+                return True
+    base, offset = split_offset(pointer)
+    variable = base.aux
+    if base.op is ADDR and isinstance(variable, Variable) and variable.is_final:
+        return 0 <= base.imm + offset <= variable.size - size
+    return base.op is SLOT and 0 <= offset <= base.imm - size
