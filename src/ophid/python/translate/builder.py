@@ -1,8 +1,9 @@
 """What fast paths build with: one instruction's operands, guesses about them, and calls.
 
-A path gets `Operand`s, and returns the instruction's result as a `ref`. It leaves the slots alone, and releases
-only what it has displaced. To *decline* it returns None or raises `Declined`, at any point: all that it has
-emitted is then taken back, and the generic form is used. So a path need not ask whether a guess has failed:
+A path gets `Operand`s, and returns the instruction's result as a `ref`. It leaves the slots alone, and
+releases only what it has displaced. To *decline* it returns None or raises `Declined`, at any point: all that
+it has emitted is then taken back, and the generic form is used. So a path need not ask whether a guess has
+failed:
 
     def negate(b: Builder, operand: Operand) -> Value | None:
         if not within(operand.kinds, FLOAT):
@@ -14,15 +15,31 @@ Exits run the instruction again in CPython, so every guard must come before the 
 
 from __future__ import annotations
 
-from typing import final
+from collections.abc import Callable
+from typing import Final, TypeVar, final
 
+from ophid.ir.effects import ANY_EFFECTS, Effects, Heap
 from ophid.ir.emitter import Emitter
-from ophid.ir.function import Function
 from ophid.ir.graph import Block, Value
-from ophid.ir.types import Type
+from ophid.ir.locations import location
+from ophid.ir.ops import CONST, EQ, FRAME_STATE, GUARD, PHI, UNREACHABLE
+from ophid.ir.signature import plain_signature
+from ophid.ir.types import I1, PTR, REF, STATE, VOID, Type
+from ophid.python import kinds as k
+from ophid.python import ops
 from ophid.python.bytecode.code import Instruction
 from ophid.python.bytecode.profile import Profile
-from ophid.python.translate.exits import Guess
+from ophid.python.cpython import api, layout, objects, registry
+from ophid.python.passes.blueprints import Blueprint, blueprint_of
+from ophid.python.runtime import checks
+from ophid.python.translate.exits import ENDURE, IGNORE, LOOP, RECOMPILE, RUN, THROW, Guess, Position
+from ophid.python.translate.forms import describe, raw_type
+from ophid.python.translate.frame import Frame, identity_of
+from ophid.python.translate.unit import Draft, Routine
+
+Result = TypeVar("Result")
+
+_CLEARS_LAST_LOCAL_FIRST: Final = layout.MINOR >= 14
 
 
 class Declined(Exception):
@@ -38,114 +55,336 @@ class Operand:
         self.index = index  # Among what the instruction pops, deepest first, for asking the profile; or -1.
 
 
-def raw_type(kinds: int) -> Type | None:
-    """The type that `box` and `unbox` use for these kinds, if they have one raw form."""
-    raise NotImplementedError
-
-
+@final
 class Builder:
-    ir: Emitter  # For core operations. Change blocks with `ir.enter`, and end in the one that goes on.
-    fn: Function
-    profile: Profile
-    instruction: Instruction
+    def __init__(self, draft: Draft, routine: Routine, entry: Block, frame: Frame) -> None:
+        self.draft = draft
+        self.routine = routine
+        self.fn = routine.fn
+        self.ir = Emitter(self.fn, entry)  # Change blocks with `ir.enter`, and end in the one that goes on.
+        self.frame = frame
+        self.profile: Profile = frame.scope.profile
+        self.instruction: Instruction = self.profile.bytecode.instructions[0]
+        self.has_called_out = False  # Whether this instruction has made an open call.
+        self._trunk = entry  # Where the instruction began: a check there holds for all that follows.
+        self._state: Value | None = None
+        self._objects: dict[int, Value] = {}
+        self._phi_kinds: dict[int, int] = {}
+        self._scratch = self.ir.slot(8, 8)
+
+    # For the translator alone.
+
+    def enter(self, block: Block, frame: Frame) -> None:
+        self.ir.enter(block)
+        self.frame = frame
+        self.profile = frame.scope.profile
+
+    def begin(self, site: int) -> None:
+        """Stand before an instruction, with the slots as they are now."""
+        self.instruction = self.profile.bytecode.instructions[site]
+        self.ir.loc = location(0, self.instruction.line, 0)
+        self._trunk = self.ir.block
+        self._state = None
+
+    def attempt(self, path: Callable[[Builder], Result | None]) -> Result | None:
+        """Follow a path, and take back all that it did if it declines."""
+        block, block_count, slots = self.ir.block, len(self.fn.blocks), self.frame.slots.copy()
+        last = block.last
+        try:
+            result = path(self)
+        except Declined:
+            result = None
+        if result is None:
+            self._rewind(block, last, block_count)
+            self.frame.slots = slots
+        return result
+
+    def _rewind(self, block: Block, last: Value | None, block_count: int) -> None:
+        for dead in self.fn.blocks[block_count:]:
+            for value in dead.phis + dead.instructions():
+                value.delete()
+        del self.fn.blocks[block_count:]
+        while block.last is not last:
+            block.terminator.delete()
+        block.succs = []
+        self.ir.enter(block)
+        self._state = None
+
+    def operands(self) -> list[Operand]:
+        """What the instruction pops, deepest first."""
+        values = self.frame.top(self.instruction.pops)
+        return [self.watched(value, index) for index, value in enumerate(values)]
+
+    def watched(self, value: Value, index: int) -> Operand:
+        operand = self.operand(value, self.profile.operand(self.instruction.site, index).kinds)
+        operand.index = index
+        return operand
+
+    def finish(self, results: list[Value], pops: int) -> None:
+        """Replace the instruction's operands by its results."""
+        popped = self.frame.pop(pops)
+        self.frame.slots += results
+        self.let_go(popped)
+
+    def let_go(self, values: list[Value]) -> None:
+        """Release those of these former contents of slots that no slot holds now."""
+        for value in values:
+            if self.known(value) & ~k.INERT and not value.is_constant and self.frame.holders(value) == 0:
+                self.release(value)
+
+    def set_local(self, index: int, value: Value) -> None:
+        old = self.frame.slots[index]
+        self.frame.slots[index] = value
+        self.let_go([old])
+
+    def clear_locals(self) -> None:
+        """On return, in CPython's order."""
+        count = self.profile.bytecode.local_count
+        for index in range(count):
+            self.set_local(count - 1 - index if _CLEARS_LAST_LOCAL_FIRST else index, self.empty())
+
+    def settle(self) -> None:
+        """At the first boundary after an open call: exit if the callee took an interest in the frames."""
+        if self.has_called_out:
+            self.has_called_out = False
+            self.routine.is_open = True
+            self.unless_seen()
+
+    def unless_seen(self) -> Value:
+        guess = self.guess("seen", "a callee kept or inspected this frame", ENDURE)
+        return self.exit_unless(checks.is_undisturbed(self.ir), guess)
+
+    def describe_frame(self, resume: int, extra: Value | None = None) -> Value:
+        scope = self.frame.scope
+        args = [scope.function] if scope.waiting is None else [scope.waiting, scope.function]
+        args += self.frame.slots
+        if extra is not None:
+            args.append(extra)
+        position = Position(self.profile, self.instruction.site, resume, scope.waiting is not None)
+        return self.ir.emit(FRAME_STATE, STATE, args, 0, position)
+
+    def exit_unless(self, condition: Value, guess: Guess) -> Value:
+        return self.ir.emit(GUARD, VOID, [condition, self.state()], 0, guess)
+
+    def exit(self, guess: Guess) -> None:
+        """End the block: CPython runs the instruction, and all after it."""
+        self.exit_unless(self.fn.boolean(False), guess)
+        self.ir.emit(UNREACHABLE, VOID, [])
+
+    def phi(self, block: Block, inputs: list[Value], known: int) -> Value:
+        phi = self.fn.new_phi(block, inputs[0].type, self.ir.loc)
+        for value in inputs:
+            phi.add_arg(value)
+        self._phi_kinds[phi.id] = known
+        return phi
 
     # What is known.
 
     def known(self, value: Value) -> int:
         """The kinds that a `ref` is proved to have so far. Inference may prove more later."""
-        raise NotImplementedError
+        op = value.op
+        if op is ops.CHECK or op is ops.REFINE:
+            return value.imm & self.known(identity_of(value))
+        if op is ops.BOX or op is ops.BORROW or op is ops.ADOPT:
+            return value.imm
+        if op is ops.OBJECT:
+            return registry.kind_of(value.aux)
+        if op is ops.INT_ARITHMETIC:
+            return k.INT
+        if op is ops.NEW:
+            return blueprint_of(value).kinds
+        if op is PHI:
+            return self._phi_kinds.get(value.id, k.OBJECT)
+        return k.UNBOUND if op is CONST else k.OBJECT
 
-    def operand(self, value: Value, seen: int = 0) -> Operand:
+    def known_of_any(self, values: list[Value]) -> int:
+        known = k.NOTHING
+        for value in values:
+            known |= self.known(value)
+        return known
+
+    def is_temporary(self, value: Value) -> bool:
+        """Whether only one slot holds it. An object that is in memory may still have other references."""
+        return self.frame.holders(value) == 1
+
+    def operand(self, value: Value, seen: int = k.NOTHING) -> Operand:
         """For a value that is not on the stack, such as an item of a tuple."""
-        raise NotImplementedError
+        known = self.known(value)
+        return Operand(value, known, seen & known or known, -1)
 
     def result_kinds(self, index: int = 0) -> int:
         """What the instruction was seen to push."""
-        raise NotImplementedError
+        return self.profile.result(self.instruction.site, index).kinds
 
     def constant(self, value: object) -> Value:
         """An `object`, which the unit keeps alive. To recognise one: `value.op is OBJECT`, and read `aux`."""
-        raise NotImplementedError
+        constant = self._objects.get(id(value))
+        if constant is None:
+            constant = self._objects[id(value)] = self.fn.new_value(ops.OBJECT, REF, [], 0, value)
+            self.draft.unit.kept.append(value)
+        return constant
 
     def empty(self) -> Value:
         """The `ref` of an empty slot."""
-        raise NotImplementedError
+        return self.fn.const(REF, 0)
 
     # Guesses. Each `name` is short and unique within the instruction; see `Guess` for `words`.
 
     def state(self) -> Value:
         """The state that runs this instruction again."""
-        raise NotImplementedError
+        state = self._state
+        if state is None or (state.block is not self._trunk and state.block is not self.ir.block):
+            site = self.instruction.site
+            block = self.profile.bytecode.block_at[site]
+            is_header = block.start == site and block.is_loop_header
+            state = self._state = self.describe_frame(LOOP if is_header else RUN)
+        return state
 
-    def guess(self, name: str, words: str) -> Guess:
+    def guess(self, name: str, words: str, remedy: int = RECOMPILE) -> Guess:
         """Ask its `has_failed` to choose between two fast forms."""
-        raise NotImplementedError
+        return Guess(self.profile, self.instruction.site, name, words, remedy)
+
+    def fresh_guess(self, name: str, words: str) -> Guess:
+        """Declines if it has failed."""
+        if self.profile.has_failed(self.instruction.site, name):
+            raise Declined
+        return self.guess(name, words)
 
     def guard(self, condition: Value, name: str, words: str) -> None:
         """Exit unless the `i1` holds. Declines if that guess has failed."""
-        raise NotImplementedError
+        if condition is not self.fn.boolean(True):
+            self.exit_unless(condition, self.fresh_guess(name, words))
 
     def guarded(self, value: Value, condition: Value, name: str, words: str) -> Value:
         """The same, yielding a raw `value` under a name whose uses cannot rise above the guard."""
-        raise NotImplementedError
+        if condition is self.fn.boolean(True):
+            return value
+        guess = self.fresh_guess(name, words)
+        return self.ir.emit(GUARD, value.type, [condition, self.state(), value], 0, guess)
 
     def check(self, operand: Operand, kinds: int) -> Value:
         """The operand, proved to be of these kinds. Declines if that guess has failed."""
-        raise NotImplementedError
+        if operand.known & ~kinds:
+            if not operand.known & kinds:
+                raise Declined
+            guess = self.fresh_guess(f"is {kinds:x}", f"a value was not {describe(kinds)}")
+            operand.value = self.narrow(operand.value, kinds & operand.known, guess)
+            operand.known &= kinds
+            operand.kinds = operand.kinds & kinds or operand.known
+        return operand.value
+
+    def narrow(self, value: Value, kinds: int, guess: Guess) -> Value:
+        checked = self.ir.emit(ops.CHECK, REF, [value, self.state()], kinds, guess)
+        if self.ir.block is self._trunk:
+            self.frame.rename(value, checked)
+        return checked
 
     def check_same(self, operand: Operand, expected: object, words: str) -> Value:
         """The operand as a constant, having checked that it is that very object."""
-        raise NotImplementedError
+        constant = self.constant(expected)
+        if operand.value is not constant:
+            same = self.ir.binary(EQ, self.address_of(operand.value), self.address_of(constant))
+            self.guard(same, f"same {operand.index}", words)
+        return constant
+
+    def has_kinds(self, value: Value, kinds: int) -> Value:
+        known = self.known(value)
+        if known & kinds == k.NOTHING or known & ~kinds == k.NOTHING:
+            return self.fn.boolean(known & kinds != k.NOTHING)
+        return self.ir.pure(ops.HAS_KINDS, I1, [value], 0, kinds)
 
     # Objects.
 
     def unbox(self, operand: Operand, kinds: int) -> Value:
         """Check, and then unbox."""
-        raise NotImplementedError
+        value = self.check(operand, kinds)
+        if identity_of(value).op is ops.BOX:
+            return identity_of(value).args[0]
+        type_ = raw_type(kinds)
+        assert type_ is not None, describe(kinds)
+        if value.op is ops.OBJECT and isinstance(value.aux, int):
+            return self.fn.const(type_, int(value.aux))
+        if value.op is ops.OBJECT and isinstance(value.aux, float):
+            return self.fn.float_const(type_, value.aux)
+        return self.ir.pure(ops.UNBOX, type_, [value], 0, kinds)
 
     def box(self, raw: Value, kinds: int) -> Value:
-        raise NotImplementedError
+        if kinds == k.BOOL and raw.op is CONST:
+            return self.constant(raw.imm != 0)
+        return self.ir.emit(ops.BOX, REF, [raw], kinds)
 
     def address_of(self, value: Value) -> Value:
-        raise NotImplementedError
+        if value.is_constant:
+            return self.fn.const(PTR, id(value.aux) if value.op is ops.OBJECT else 0)
+        return self.ir.pure(ops.ADDRESS_OF, PTR, [value])
 
-    def borrow(self, pointer: Value, heap: object, kinds: int) -> Value:
+    def borrow(self, pointer: Value, heap: Heap, kinds: int = k.OBJECT) -> Value:
         """Load an object, of these kinds, that its container owns."""
-        raise NotImplementedError
+        value = self.ir.emit(ops.BORROW, REF, [pointer], kinds)
+        value.effects = heap.read
+        value.align = 8
+        return value
 
-    def adopt(self, pointer: Value, kinds: int) -> Value:
-        raise NotImplementedError
+    def adopt(self, pointer: Value, kinds: int = k.OBJECT) -> Value:
+        return self.ir.emit(ops.ADOPT, REF, [pointer], kinds)
 
     def share(self, value: Value) -> Value:
-        raise NotImplementedError
+        return self.ir.emit(ops.SHARE, PTR, [value])
 
     def release(self, value: Value) -> None:
-        raise NotImplementedError
+        self.ir.emit(ops.RELEASE, VOID, [value])
 
-    def new(self, blueprint: object, fields: list[Value]) -> Value:
+    def new(self, blueprint: Blueprint, fields: list[Value]) -> Value:
         """A `new`. One that is an iterator stays unallocated across merges: each field gets its own phi."""
-        raise NotImplementedError
+        return self.ir.emit(ops.NEW, REF, fields, 0, blueprint)
 
-    # Calls of C functions, by their names in `cpython/api.py`. A `ref` argument is passed as its address.
+    # Calls of C functions. A `ref` argument is passed as its address, and the result is raw.
 
-    def call(self, name: str, args: list[Value]) -> Value:
-        """A closed call: the function runs no Python code. The result is raw."""
-        raise NotImplementedError
+    def call(self, name: str, result: Type, args: list[Value], effects: Effects = ANY_EFFECTS) -> Value:
+        """A closed call: the function runs no Python code, except perhaps finalisers."""
+        raw = [self.address_of(arg) if arg.type is REF else arg for arg in args]
+        return api.call(self.ir, name, result, raw, effects)
 
-    def open_call(self, name: str, args: list[Value]) -> Value:
-        """A call that may run any code. The result is raw. No guard may follow it but `throw_unless`."""
-        raise NotImplementedError
+    def open_call(self, name: str, result: Type, args: list[Value]) -> Value:
+        """A call that may run any code. No guard may follow it but `throw_unless`."""
+        return self.open_call_to(api.function(self.ir, name), result, args)
+
+    def open_call_to(self, target: Value, result: Type, args: list[Value]) -> Value:
+        self.has_called_out = True
+        signature = plain_signature(result, [PTR if arg.type is REF else arg.type for arg in args])
+        return self.ir.emit(ops.OPEN_CALL, result, [self.state(), target, *args], 0, signature)
 
     def throw_unless(self, condition: Value) -> None:
         """Exit with the exception that a call has just set."""
-        raise NotImplementedError
+        guess = self.guess("raises", "an exception was raised", ENDURE)
+        self.ir.emit(GUARD, VOID, [condition, self.describe_frame(THROW)], 0, guess)
 
-    def take(self, pointer: Value, kinds: int) -> Value:
+    def take(self, pointer: Value, kinds: int = k.OBJECT) -> Value:
         """The result of a call that returns a new reference, or null having raised."""
-        raise NotImplementedError
+        self.throw_unless(objects.is_bound(self.ir, pointer))
+        return self.adopt(pointer, kinds)
+
+    def own(self, pointer: Value) -> Value:
+        """An object that a C function has only lent."""
+        objects.incref(self.ir, pointer)
+        return self.adopt(pointer)
+
+    def scratch(self, words: int) -> Value:
+        """Stack memory that lasts for one instruction."""
+        self._scratch.imm = max(self._scratch.imm, 8 * words)
+        return self._scratch
+
+    def await_callee(self, pending: Value, state: Value) -> None:
+        guess = self.guess("callee", "a function that it called left compiled code", IGNORE)
+        self.ir.emit(GUARD, VOID, [objects.is_null(self.ir, pending), state], 0, guess)
 
     # Merges within a path.
 
     def merge(self, ends: list[Block], values: list[Value]) -> Value:
-        """Jump from each of these unfinished blocks to a new one, enter it, and give the phi of the values."""
-        raise NotImplementedError
+        """Join these unfinished blocks, go on from there, and give the phi of the values."""
+        joined = self.fn.new_block()
+        for end in ends:
+            self.ir.enter(end)
+            self.ir.jump(joined)
+        self.ir.enter(joined)
+        return self.phi(joined, values, self.known_of_any(values))

@@ -78,3 +78,7 @@ class Guess:
 
     def __repr__(self) -> str:
         return self.name
+
+
+class Untranslatable(Exception):
+    """The code stays with CPython. The message says why."""

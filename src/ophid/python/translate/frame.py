@@ -2,30 +2,42 @@
 
 from __future__ import annotations
 
+from types import FunctionType
 from typing import final
 
 from ophid.ir.graph import Value
 from ophid.python.bytecode.profile import Profile
-from ophid.python.ops import CHECK
+from ophid.python.ops import CHECK, REFINE
 
 
 def identity_of(value: Value) -> Value:
     """A check gives the same object a new name. This is its first one."""
-    while value.op is CHECK:
+    while value.op is CHECK or value.op is REFINE:
         value = value.args[0]
     return value
 
 
 @final
-class Frame:
-    def __init__(self, profile: Profile, function: Value, slots: list[Value], caller: Value | None) -> None:
+class Scope:
+    """One activation of some code: a routine's own, or one that is inlined into it."""
+
+    def __init__(self, profile: Profile, sample: FunctionType, function: Value, caller: Scope | None) -> None:
         self.profile = profile
+        self.sample = sample  # A function with this code and these globals. The one that runs may be another.
         self.function = function
+        self.caller = caller
+        self.waiting: Value | None = None  # The state of the caller.
+        self.level: int = 0 if caller is None else caller.level + 1
+
+
+@final
+class Frame:
+    def __init__(self, scope: Scope, slots: list[Value]) -> None:
+        self.scope = scope
         self.slots = slots  # The locals, and then the stack.
-        self.caller = caller  # If it is inlined: the state of the frame that waits for it.
 
     def copy(self) -> Frame:
-        return Frame(self.profile, self.function, self.slots.copy(), self.caller)
+        return Frame(self.scope, self.slots.copy())
 
     def top(self, count: int) -> list[Value]:
         return self.slots[len(self.slots) - count :]
@@ -35,10 +47,30 @@ class Frame:
         del self.slots[len(self.slots) - count :]
         return popped
 
-    def rename(self, checked: Value) -> None:
-        """Let every slot that holds this object benefit from a check."""
-        old = checked.args[0]
+    def rename(self, old: Value, new: Value) -> None:
+        """Let every slot that holds an object benefit from a check of it."""
         slots = self.slots
         for index in range(len(slots)):
             if slots[index] is old:
-                slots[index] = checked
+                slots[index] = new
+
+    def holders(self, value: Value) -> int:
+        """How many slots hold this object, in this frame and in those that it is inlined into."""
+        identity = identity_of(value)
+        count = _count(identity, self.slots)
+        scope: Scope | None = self.scope
+        while scope is not None:
+            if identity_of(scope.function) is identity:
+                count += 1
+            if scope.waiting is not None:
+                count += _count(identity, scope.waiting.args)
+            scope = scope.caller
+        return count
+
+
+def _count(identity: Value, values: list[Value]) -> int:
+    count = 0
+    for value in values:
+        if identity_of(value) is identity:
+            count += 1
+    return count

@@ -1,18 +1,27 @@
-"""A unit: a root function and the specialised copies of those that it calls directly, compiled and freed whole.
+"""A unit: a root function and specialised copies of those that it calls, compiled and freed whole.
 
-Every routine is `{ptr pending, result} f(ptr activation, i64 depth, ref function, ...)`. The root goes on with
-a pointer to its slots, and any other with its arguments: raw numbers, or objects that it borrows. The result is
-a raw number or a `ptr` that carries a reference, and means nothing unless `pending` is null.
+Every routine is `{ptr pending, result} f(ptr activation, i64 depth, ref function, ...)`. The root goes on
+with a pointer to its slots, and any other with its arguments: raw numbers, or objects that it borrows. The
+result is a raw number or a `ptr` that carries a reference, and means nothing unless `pending` is null.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from types import FunctionType
 from typing import Final, final
 
 from ophid.ir.function import Function
+from ophid.ir.graph import Value
 from ophid.ir.module import Module
+from ophid.ir.signature import STRUCT, Param, Shape, Signature, scalar_shape
+from ophid.ir.symbols import INTERNAL
+from ophid.ir.types import I64, PTR, REF, Type
+from ophid.python.bytecode.opcodes import STORE_GLOBAL, STORE_NAME
 from ophid.python.bytecode.profile import Profile
 from ophid.python.translate.exits import Guess
+from ophid.python.translate.forms import raw_type
+from ophid.python.translate.namespaces import Namespaces
 
 AT_TOP: Final = -1  # In place of a loop header's site.
 
@@ -25,7 +34,7 @@ ARGUMENTS: Final = 3
 
 @final
 class Routine:
-    """One function of the unit. Kinds that have no raw form stand for an object."""
+    """One function of the unit. `parameters` and `result` are raw kinds, or NOTHING for an object."""
 
     def __init__(self, fn: Function, profile: Profile, parameters: list[int], result: int) -> None:
         self.fn = fn
@@ -33,6 +42,17 @@ class Routine:
         self.parameters = parameters
         self.result = result
         self.is_open = False  # Whether it, or a routine that it calls, makes an open call.
+        self.calls: list[DirectCall] = []
+
+
+@final
+class DirectCall:
+    """It starts as an open call, since the callee may not be translated yet."""
+
+    def __init__(self, callee: Routine, call: Value, aftermath: Value) -> None:
+        self.callee = callee
+        self.call = call
+        self.aftermath = aftermath  # The guard that its frames were left alone.
 
 
 @final
@@ -43,7 +63,59 @@ class Unit:
         self.profiles: list[Profile] = []  # Of all the code in it, inlined or not.
         self.kept: list[object] = []  # What the code points to, and so must outlive it.
         self.left_out: list[Guess] = []  # Instructions that ran, and that only CPython can run.
+        self.namespaces = Namespaces()
+        self.is_stale = False
 
     @property
     def root(self) -> Routine:
         return self.routines[0]
+
+    def review(self) -> bool:
+        """When an exit gets hot: whether it was only a new global, and the code is now fit to go on.
+
+        If a global is to blame after all, its guesses are marked as failed and the unit `is_stale`.
+        """
+        self.is_stale = self.is_stale or self.namespaces.blame()
+        return not self.is_stale and self.namespaces.renew()
+
+
+@final
+class Draft:
+    """A unit under construction, with what only translation needs."""
+
+    def __init__(self, unit: Unit, profile_of: Callable[[FunctionType], Profile | None]) -> None:
+        self.unit = unit
+        self.profile_of = profile_of
+        self.samples: list[FunctionType] = []  # One for each routine.
+        self.size = 0  # In bytecode instructions.
+        self.reassigned: set[object] = set()  # The names of globals that this code is likely to change.
+
+    def add_routine(
+        self, profile: Profile, sample: FunctionType, parameters: list[int], result: int, types: list[Type]
+    ) -> Routine:
+        module = self.unit.module
+        fn = Function(module.unused_name(profile.bytecode.code.co_name), _signature(result, types))
+        if self.samples:
+            fn.linkage = INTERNAL
+        module.add(fn)
+        routine = Routine(fn, profile, parameters, result)
+        self.unit.routines.append(routine)
+        self.samples.append(sample)
+        return routine
+
+    def note(self, profile: Profile) -> None:
+        """Before reading a profile."""
+        if profile not in self.unit.profiles:
+            profile.refresh()
+            self.unit.profiles.append(profile)
+            bytecode = profile.bytecode
+            for instruction in bytecode.instructions:
+                is_repeated = instruction.opcode is STORE_NAME and bytecode.block_at[instruction.site].loop
+                if is_repeated or instruction.opcode is STORE_GLOBAL:
+                    self.reassigned.add(instruction.value)
+
+
+def _signature(result: int, types: list[Type]) -> Signature:
+    pair = Shape(STRUCT, [PTR, raw_type(result) or PTR], [0, 8], 16, 8)
+    pair.members = [scalar_shape(type_) for type_ in pair.scalars]
+    return Signature(Param(pair), [Param(scalar_shape(type_)) for type_ in [PTR, I64, REF, *types]])

@@ -1,0 +1,99 @@
+"""The two ends of a routine: how its frame is filled, and how it returns."""
+
+from typing import Final
+
+from ophid.ir.types import PTR
+from ophid.python import kinds
+from ophid.python.bytecode.code import Loop
+from ophid.python.bytecode.profile import Profile
+from ophid.python.cpython import heaps
+from ophid.python.paths import entry as paths
+from ophid.python.runtime import checks
+from ophid.python.translate.builder import Builder
+from ophid.python.translate.exits import IGNORE, Guess
+from ophid.python.translate.forms import describe, raw_kinds
+from ophid.python.translate.merges import iterator_slot
+from ophid.python.translate.unit import ARGUMENTS
+
+MAX_INLINED: Final = 5  # Frames, within a routine's own.
+
+
+def receive_arguments(b: Builder) -> None:
+    bytecode = b.profile.bytecode
+    slots = b.frame.slots
+    for index in range(bytecode.parameter_count):
+        if b.routine is b.draft.unit.root:
+            slots.append(b.borrow(b.ir.offset(b.fn.params[ARGUMENTS], 8 * index), heaps.IMMUTABLE))
+        else:
+            parameter, raw = b.fn.params[ARGUMENTS + index], b.routine.parameters[index]
+            slots.append(b.box(parameter, raw) if raw else parameter)
+    slots += [b.empty()] * (bytecode.local_count - bytecode.parameter_count)
+
+
+def guard_entry(b: Builder) -> None:
+    """After the prologue."""
+    if b.frame.scope.caller is not None:
+        return
+    b.begin(b.profile.bytecode.first_site)
+    if b.routine is not b.draft.unit.root:
+        deep = b.guess("deep", "the recursion was too deep", IGNORE)
+        b.exit_unless(checks.has_depth(b.ir, 1 + MAX_INLINED), deep)
+        b.exit_unless(checks.has_stack(b.ir), deep)
+        poll = b.guess("poll", "a signal, a thread or the collector was waiting", IGNORE)
+        b.exit_unless(checks.is_quiet(b.ir), poll)
+    for index in range(b.profile.bytecode.parameter_count):
+        _expect_number(b, index, b.profile.parameter(index).kinds)
+
+
+def receive_slots(b: Builder, site: int) -> None:
+    """For an entry at a loop's header. Nothing is known of the slots, even if they held constants."""
+    bytecode = b.profile.bytecode
+    count = bytecode.local_count + bytecode.instructions[site].depth
+    b.frame.slots = [b.adopt(checks.load_root_slot(b.ir, index), kinds.ANYTHING) for index in range(count)]
+    b.begin(site)
+    for index in range(bytecode.local_count):
+        _expect_number(b, index, b.profile.slot(site, index).kinds)
+    loop = bytecode.block_at[site].loop
+    while loop is not None:
+        _resume_iterator(b, loop)
+        loop = loop.parent
+
+
+def _expect_number(b: Builder, index: int, seen: int) -> None:
+    """Checked here, a number is unboxed once and not on every trip round a loop."""
+    value, wanted = b.frame.slots[index], raw_kinds(seen)
+    if b.known(value) & wanted and b.known(value) & ~wanted:
+        name = b.profile.bytecode.local_names[index]
+        guess = b.guess(f"{name} is {wanted:x}", f"`{name}` was not {describe(wanted)}")
+        if not guess.has_failed:
+            b.narrow(value, wanted, guess)
+
+
+def _resume_iterator(b: Builder, loop: Loop) -> None:
+    bytecode, site = b.profile.bytecode, b.instruction.site
+    index = iterator_slot(bytecode, loop)
+    if index < 0 or ".0" in bytecode.local_names:  # A comprehension shares its iterator with its caller.
+        return
+    real = b.operand(b.frame.slots[index], b.profile.slot(site, index).kinds)
+    virtual = b.attempt(lambda b: paths.resume_iterator(b, real))
+    if virtual is not None:
+        b.set_local(index, virtual)
+        b.begin(site)
+
+
+def result_guess(profile: Profile, wanted: int) -> Guess:
+    """One for all of a function's returns, since they share a signature."""
+    words = f"the function's result was not {describe(wanted)}"
+    return Guess(profile, profile.bytecode.first_site, f"returns {wanted:x}", words)
+
+
+def return_from(b: Builder) -> None:
+    result, wanted = b.frame.slots[-1], b.routine.result
+    if wanted and b.known(result) & ~wanted:
+        guess = result_guess(b.profile, wanted)
+        if not b.known(result) & wanted:
+            b.exit(guess)
+            return
+        result = b.narrow(result, wanted, guess)
+    b.clear_locals()
+    b.ir.ret([b.fn.const(PTR, 0), b.unbox(b.operand(result), wanted) if wanted else b.share(result)])

@@ -1,0 +1,231 @@
+"""The abstract interpreter's way through the blocks of one code object.
+
+Blocks are taken in an order that finishes each loop before what follows it, so all the forward edges into a
+block are known when its turn comes. An entry in mid-loop needs no more than that. An edge back to a header
+that has not been opened just waits until the rest of that loop is done, and the loop is then translated again
+from the top: the first trip is peeled, and the graph stays reducible.
+"""
+
+from __future__ import annotations
+
+from heapq import heappop, heappush
+from typing import Final, final
+
+from ophid.ir.graph import Value
+from ophid.ir.ops import CONST, XOR
+from ophid.python import kinds
+from ophid.python.bytecode import opcodes
+from ophid.python.bytecode.code import BasicBlock
+from ophid.python.translate import calls, iteration, operators
+from ophid.python.translate.builder import Builder
+from ophid.python.translate.exits import ENDURE, Untranslatable
+from ophid.python.translate.frame import Frame
+from ophid.python.translate.instructions import translate_instruction
+from ophid.python.translate.merges import Arrival, LoopHead, join
+from ophid.python.translate.routines import guard_entry, return_from
+
+MAX_SIZE: Final = 12_000  # Bytecode instructions in a unit, counting each copy.
+_MAX_WEIGHT: Final = 1 << 20
+_LAST: Final = 1 << 30  # After the order of any block.
+
+
+def _rank(block: BasicBlock) -> list[int]:
+    """The order of each loop that it is in, outermost first, and then its own."""
+    rank = [block.order]
+    loop = block.loop
+    while loop is not None:
+        rank.append(loop.header.order)
+        loop = loop.parent
+    rank.reverse()
+    return rank
+
+
+@final
+class Walk:
+    def __init__(self, b: Builder) -> None:
+        self.b = b
+        self.scope = b.frame.scope
+        self.profile = b.profile
+        self.bytecode = b.profile.bytecode
+        self.block = self.bytecode.blocks[0]
+        self.queue: list[tuple[list[int], int]] = []  # Ranks, and the indices of their blocks.
+        self.waiting: dict[int, list[Arrival]] = {}
+        self.heads: dict[int, LoopHead] = {}
+        self.returns: list[Arrival] = []  # Of an inlined frame, with only the result left in it.
+
+    def run(self, site: int) -> None:
+        """From where the builder is."""
+        start = self.bytecode.block_at[site]
+        self._wait(start, _rank(start))
+        while self.queue:
+            block = self.block = self.bytecode.blocks[heappop(self.queue)[1]]
+            join(self.b, self.waiting.pop(block.index), block.start)
+            if self.profile.count(block) == 0 and self._exits_as_unseen():
+                continue
+            if block.loop is not None and block.is_loop_header:
+                self.heads[block.index] = LoopHead(self.b, block.loop)
+            self._translate_block(block)
+
+    def _wait(self, block: BasicBlock, rank: list[int]) -> None:
+        if block.index not in self.waiting:
+            self.waiting[block.index] = []
+            heappush(self.queue, (rank, block.index))
+        self.waiting[block.index].append(Arrival(self.b.ir.block, self.b.frame))
+
+    def _go(self, site: int) -> None:
+        b, target = self.b, self.bytecode.block_at[site]
+        b.begin(site)
+        b.settle()
+        if target.order > self.block.order:
+            self._wait(target, _rank(target))
+        elif target.index in self.heads:
+            self.heads[target.index].close(b)
+        else:
+            self._wait(target, [*_rank(target)[:-1], _LAST])
+
+    def _translate_block(self, block: BasicBlock) -> None:
+        b = self.b
+        b.draft.size += block.end - block.start
+        if b.draft.size > MAX_SIZE:
+            raise Untranslatable("it is too large")
+        for site in range(block.start, block.end):
+            if site > block.start:
+                b.begin(site)
+                b.settle()
+            if not self._step():
+                return
+        self._go(block.end)
+
+    def _step(self) -> bool:
+        """Returns whether the builder now stands before the next instruction."""
+        b = self.b
+        instruction = b.instruction
+        opcode = instruction.opcode
+        if self._has_never_run() and self._exits_as_unseen():
+            return False
+        if opcode is opcodes.CALL:
+            callee = calls.translate_call(b)
+            return callee is None or self._inline(callee)
+        if opcode is opcodes.RESUME:
+            guard_entry(b)
+            return True
+        if opcode is opcodes.JUMP:
+            self._go(instruction.target)
+        elif opcode is opcodes.FOR_ITER:
+            self._iterate()
+        elif opcode.traits & opcodes.JUMPS:
+            self._branch()
+        elif opcode is opcodes.RETURN:
+            self._return()
+        elif opcode is opcodes.RAISE:
+            b.exit(b.guess("raise", "an exception was raised", ENDURE))
+        elif translate_instruction(b):
+            return True
+        else:
+            guess = b.guess("left out", f"only CPython can run this {instruction.name}", ENDURE)
+            b.draft.unit.left_out.append(guess)
+            b.exit(guess)
+        return False
+
+    def _has_never_run(self) -> bool:
+        """A block that has been entered may still be waiting for a call, or have always raised."""
+        instruction = self.b.instruction
+        if not instruction.opcode.traits & opcodes.SEES_OPERANDS or instruction.pops == 0:
+            return False
+        return self.profile.operand(instruction.site, 0).kinds == kinds.NOTHING
+
+    def _exits_as_unseen(self) -> bool:
+        guess = self.b.guess("unseen", "this code had not run before")
+        if guess.has_failed or self.b.instruction.site < self.bytecode.first_site:
+            return False
+        self.b.exit(guess)
+        return True
+
+    def _branch(self) -> None:
+        b = self.b
+        instruction = b.instruction
+        opcode, tested = instruction.opcode, b.frame.slots[-1]
+        if opcode is opcodes.JUMP_IF_NONE or opcode is opcodes.JUMP_IF_NOT_NONE:
+            condition = b.has_kinds(tested, kinds.NONE)
+        else:
+            condition = operators.truth(b)
+        ways = [instruction.site + 1, instruction.target]
+        counts = list(self.profile.branch_counts(instruction.site))
+        if opcode is opcodes.JUMP_IF_TRUE or opcode is opcodes.JUMP_IF_NONE:
+            ways.reverse()
+            counts.reverse()
+        if condition.op is not CONST and min(counts) == 0 and not b.has_called_out:
+            condition = self._assume(condition, counts[0] > 0)
+        b.finish([], 1)
+        if condition.op is CONST:
+            self._go(ways[0 if condition.imm else 1])
+            return
+        has_called_out = b.has_called_out
+        for index, arm in enumerate(self._fork(condition, counts)):
+            b.enter(arm.block, arm.frame)
+            b.has_called_out = has_called_out
+            self._go(ways[index])
+
+    def _assume(self, condition: Value, outcome: bool) -> Value:
+        """Exit at the branch if it goes the way that it never has. Returns what is then known of it."""
+        b = self.b
+        guess = b.guess("one way", "a branch went a way that it had not gone before")
+        if guess.has_failed:
+            return condition
+        tested = b.frame.slots[-1]
+        known = b.known(tested)
+        if known == kinds.BOOL or known == kinds.NP_BOOL:  # The exit need not be given the condition.
+            b.frame.slots[-1] = b.box(b.fn.boolean(not outcome), known)
+            b.begin(b.instruction.site)
+        b.exit_unless(condition if outcome else b.ir.binary(XOR, condition, b.fn.boolean(True)), guess)
+        b.frame.slots[-1] = tested
+        return b.fn.boolean(outcome)
+
+    def _fork(self, condition: Value, counts: list[int]) -> list[Arrival]:
+        b = self.b
+        arms = [Arrival(b.fn.new_block(), b.frame), Arrival(b.fn.new_block(), b.frame.copy())]
+        b.ir.branch(condition, arms[0].block, arms[1].block)
+        scale = max(counts) // _MAX_WEIGHT + 1
+        for index, edge in enumerate(b.ir.block.succs):
+            edge.weight = max(1, counts[index] // scale)
+        return arms
+
+    def _iterate(self) -> None:
+        b = self.b
+        instruction = b.instruction
+        step = iteration.Step(b)
+        has_called_out = b.has_called_out
+        going, ended = self._fork(step.has_item, list(self.profile.branch_counts(instruction.site)))
+        b.enter(going.block, going.frame)
+        b.begin(instruction.site)
+        step.push_item(b)
+        self._go(instruction.site + 1)
+        b.enter(ended.block, ended.frame)
+        b.begin(instruction.site)
+        b.has_called_out = has_called_out
+        step.end(b)
+        self._go(instruction.target)
+
+    def _return(self) -> None:
+        b = self.b
+        if self.scope.caller is None:
+            return_from(b)
+        else:
+            b.clear_locals()
+            self.returns.append(Arrival(b.ir.block, b.frame))
+
+    def _inline(self, callee: Frame) -> bool:
+        b = self.b
+        caller, site = b.frame, b.instruction.site
+        b.enter(b.ir.block, callee)
+        walk = Walk(b)
+        walk.run(0)
+        for arrival in walk.returns:
+            result = arrival.frame.slots[-1]
+            arrival.frame = caller.copy()
+            arrival.frame.slots.append(result)
+            b.enter(arrival.block, arrival.frame)
+            b.let_go([callee.scope.function])
+        if walk.returns:
+            join(b, walk.returns, site + 1)
+        return len(walk.returns) > 0
