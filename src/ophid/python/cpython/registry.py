@@ -41,9 +41,21 @@ def type_of(kind: int) -> type:
     return types_of(kind)[0]
 
 
+def kind_of_type(type_: object) -> int:
+    return _kinds.get(id(type_), kinds.OTHER)
+
+
+def kinds_below(class_: type) -> int:
+    """The kinds whose objects are instances of a class."""
+    below = kinds.NOTHING
+    for kind, type_ in _types:
+        below |= kind if issubclass(type_, class_) else kinds.NOTHING
+    return below
+
+
 def kind_of(value: object) -> int:
     if type(value) is not int:
-        return _kinds.get(id(type(value)), kinds.OTHER)
+        return kind_of_type(type(value))
     if value < 0:
         return kinds.INT_NEGATIVE if value >= -(2**63) else kinds.INT_BIG
     return kinds.INT_NATURAL if value < 2**63 else kinds.INT_HIGH if value < 2**64 else kinds.INT_BIG

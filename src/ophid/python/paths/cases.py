@@ -1,0 +1,110 @@
+"""Operands of several kinds. A path is written for one type at a time, and `by_cases` repeats it.
+
+s + x    ; s was an int or a float    =>    br (has_kinds s, INT), one, other
+                                           one:   ... (refine s, INT) ...
+                                           other: ... (refine s, FLOAT) ...
+"""
+
+from collections.abc import Callable
+from typing import Final
+
+from ophid.ir.graph import Block, Value
+from ophid.ir.types import REF
+from ophid.python import kinds
+from ophid.python.bytecode.profile import Seen
+from ophid.python.cpython.native import fork
+from ophid.python.ops import BOX, NEW, OBJECT, REFINE
+from ophid.python.passes.blueprints import Blueprint
+from ophid.python.translate.builder import Builder, Declined, Operand
+
+MAX_TYPES: Final = 3  # Of one operand,
+MAX_CASES: Final = 6  # and of their combinations.
+
+Path = Callable[[list[Operand]], Value]
+
+
+def by_cases(b: Builder, operands: list[Operand], path: Path) -> Value:
+    """The operands that `path` gets are each proved to be of one type. It gives a `ref` or a raw value."""
+    count = 1
+    for operand in operands:
+        types = len(_types_in(operand.kinds))
+        count *= types
+        if types > MAX_TYPES or count > MAX_CASES or operand.kinds & (kinds.OTHER | kinds.UNBOUND):
+            raise Declined
+        prove_seen(b, operand)
+    return _branch(b, operands, path)
+
+
+def prove_seen(b: Builder, operand: Operand) -> Value:
+    """An int that is known to be one gets no check of its range, which might keep it from wrapping."""
+    seen = operand.kinds
+    if not seen & kinds.INT:
+        return b.check(operand, seen)
+    if kinds.within(operand.known, seen | kinds.INT):
+        return operand.value
+    return b.check(operand, seen | int_form(seen & kinds.INT))
+
+
+def int_form(seen: int) -> int:
+    if kinds.within(seen, kinds.INT64):
+        return kinds.INT64
+    return kinds.UINT64 if kinds.within(seen, kinds.UINT64) else kinds.INT
+
+
+def _types_in(seen: int) -> list[int]:
+    types = [kinds.INT] if seen & kinds.INT else []
+    rest = seen & ~kinds.INT
+    while rest:
+        types.append(rest & -rest)
+        rest &= rest - 1
+    return types
+
+
+def _branch(b: Builder, operands: list[Operand], path: Path) -> Value:
+    mixed = [operand for operand in operands if len(_types_in(operand.kinds)) > 1]
+    if not mixed:
+        return path(operands)
+    types = _types_in(mixed[0].kinds)
+    ends: list[Block] = []
+    results: list[Value] = []
+    for type_ in types:
+        rest = None if type_ == types[-1] else fork(b.ir, b.has_kinds(mixed[0].value, type_))
+        case = [_narrowed(b, each, type_ if each is mixed[0] else each.known) for each in operands]
+        results.append(_branch(b, case, path))
+        ends.append(b.ir.block)
+        if rest is not None:
+            b.ir.enter(rest)
+    return _merge(b, ends, results)
+
+
+def _narrowed(b: Builder, operand: Operand, type_: int) -> Operand:
+    """Always a copy, since what one case goes on to prove does not hold in the others."""
+    known = operand.known & type_
+    value = operand.value if known == operand.known else b.ir.emit(REFINE, REF, [operand.value], known)
+    return Operand(value, known, operand.kinds & type_, operand.index)
+
+
+def _merge(b: Builder, ends: list[Block], results: list[Value]) -> Value:
+    form = results[0].imm
+    if all(result.op is BOX and result.imm == form for result in results):
+        return b.box(b.merge(ends, [result.args[0] for result in results]), form)
+    return b.merge(ends, results)
+
+
+def seen_of(b: Builder, operand: Operand) -> Seen:
+    """The profile's record of an operand, which has the details of arrays."""
+    return b.profile.operand(b.instruction.site, operand.index) if operand.index >= 0 else Seen(0, 0)
+
+
+def constant_of(operand: Operand) -> object:
+    """None unless it is a constant."""
+    return operand.value.aux if operand.value.op is OBJECT else None
+
+
+def is_new(value: Value, blueprint: Blueprint) -> bool:
+    return value.op is NEW and value.aux is blueprint
+
+
+def require(condition: bool) -> None:
+    if not condition:
+        raise Declined

@@ -1,0 +1,137 @@
+"""`range`, `enumerate`, `zip` and `reversed`, and the start of a `for` loop."""
+
+from typing import Final
+
+from ophid.ir import ops
+from ophid.ir.graph import Value
+from ophid.python import kinds
+from ophid.python.bytecode import opcodes
+from ophid.python.bytecode.profile import Seen
+from ophid.python.cpython import containers, fields, heaps, objects
+from ophid.python.passes.blueprints import Blueprint
+from ophid.python.paths import conversions, cursors, raw
+from ophid.python.paths.cases import is_new, require
+from ophid.python.paths.cursors import Cursor, EnumerateCursor, RangeCursor, SequenceCursor, ZipCursor
+from ophid.python.paths.sequences import Layout, open_sequence
+from ophid.python.translate.builder import Builder, Operand
+
+RANGE: Final = Blueprint("range object", kinds.RANGE, cursors.build_range)  # Start, stop and step.
+MAX_ZIPPED: Final = 4
+_MAX_START: Final = 2**60  # Of a count, or the bounds of a range that is reversed. It leaves room to add.
+
+_SEQUENCE_KINDS: Final = {
+    kinds.LIST_ITERATOR: kinds.LIST,
+    kinds.TUPLE_ITERATOR: kinds.TUPLE,
+    kinds.BYTES_ITERATOR: kinds.BYTES,
+}
+
+
+def call_range(b: Builder, args: list[Operand]) -> Value:
+    require(1 <= len(args) <= 3)
+    bounds = [conversions.to_index(b, arg) for arg in args]
+    if len(bounds) == 1:
+        bounds.insert(0, raw.word(b.ir, 0))
+    if len(bounds) == 2:
+        bounds.append(raw.word(b.ir, 1))
+    b.guard(raw.with_int(b.ir, ops.NE, bounds[2], 0), "step", "the step of a range was zero")
+    return b.new(RANGE, bounds)
+
+
+def call_enumerate(b: Builder, args: list[Operand]) -> Value:
+    require(1 <= len(args) <= 2 and _is_for_a_loop(b))
+    count = conversions.to_index(b, args[1]) if len(args) == 2 else raw.word(b.ir, 0)
+    _guard_modest(b, count)
+    cursor, parts = _begin(b, args[0])
+    return cursors.new_iterator(b, EnumerateCursor(cursor), [count, *parts])
+
+
+def call_zip(b: Builder, args: list[Operand]) -> Value:
+    require(1 <= len(args) <= MAX_ZIPPED and _is_for_a_loop(b))
+    inner = [_begin(b, arg) for arg in args]
+    cursor = ZipCursor([each for each, _ in inner])
+    return cursors.new_iterator(b, cursor, [part for _, parts in inner for part in parts])
+
+
+def call_reversed(b: Builder, args: list[Operand]) -> Value:
+    require(len(args) == 1 and _is_for_a_loop(b))
+    e = b.ir
+    if args[0].kinds != kinds.RANGE:
+        sequence = open_sequence(b, args[0])
+        last = raw.with_int(e, ops.SUB, sequence.length(), 1)
+        return cursors.new_iterator(b, SequenceCursor(sequence.layout, True), [sequence.value, last])
+    start, stop, step = _range_bounds(b, args[0])
+    require(step is raw.word(e, 1))
+    _guard_modest(b, start)
+    _guard_modest(b, stop)
+    parts = [raw.with_int(e, ops.SUB, stop, 1), raw.with_int(e, ops.SUB, start, 1), raw.word(e, -1)]
+    return cursors.new_iterator(b, RangeCursor(), parts)
+
+
+def _guard_modest(b: Builder, number: Value) -> None:
+    is_modest = raw.with_int(b.ir, ops.ULT, raw.with_int(b.ir, ops.ADD, number, _MAX_START), 2 * _MAX_START)
+    b.guard(is_modest, "modest", "a loop started from a huge number")
+
+
+def _is_for_a_loop(b: Builder) -> bool:
+    """Whether this call's result goes straight to a loop. An iterator with two holders must be real."""
+    for following in b.profile.bytecode.instructions[b.instruction.site + 1 :]:
+        if following.opcode is opcodes.CALL:
+            if not any(b.profile.callee(following.site) is each for each in (enumerate, zip)):
+                return False
+        elif following.opcode not in (opcodes.NOP, opcodes.LOAD_CONST, opcodes.LOAD_LOCAL):
+            return following.opcode is opcodes.GET_ITER
+    return False
+
+
+def get_iter(b: Builder, operand: Operand) -> Value:
+    cursor, parts = _begin(b, operand)
+    return cursors.new_iterator(b, cursor, parts)
+
+
+def _begin(b: Builder, iterable: Operand) -> tuple[Cursor, list[Value]]:
+    cursor = cursors.cursor_of(iterable.value)
+    if cursor is not None:
+        require(b.is_temporary(iterable.value))
+        return cursor, iterable.value.args.copy()
+    if iterable.kinds == kinds.RANGE:
+        bounds = _range_bounds(b, iterable)
+        _guard_steps(b, bounds[1], bounds[2])
+        return RangeCursor(), bounds
+    sequence = open_sequence(b, iterable)
+    return SequenceCursor(sequence.layout, False), [sequence.value, raw.word(b.ir, 0)]
+
+
+def _range_bounds(b: Builder, operand: Operand) -> list[Value]:
+    if is_new(operand.value, RANGE):
+        return operand.value.args.copy()
+    header = b.address_of(b.check(operand, kinds.RANGE))
+    bounds = (fields.RANGE_START, fields.RANGE_STOP, fields.RANGE_STEP)
+    numbers = [b.borrow(field.address(b.ir, header), heaps.IMMUTABLE, kinds.INT) for field in bounds]
+    return [b.unbox(b.operand(number), kinds.INT64) for number in numbers]
+
+
+def _guard_steps(b: Builder, stop: Value, step: Value) -> None:
+    if step is not raw.word(b.ir, 1) and step is not raw.word(b.ir, -1):  # These land on the stop.
+        b.guard(raw.checked(b.ir, ops.SADD_CHECKED, stop, step)[1], "steps", "a range went too near 2**63")
+
+
+def resume_iterator(b: Builder, operand: Operand) -> Value:
+    e, kind = b.ir, operand.kinds
+    require(kind == kinds.RANGE_ITERATOR or kind in _SEQUENCE_KINDS)
+    header = b.address_of(b.check(operand, kind))
+    if kind == kinds.RANGE_ITERATOR:
+        item, step, left = containers.read_range_iterator(e, header)
+        if not b.guess("unit step", "").has_failed:
+            b.guard(raw.with_int(e, ops.EQ, step, 1), "unit step", "the step of a range was not one")
+            step = raw.word(e, 1)
+        span, span_fits = raw.checked(e, ops.SMUL_CHECKED, left, step)
+        stop, stop_fits = raw.checked(e, ops.SADD_CHECKED, item, span)
+        b.guard(raw.both(e, span_fits, stop_fits), "steps", "a range went too near 2**63")
+        return cursors.new_iterator(b, RangeCursor(), [item, stop, step])
+    is_live = objects.is_bound(e, fields.ITERATOR_SEQUENCE.load(e, header))
+    header = b.guarded(header, is_live, "live", "an iterator was exhausted")
+    sequence = b.borrow(
+        fields.ITERATOR_SEQUENCE.address(e, header), heaps.ITERATOR_FIELD, _SEQUENCE_KINDS[kind]
+    )
+    cursor = SequenceCursor(Layout(_SEQUENCE_KINDS[kind], Seen(0, 0)), False)
+    return cursors.new_iterator(b, cursor, [sequence, fields.ITERATOR_INDEX.load(e, header)])

@@ -1,0 +1,101 @@
+"""Operators, compares and truth: each goes to the path for its operands' types."""
+
+from ophid.ir import ops
+from ophid.ir.graph import Value
+from ophid.python import kinds
+from ophid.python.paths import conversions, floats, integers, raw, scalars, sequences, text
+from ophid.python.paths.cases import by_cases, prove_seen, require
+from ophid.python.paths.conversions import DOUBLES, FLOATS
+from ophid.python.translate.builder import Builder, Operand
+
+
+def unary(b: Builder, operator: str, operand: Operand) -> Value:
+    """`operator` may be "abs"."""
+    require(kinds.within(operand.kinds, kinds.NUMBER))
+    return by_cases(b, [operand], lambda case: _unary(b, operator, case[0]))
+
+
+def _unary(b: Builder, operator: str, operand: Operand) -> Value:
+    if operand.kinds & kinds.NP_SCALAR and not operand.kinds & FLOATS:
+        return scalars.unary(b, operator, operand)
+    if not operand.kinds & FLOATS:
+        return integers.unary(b, operator, operand)
+    require(operator != "~")
+    if operator == "+" and operand.kinds == kinds.FLOAT:
+        return operand.value
+    number = b.unbox(operand, operand.kinds)
+    if operator != "+":
+        number = raw.unary(b.ir, ops.FNEG if operator == "-" else ops.FABS, number)
+    return b.box(number, operand.kinds)
+
+
+def binary(b: Builder, operator: str, left: Operand, right: Operand) -> Value:
+    require(kinds.within(left.kinds | right.kinds, kinds.NUMBER))
+    return by_cases(b, _numbers(b, left, right), lambda case: _binary(b, operator, case[0], case[1]))
+
+
+def _binary(b: Builder, operator: str, left: Operand, right: Operand) -> Value:
+    pair = left.kinds | right.kinds
+    if pair & kinds.NP_SCALAR:
+        return scalars.binary(b, operator, left, right)
+    if pair & kinds.FLOAT:
+        return floats.arithmetic(b, operator, conversions.to_double(b, left), conversions.to_double(b, right))
+    return integers.binary(b, operator, left, right)
+
+
+def compare(b: Builder, comparison: int, left: Operand, right: Operand) -> Value:
+    """A `bool`, or NumPy's."""
+    if left.kinds | right.kinds == kinds.STR:
+        return b.box(text.compare(b, comparison, left, right), kinds.BOOL)
+    require(kinds.within(left.kinds | right.kinds, kinds.NUMBER))
+
+    def path(case: list[Operand]) -> Value:
+        kind = kinds.NP_BOOL if (case[0].kinds | case[1].kinds) & kinds.NP_SCALAR else kinds.BOOL
+        return b.box(_holds(b, comparison, case[0], case[1]), kind)
+
+    return by_cases(b, _numbers(b, left, right), path)
+
+
+def holds(b: Builder, comparison: int, left: Operand, right: Operand) -> Value:
+    """The truth of a compare of numbers, as an `i1`."""
+    require(kinds.within(left.kinds | right.kinds, kinds.NUMBER))
+    return by_cases(b, _numbers(b, left, right), lambda case: _holds(b, comparison, case[0], case[1]))
+
+
+def _holds(b: Builder, comparison: int, left: Operand, right: Operand) -> Value:
+    pair = left.kinds | right.kinds
+    if pair & kinds.NP_SCALAR:
+        return scalars.compare(b, comparison, left, right)
+    if pair & kinds.FLOAT:
+        x, y = conversions.to_exact_double(b, left), conversions.to_exact_double(b, right)
+        return b.ir.binary(raw.FLOAT_COMPARES[comparison], x, y)
+    return integers.compare(b, comparison, left, right)
+
+
+def _numbers(b: Builder, left: Operand, right: Operand) -> list[Operand]:
+    """Beside a `float64`, a `float` acts as one, so a mix of the two needs no branch."""
+    if left.kinds | right.kinds != DOUBLES or kinds.NP_FLOAT64 not in (left.kinds, right.kinds):
+        return [left, right]
+    return [
+        b.operand(b.box(b.unbox(each, DOUBLES), kinds.NP_FLOAT64)) if each.kinds == DOUBLES else each
+        for each in (left, right)
+    ]
+
+
+def truth(b: Builder, operand: Operand) -> Value:
+    """An `i1`."""
+    if kinds.within(operand.kinds, DOUBLES):
+        prove_seen(b, operand)
+        return conversions.is_nonzero(b, operand)
+    return by_cases(b, [operand], lambda case: _truth(b, case[0]))
+
+
+def _truth(b: Builder, operand: Operand) -> Value:
+    if operand.kinds == kinds.NONE:
+        return b.fn.boolean(False)
+    if operand.kinds & kinds.INT:
+        return integers.is_nonzero(b, operand)
+    if operand.kinds & kinds.NUMBER:
+        return conversions.is_nonzero(b, operand)
+    require(operand.kinds != kinds.NDARRAY)
+    return raw.with_int(b.ir, ops.NE, sequences.length(b, operand), 0)
