@@ -32,7 +32,7 @@ from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython import api, layout, objects, registry
 from ophid.python.passes.blueprints import Blueprint, blueprint_of
 from ophid.python.runtime import checks
-from ophid.python.translate.exits import ENDURE, IGNORE, LOOP, RECOMPILE, RUN, THROW, Guess, Position
+from ophid.python.translate.exits import ENDURE, IGNORE, RECOMPILE, RUN, THROW, Guess, Position
 from ophid.python.translate.forms import describe, raw_type
 from ophid.python.translate.frame import Frame, identity_of
 from ophid.python.translate.unit import Draft, Routine
@@ -234,10 +234,7 @@ class Builder:
         """The state that runs this instruction again."""
         state = self._state
         if state is None or (state.block is not self._trunk and state.block is not self.ir.block):
-            site = self.instruction.site
-            block = self.profile.bytecode.block_at[site]
-            is_header = block.start == site and block.is_loop_header
-            state = self._state = self.describe_frame(LOOP if is_header else RUN)
+            state = self._state = self.describe_frame(RUN)
         return state
 
     def guess(self, name: str, words: str, remedy: int = RECOMPILE) -> Guess:

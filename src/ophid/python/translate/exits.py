@@ -16,13 +16,12 @@ from ophid.ir.graph import Value
 from ophid.python.bytecode.profile import Profile
 
 # How a frame resumes.
-RUN: Final = 0  # Run the instruction at `site`.
-LOOP: Final = 1  # The same at a loop's header, but past its probe, so that there is always progress.
-THROW: Final = 2  # It has raised the thread's exception. Its operands are still on the stack.
+RUN: Final = 0  # Run the instruction at `site`. At a loop's header that is past the way back in.
+THROW: Final = 1  # It has raised the thread's exception. Its operands are still on the stack.
 # It is a call under way, with its operands gone from the stack. Push the result and run `site + 1`, or throw.
 # This is the parent of an inlined frame. As the innermost state it has one more operand at the end: the `ptr`
 # to the chain of frames that a direct callee returned.
-AWAIT: Final = 3
+AWAIT: Final = 2
 
 
 @final
@@ -37,7 +36,7 @@ class Position:
         self.local_count = profile.bytecode.local_count
 
     def __repr__(self) -> str:
-        return f"{self.profile.bytecode.code.co_name}:{self.site}:{'RLTA'[self.resume]}"
+        return f"{self.profile.bytecode.code.co_name}:{self.site}:{'RTA'[self.resume]}"
 
 
 def position_of(state: Value) -> Position:
