@@ -4,26 +4,21 @@ from typing import Final
 
 from ophid.ir import ops
 from ophid.ir.graph import Value
+from ophid.ir.types import REF
 from ophid.python import kinds
 from ophid.python.bytecode import opcodes
-from ophid.python.bytecode.profile import Seen
-from ophid.python.cpython import containers, fields, heaps, objects
+from ophid.python.cpython import fields, heaps
+from ophid.python.ops import NEW, REFINE
 from ophid.python.passes.blueprints import Blueprint
 from ophid.python.paths import conversions, cursors, raw
 from ophid.python.paths.cases import is_new, require
 from ophid.python.paths.cursors import Cursor, EnumerateCursor, RangeCursor, SequenceCursor, ZipCursor
-from ophid.python.paths.sequences import Layout, open_sequence
+from ophid.python.paths.sequences import Sequence, open_sequence
 from ophid.python.translate.builder import Builder, Operand
 
 RANGE: Final = Blueprint("range object", kinds.RANGE, cursors.build_range)  # Start, stop and step.
 MAX_ZIPPED: Final = 4
 _MAX_START: Final = 2**60  # Of a count, or the bounds of a range that is reversed. It leaves room to add.
-
-_SEQUENCE_KINDS: Final = {
-    kinds.LIST_ITERATOR: kinds.LIST,
-    kinds.TUPLE_ITERATOR: kinds.TUPLE,
-    kinds.BYTES_ITERATOR: kinds.BYTES,
-}
 
 
 def call_range(b: Builder, args: list[Operand]) -> Value:
@@ -40,7 +35,7 @@ def call_range(b: Builder, args: list[Operand]) -> Value:
 def call_enumerate(b: Builder, args: list[Operand]) -> Value:
     require(1 <= len(args) <= 2 and _is_for_a_loop(b))
     count = conversions.to_index(b, args[1]) if len(args) == 2 else raw.word(b.ir, 0)
-    _guard_modest(b, count)
+    guard_modest(b, count)
     cursor, parts = _begin(b, args[0])
     return cursors.new_iterator(b, EnumerateCursor(cursor), [count, *parts])
 
@@ -58,16 +53,16 @@ def call_reversed(b: Builder, args: list[Operand]) -> Value:
     if args[0].kinds != kinds.RANGE:
         sequence = open_sequence(b, args[0])
         last = raw.with_int(e, ops.SUB, sequence.length(), 1)
-        return cursors.new_iterator(b, SequenceCursor(sequence.layout, True), [sequence.value, last])
+        return cursors.new_iterator(b, SequenceCursor(sequence.layout, True), [_held(b, sequence), last])
     start, stop, step = _range_bounds(b, args[0])
     require(step is raw.word(e, 1))
-    _guard_modest(b, start)
-    _guard_modest(b, stop)
+    guard_modest(b, start)
+    guard_modest(b, stop)
     parts = [raw.with_int(e, ops.SUB, stop, 1), raw.with_int(e, ops.SUB, start, 1), raw.word(e, -1)]
     return cursors.new_iterator(b, RangeCursor(), parts)
 
 
-def _guard_modest(b: Builder, number: Value) -> None:
+def guard_modest(b: Builder, number: Value) -> None:
     is_modest = raw.with_int(b.ir, ops.ULT, raw.with_int(b.ir, ops.ADD, number, _MAX_START), 2 * _MAX_START)
     b.guard(is_modest, "modest", "a loop started from a huge number")
 
@@ -98,7 +93,13 @@ def _begin(b: Builder, iterable: Operand) -> tuple[Cursor, list[Value]]:
         _guard_steps(b, bounds[1], bounds[2])
         return RangeCursor(), bounds
     sequence = open_sequence(b, iterable)
-    return SequenceCursor(sequence.layout, False), [sequence.value, raw.word(b.ir, 0)]
+    return SequenceCursor(sequence.layout, False), [_held(b, sequence), raw.word(b.ir, 0)]
+
+
+def _held(b: Builder, sequence: Sequence) -> Value:
+    """A `new` among the fields would be made afresh on each trip."""
+    value = sequence.value
+    return b.ir.emit(REFINE, REF, [value], sequence.layout.kind) if value.op is NEW else value
 
 
 def _range_bounds(b: Builder, operand: Operand) -> list[Value]:
@@ -113,25 +114,3 @@ def _range_bounds(b: Builder, operand: Operand) -> list[Value]:
 def _guard_steps(b: Builder, stop: Value, step: Value) -> None:
     if step is not raw.word(b.ir, 1) and step is not raw.word(b.ir, -1):  # These land on the stop.
         b.guard(raw.checked(b.ir, ops.SADD_CHECKED, stop, step)[1], "steps", "a range went too near 2**63")
-
-
-def resume_iterator(b: Builder, operand: Operand) -> Value:
-    e, kind = b.ir, operand.kinds
-    require(kind == kinds.RANGE_ITERATOR or kind in _SEQUENCE_KINDS)
-    header = b.address_of(b.check(operand, kind))
-    if kind == kinds.RANGE_ITERATOR:
-        item, step, left = containers.read_range_iterator(e, header)
-        if not b.guess("unit step", "").has_failed:
-            b.guard(raw.with_int(e, ops.EQ, step, 1), "unit step", "the step of a range was not one")
-            step = raw.word(e, 1)
-        span, span_fits = raw.checked(e, ops.SMUL_CHECKED, left, step)
-        stop, stop_fits = raw.checked(e, ops.SADD_CHECKED, item, span)
-        b.guard(raw.both(e, span_fits, stop_fits), "steps", "a range went too near 2**63")
-        return cursors.new_iterator(b, RangeCursor(), [item, stop, step])
-    is_live = objects.is_bound(e, fields.ITERATOR_SEQUENCE.load(e, header))
-    header = b.guarded(header, is_live, "live", "an iterator was exhausted")
-    sequence = b.borrow(
-        fields.ITERATOR_SEQUENCE.address(e, header), heaps.ITERATOR_FIELD, _SEQUENCE_KINDS[kind]
-    )
-    cursor = SequenceCursor(Layout(_SEQUENCE_KINDS[kind], Seen(0, 0)), False)
-    return cursors.new_iterator(b, cursor, [sequence, fields.ITERATOR_INDEX.load(e, header)])
