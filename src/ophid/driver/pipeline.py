@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Final, final
 
+from ophid.analysis.memory_updater import first_difference
 from ophid.analysis.references import CallGraph
 from ophid.ir import phis
 from ophid.ir.dead_code import remove_dead_code
@@ -12,10 +13,10 @@ from ophid.ir.function import Function
 from ophid.ir.module import Module
 from ophid.ir.tally import Tally
 from ophid.machine import backend
-from ophid.opt import control_flow, fields, library_calls, simplify, slots
+from ophid.opt import control_flow, fields, hoist, library_calls, loads, simplify, slots, stores
+from ophid.opt.cells import promote_cells
 from ophid.opt.diamonds import convert_diamonds
 from ophid.opt.effects import apply_effects, infer_effects
-from ophid.opt.hoist import hoist_invariants
 from ophid.opt.inline import Inliner
 from ophid.opt.loop_form import rotate_loops
 from ophid.opt.sccp import propagate
@@ -51,6 +52,9 @@ def pipeline(inliner: Inliner) -> tuple[Pass, ...]:
         Pass("callees", apply_effects),
         Pass("dce", remove_dead_code),  # Before cfg: blocks look emptier.
         Pass("cfg", control_flow.clean_cfg),
+        Pass("loads", loads.eliminate_loads),  # After simplify and cfg: equal addresses are one value by now.
+        Pass("simplify", simplify.simplify, after="loads"),
+        Pass("guards", hoist.hoist_with_guards),  # Before rotate, which moves the polls.
         Pass("diamonds", convert_diamonds),  # After cfg: a branch that can be threaded beats a select.
         Pass("cfg", control_flow.clean_cfg, after="diamonds"),
         Pass("rotate", rotate_loops),
@@ -59,10 +63,14 @@ def pipeline(inliner: Inliner) -> tuple[Pass, ...]:
         Pass("slots", slots.promote_slots, after="unroll"),
         Pass("phis", phis.clean_phis, after="unroll"),
         Pass("simplify", simplify.simplify, after="slots inline cfg diamonds rotate phis unroll"),
+        Pass("loads", loads.eliminate_loads, after="simplify"),  # A rotated loop's loads are sure to run.
+        Pass("cells", promote_cells),
+        Pass("stores", stores.eliminate_stores),  # After loads, which takes their readers away.
+        Pass("simplify", simplify.simplify, after="loads cells"),
         Pass("widen", widen_counters),  # Before hoist, which takes the extensions of invariants away.
-        Pass("dce", remove_dead_code, after="cfg diamonds rotate simplify widen"),
+        Pass("dce", remove_dead_code, after="cfg diamonds rotate simplify widen stores"),
         Pass("cfg", control_flow.clean_cfg, after="rotate phis simplify dce"),
-        Pass("hoist", hoist_invariants),  # After cfg, which would remove the preheaders.
+        Pass("hoist", hoist.hoist_invariants),  # After cfg, which would remove the preheaders.
         Pass("effects", infer_effects),  # Last, when the fewest are left.
     )
 
@@ -88,6 +96,9 @@ def rule_names() -> list[str]:
         *simplify.RULES,
         *control_flow.RULES,
         *phis.RULES,
+        *loads.RULES,
+        *stores.RULES,
+        *hoist.RULES,
         *backend.RULES,
         *[name for name, _, is_required in backend.STEPS if not is_required],
     ]
@@ -101,6 +112,8 @@ def optimize_module(module: Module, options: Options) -> None:
     if options.passes is not None:
         for name in options.passes:
             _run_by_name(name, module, options)
+        for fn in module.functions():
+            fn.memory = None
     elif options.level > 0:
         _run_by_name("unused", module, options)  # Headers bring many functions that nothing calls.
         _run_by_name("constants", module, options)
@@ -108,6 +121,7 @@ def optimize_module(module: Module, options: Options) -> None:
         steps = pipeline(Inliner(graph))
         for fn in graph.bottom_up:
             _run_all(steps, fn, options)
+            fn.memory = None
         _run_by_name("unused", module, options)
 
 
@@ -151,3 +165,6 @@ def _verify(fn: Function, culprit: str) -> None:
         verify_fully(fn)
     except InvalidIR as error:
         raise AssertionError(f"{culprit} broke @{fn.name}: {error.message}\n{show(fn)}") from error
+    difference = first_difference(fn)
+    if difference:
+        raise AssertionError(f"after {culprit}, in @{fn.name}, {difference}\n{show(fn)}")

@@ -98,6 +98,7 @@ def _move_rest(source: Block, value: Value | None, destination: Block) -> None:
         value.unlink()
         destination.append(value)
         value = following
+    destination.is_edited = True
     destination.succs = source.succs
     source.succs = []
     for edge in destination.succs:

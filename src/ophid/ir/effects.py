@@ -11,9 +11,11 @@ from typing import Final, final
 
 @final
 class Heap:
-    def __init__(self, name: str, parent: Heap | None) -> None:
+    def __init__(self, name: str, parent: Heap | None, is_header: bool = False) -> None:
         self.name = name
         self.parent = parent
+        # Every object of the right type has these fields: only tests of equality protect a load of one.
+        self.is_header = is_header
         self.depth: int = 0 if parent is None else parent.depth + 1
         self.read = Effects([self], [])
         self.write = Effects([], [self])

@@ -28,6 +28,7 @@ class Function(Symbol):
         self.value_count = 0
         self.block_count = 0
         self.tally = Tally()
+        self.memory: object = None  # Its memory SSA, while the optimiser keeps one.
         self._numbers: dict[int, Value] = {}
         self._addresses: dict[tuple[Symbol, int], Value] = {}
         self._undefs: dict[int, Value] = {}

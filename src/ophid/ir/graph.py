@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final, cast, final
 
+from ophid.ir.effects import NO_EFFECTS
 from ophid.ir.ops import CALL, CONSTANT, DELETED, KEEP, PHI, Op
 from ophid.ir.signature import Signature
 from ophid.ir.symbols import Symbol
@@ -29,6 +30,7 @@ STRICT_FP: Final = 8192
 # On the first guard of a loop's header: a guard may be hoisted out of the loop. It takes this one's state, as
 # it is on entry, and the exit number after this one's.
 LOOP_ENTRY: Final = 32768
+NOT_NEGATIVE: Final = 65536  # On a load of an integer, such as a length.
 # Only after selection: `imm` is an operand of the instruction.
 HAS_IMM: Final = 16384
 
@@ -143,6 +145,8 @@ class Value:
         if self.op is PHI:
             _remove(block.phis, self)
             return
+        if self.effects is not NO_EFFECTS:
+            block.is_edited = True
         before, after = self.prev, self.next
         if before is None:
             block.first = after
@@ -197,10 +201,12 @@ class Edge:
         self.target = target
         self.index = len(target.preds)
         target.preds.append(self)
+        target.is_edited = True
 
     def detach(self) -> None:
         """Leave the target, whose phis lose an operand. Its last edge takes this one's index."""
         target = self.target
+        target.is_edited = True
         last = target.preds.pop()
         for phi in target.phis:
             phi.args[self.index], phi.args[-1] = phi.args[-1], phi.args[self.index]
@@ -235,6 +241,7 @@ class Block:
         self.last: Value | None = None
         self.preds: list[Edge] = []
         self.succs: list[Edge] = []
+        self.is_edited = True  # Its edges or its accesses to memory, since memory SSA last looked.
 
     @property
     def terminator(self) -> Value:
@@ -257,6 +264,8 @@ class Block:
         self.link(value, None, self.first)
 
     def link(self, value: Value, before: Value | None, after: Value | None) -> None:
+        if value.effects is not NO_EFFECTS:
+            self.is_edited = True
         value.block = self
         value.prev = before
         value.next = after

@@ -24,3 +24,8 @@ class Tally:
             self.counts[step] = self.counts.get(step, 0) + 1
         self.taken += 1
         return True
+
+    def note(self, event: str) -> None:
+        """Count work that is not optional."""
+        if self.watching:
+            self.counts[event] = self.counts.get(event, 0) + 1

@@ -66,6 +66,7 @@ def apply_effects(fn: Function) -> None:
                 if (flags != value.flags or effects is not value.effects) and fn.fire("callees"):
                     value.flags = flags
                     value.effects = effects
+                    block.is_edited = True
             value = value.next
 
 

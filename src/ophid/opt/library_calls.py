@@ -44,7 +44,7 @@ def _replace_call(fn: Function, call: Value) -> None:
     if callee is None or callee.name not in OPERATIONS or callee.is_emitted:
         return
     op, signature = OPERATIONS[callee.name]
-    if (fn.flags | callee.flags | call.flags) & (NO_BUILTIN | STRICT_FP):
+    if (fn.flags | callee.flags | call.flags) & (NO_BUILTIN | STRICT_FP) or call.flags & COLD:
         return
     if not call.signature.matches(signature) or not fn.fire("library_call"):
         return
@@ -71,7 +71,7 @@ def _guard_square_root(fn: Function, call: Value) -> None:
     fn.insert(call, ops.BR, VOID, [is_negative])
     error = fn.new_block()
     call.unlink()
-    call.flags |= NO_BUILTIN | COLD | WILL_RETURN
+    call.flags |= COLD | WILL_RETURN
     error.append(call)
     head.connect(error)
     head.connect(tail).weight = LIKELY_WEIGHT
