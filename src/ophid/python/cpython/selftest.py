@@ -100,11 +100,15 @@ def _iterators() -> Checks:
     offsets = [layout.RANGE_ITERATOR_START, layout.RANGE_ITERATOR_STEP, layout.RANGE_ITERATOR_LENGTH]
     expected = [17, 7, 4] if layout.RANGE_ITERATOR_INDEX == layout.ABSENT else [10, 7, 5]
     yield [read_word(id(numbers) + offset) for offset in offsets] == expected
-    for sequence in [1, 2], (1, 2), b"12":
-        iterator = iter(sequence)
-        next(iterator)
-        yield read_word(id(iterator) + layout.ITERATOR_INDEX) == 1
-        yield _holds(iterator, layout.ITERATOR_SEQUENCE, sequence)
+    for sequence in [1, 2, 3], (1, 2, 3), b"123", bytearray(3), "123":
+        for iterator in iter(sequence), reversed(sequence):
+            next(iterator)
+            yield read_word(id(iterator) + layout.ITERATOR_INDEX) == 1
+            yield _holds(iterator, layout.ITERATOR_SEQUENCE, sequence)
+    counted, zipped = enumerate(numbers, 7), zip(numbers, strict=True)
+    yield [read_word(id(each) + layout.WRAPPER_COUNT) for each in (counted, zipped)] == [7, 1]
+    yield _holds(counted, layout.WRAPPER_INNER, numbers)
+    yield read_word(read_word(id(zipped) + layout.WRAPPER_INNER) + layout.TUPLE_ITEMS) == id(numbers)
 
 
 def _dicts() -> Checks:

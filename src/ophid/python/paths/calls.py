@@ -1,4 +1,4 @@
-"""Calls of built-in functions and types, and of NumPy's on scalars."""
+"""Calls of built-in functions and types."""
 
 import builtins
 import math
@@ -17,6 +17,7 @@ from ophid.python.paths import (
     conversions,
     items,
     iteration,
+    library_calls,
     lists,
     maths,
     operators,
@@ -36,16 +37,14 @@ _ROUNDER: Final = 1.5 * 2.0**52  # Adding it leaves no room for a fraction.
 
 def call(b: Builder, callee: object, args: list[Operand]) -> Value:
     """A function is known by its own name and module, since the program may have rebound any name."""
-    if type(callee) is BuiltinFunctionType:
-        if callee.__self__ is math:
-            return maths.call(b, callee.__name__, args)
-        require(callee.__self__ is builtins and callee.__name__ in _FUNCTIONS)
+    if type(callee) is BuiltinFunctionType and callee.__self__ is math:
+        return maths.call(b, callee.__name__, args)
+    if type(callee) is BuiltinFunctionType and callee.__self__ is builtins:
+        require(callee.__name__ in _FUNCTIONS)
         return _FUNCTIONS[callee.__name__](b, args)
     if id(callee) in _TYPES_AND_METHODS:
         return _TYPES_AND_METHODS[id(callee)](b, args)
-    kind = registry.kind_of_type(callee)
-    require(kind & kinds.NP_SCALAR != 0 and kinds.within(_only(args).kinds, kinds.NUMBER))
-    return by_cases(b, args, lambda case: scalars.cast(b, case[0], kind))
+    return library_calls.call(b, callee, args)
 
 
 def _only(args: list[Operand]) -> Operand:

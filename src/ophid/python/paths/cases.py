@@ -9,8 +9,10 @@ from collections.abc import Callable
 from typing import Final
 
 from ophid.ir.graph import Block, Value
+from ophid.ir.ops import GUARD
 from ophid.ir.types import REF
 from ophid.python import kinds
+from ophid.python.bytecode.opcodes import FOR_ITER
 from ophid.python.bytecode.profile import Seen
 from ophid.python.cpython.native import fork
 from ophid.python.ops import BOX, NEW, OBJECT, REFINE
@@ -103,6 +105,13 @@ def constant_of(operand: Operand) -> object:
 
 def is_new(value: Value, blueprint: Blueprint) -> bool:
     return value.op is NEW and value.aux is blueprint
+
+
+def guard_layout(b: Builder, header: Value, condition: Value, words: str) -> Value:
+    """A loop that has begun cannot decline, so there it exits however often it has done so."""
+    guess = b.guess("layout", words)
+    require(not guess.has_failed or b.instruction.opcode is FOR_ITER)
+    return b.ir.emit(GUARD, header.type, [condition, b.state(), header], 0, guess)
 
 
 def require(condition: bool) -> None:

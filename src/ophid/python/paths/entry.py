@@ -1,12 +1,32 @@
 """What the translator calls. Each function declines by raising `Declined`."""
 
 from ophid.ir.graph import Value
+from ophid.python.paths.calls import call
 from ophid.python.paths.cursors import cursor_of, new_iterator
+from ophid.python.paths.items import contains, load_item, store_item, unpack
+from ophid.python.paths.iteration import get_iter
+from ophid.python.paths.lists import append
+from ophid.python.paths.ndarrays import load_attribute
+from ophid.python.paths.operators import binary, compare, truth, unary
+from ophid.python.paths.resuming import resume_iterator
 from ophid.python.translate.builder import Builder
 
 __all__ = [
-    *("append", "binary", "call", "compare", "contains", "get_iter", "has_next", "load_attribute"),
-    *("load_item", "resume_iterator", "step", "store_item", "truth", "unary", "unpack"),
+    "append",
+    "binary",
+    "call",
+    "compare",
+    "contains",
+    "get_iter",
+    "has_next",
+    "load_attribute",
+    "load_item",
+    "resume_iterator",
+    "step",
+    "store_item",
+    "truth",
+    "unary",
+    "unpack",
 ]
 
 

@@ -18,7 +18,7 @@ from ophid.python.cpython.numbers import raw_type
 from ophid.python.ops import NEW
 from ophid.python.passes.blueprints import TUPLE, Blueprint
 from ophid.python.paths import building, raw
-from ophid.python.paths.cases import require, seen_of
+from ophid.python.paths.cases import guard_layout, require, seen_of
 from ophid.python.translate.builder import Builder, Declined, Operand
 
 _MAX_LOOKAHEAD: Final = 40
@@ -52,7 +52,7 @@ class Array:
         is_same = raw.both(
             e, containers.has_dtype(e, header, shape.element), containers.has_ndim(e, header, shape.ndim)
         )
-        self.header = b.guarded(header, is_same, "layout", "an array had another dtype or rank")
+        self.header = guard_layout(b, header, is_same, "an array had another dtype or rank")
         self.is_dense = shape.is_contiguous and not b.guess("dense", "").has_failed
         if self.is_dense:
             b.guard(containers.is_contiguous(e, self.header), "dense", "an array was not contiguous")

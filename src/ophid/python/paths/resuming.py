@@ -54,6 +54,14 @@ def resume_iterator(b: Builder, operand: Operand, header: int) -> Value:
         require(not call.value and 1 <= call.arg <= MAX_ZIPPED)
         args = [b.profile.operand(call.site, 2 + index) for index in range(call.arg)]
         cursor, parts = _resume_wrapper(b, iterator, b.profile.callee(call.site), args)
+    if (
+        iterable.kinds == kinds.RANGE
+        and call.opcode is opcodes.CALL
+        and call.arg < 3
+        and b.profile.callee(call.site) is range
+    ):
+        _guard(b, raw.with_int(b.ir, ops.EQ, parts[2], 1))
+        parts[2] = raw.word(b.ir, 1)  # A constant step lets the optimiser bound the items.
     return new_iterator(b, cursor, parts)
 
 
@@ -86,6 +94,7 @@ def _resume(b: Builder, iterator: Value, iterable: Seen, is_reversed: bool) -> t
     guess = Layout(iterable.kinds, iterable)
     iterator = _unshared(b, iterator, _iterator_type(guess.kind, is_reversed))
     held = b.borrow(fields.ITERATOR_SEQUENCE.address(e, iterator), heaps.ITERATOR_FIELD, kinds.ANYTHING)
+    require(not b.guess("layout", "").has_failed)
     sequence = Sequence(b, guess, b.check(b.operand(held), guess.kind))
     return SequenceCursor(guess, is_reversed), [sequence.value, fields.ITERATOR_INDEX.load(e, iterator)]
 

@@ -11,7 +11,7 @@ from ophid.python.cpython import containers, fields, heaps
 from ophid.python.cpython.numbers import raw_type
 from ophid.python.passes.blueprints import TUPLE
 from ophid.python.paths import conversions, ndarrays, raw, text
-from ophid.python.paths.cases import is_new, require, seen_of
+from ophid.python.paths.cases import guard_layout, is_new, require, seen_of
 from ophid.python.paths.conversions import Integer
 from ophid.python.paths.ndarrays import Array
 from ophid.python.translate.builder import Builder, Declined, Operand
@@ -68,10 +68,10 @@ class Sequence:
         self._array = None if layout.shape is None else Array(b, value, layout.shape)
         header = b.address_of(value)
         if layout.kind == kinds.STR:
-            header = b.guarded(header, containers.is_ascii(b.ir, header), "layout", "a string was not ASCII")
+            header = guard_layout(b, header, containers.is_ascii(b.ir, header), "a string was not ASCII")
         elif layout.kind == kinds.ARRAY:
             is_same = containers.has_typecode(b.ir, header, layout.typecode)
-            header = b.guarded(header, is_same, "layout", "an array had another typecode")
+            header = guard_layout(b, header, is_same, "an array had another typecode")
         self.header = header
 
     def length(self) -> Value:

@@ -75,7 +75,7 @@ def _resume_iterator(b: Builder, loop: Loop) -> None:
     if index < 0 or ".0" in bytecode.local_names:  # A comprehension shares its iterator with its caller.
         return
     real = b.operand(b.frame.slots[index], b.profile.slot(site, index).kinds)
-    virtual = b.attempt(lambda b: paths.resume_iterator(b, real))
+    virtual = b.attempt(lambda b: paths.resume_iterator(b, real, loop.header.start))
     if virtual is not None:
         b.set_local(index, virtual)
         b.begin(site)
