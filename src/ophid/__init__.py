@@ -7,15 +7,19 @@ TYPE_CHECKING = False  # Type checkers know it by name, and `typing` would take 
 if TYPE_CHECKING:
     from ophid.driver.api import Module, compile, optimize, parse
     from ophid.driver.builder import Builder
+    from ophid.python.api import jit
+    from ophid.python.report import explain
 del TYPE_CHECKING
 
-__all__ = ["Builder", "Error", "Module", "__version__", "compile", "optimize", "parse"]
+__all__ = ["Builder", "Error", "Module", "__version__", "compile", "explain", "jit", "optimize", "parse"]
 
 # Each is imported on first use.
 _HOMES = {
     "Builder": "ophid.driver.builder",
     "Module": "ophid.driver.api",
     "compile": "ophid.driver.api",
+    "explain": "ophid.python.report",
+    "jit": "ophid.python.api",
     "optimize": "ophid.driver.api",
     "parse": "ophid.driver.api",
 }

@@ -181,8 +181,10 @@ def _report_function(e: Emitter, words: Value, frame: Value, end: Value) -> None
     ends = [fork(e, _has_bits(e, end, ~0))]
     defined = _get(e, words, records.DEFINED, PTR)
     ends.append(fork(e, objects.is_bound(e, defined)))
-    api.call_pointer(e, defined, VOID, [threads.load_slot(e, e.offset(_slot_address(e, frame, end), -8))])
-    join(e, [*ends, e.block])
+    function = threads.load_slot(e, e.offset(_slot_address(e, frame, end), -8))
+    ends.append(fork(e, _equals(e, api.call_pointer(e, defined, I32, [function]), 0)))
+    e.ret([e.fn.const(PTR, 0)])
+    join(e, ends)
 
 
 def _find_callee(e: Emitter, frame: Value, probe: Value) -> Value:

@@ -11,9 +11,15 @@ def routine(name: str) -> int:
 
 
 def _define(module: Module) -> None:
-    from ophid.python.runtime.driver import define_driver
+    from ophid.python.runtime import binding, driver, entry, frames, handler, open_frames, room
 
-    define_driver(module)
+    frames.define_frames(module)
+    handler.define_handler(module)
+    open_frames.define_open_frames(module)
+    binding.define_binding(module)
+    room.define_stack_limit(module)
+    driver.define_driver(module)
+    entry.define_entry(module)
 
 
 _ROUTINES: Final = Routines("runtime", _define)

@@ -205,6 +205,11 @@ class ExitTable:
             self._places[key] = self._keep(describe_place(profile, site, resume))
         return self._places[key]
 
+    def seal(self) -> None:
+        """Let go of the IR."""
+        self._module = Module("")
+        self._handlers = []
+
     def _keep(self, words: array[int]) -> int:
         self.kept.append(words)
         return address_of(words)

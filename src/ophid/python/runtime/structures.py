@@ -85,15 +85,16 @@ GATE_OWNER: Final = GATE.field(PTR)  # The object that keeps the code alive, or 
 GATE_UNIT: Final = GATE.field(PTR)
 GATE_PLACE: Final = GATE.field(PTR)  # If the function has been given up: where CPython takes the loop over.
 ENTERED: Final = GATE.field(I64)
-WAIT: Final = GATE.field(I64)  # Passes to let by before Python is asked what to do.
+WAIT: Final = GATE.field(I64)  # Passes left until Python is asked what to do. A loop's count for the top too.
 
 # The state of one function, shared by its closures.
 TIER: Final = Structure()
-ORIGINAL: Final = TIER.field(PTR)  # The code that all this is for. Null once it is left to CPython.
+ORIGINAL: Final = TIER.field(
+    PTR
+)  # The code that all this is for. Null until there is a shadow, and once given up.
 GLOBALS: Final = TIER.field(PTR)
-START: Final = TIER.field(PTR)  # A place. Null until there is a shadow.
+START: Final = TIER.field(PTR)  # A place.
 GATES: Final = TIER.field(PTR)  # That of the top, and then one for each site.
-PROBES: Final = TIER.field(PTR)  # The shadow's table. The gates stay shut until its heat reaches its limit.
 PLAIN_COUNT: Final = TIER.field(I64)  # So many positional arguments need no binding; -1 if all do.
 POSITIONAL_COUNT: Final = TIER.field(I64)
 NAMED_COUNT: Final = TIER.field(I64)  # With the keyword-only parameters.

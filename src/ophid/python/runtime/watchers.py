@@ -14,7 +14,7 @@ from ophid.python.runtime.writer import Writer
 
 _TOOL_COUNT: Final = 6
 _PAGE: Final = 4096
-_INTERPRETER_SIZE: Final = 64 * _PAGE  # At most.
+_INTERPRETER_SIZE: Final = 128 * _PAGE  # At most.
 
 
 def is_watched(w: Writer, thread: Value) -> Value:

@@ -1,0 +1,145 @@
+"""What a marked function's `vectorcall` points to."""
+
+from types import FunctionType
+from typing import Final
+
+from ophid.ir.effects import MEMORY
+from ophid.ir.graph import Value
+from ophid.ir.module import Module
+from ophid.ir.ops import AND
+from ophid.ir.types import I32, I64, PTR, VOID
+from ophid.python.cpython import fields, layout, memory, objects, threads
+from ophid.python.cpython.fields import Field
+from ophid.python.runtime import marks
+from ophid.python.runtime import structures as s
+from ophid.python.runtime.driver import forever, run_root, words_of
+from ophid.python.runtime.function_type import marked_type
+from ophid.python.runtime.places import BEFORE_PROLOGUE
+from ophid.python.runtime.room import is_cramped
+from ophid.python.runtime.watchers import is_watched
+from ophid.python.runtime.writer import Writer, define
+
+_VECTORCALL: Final = [PTR, PTR, I64, PTR]
+_COUNT_MASK: Final = 2**63 - 1  # Without PY_VECTORCALL_ARGUMENTS_OFFSET.
+
+_FUNCTION_DICT: Final = Field(FunctionType.__dictoffset__, PTR, MEMORY)
+_FUNCTION_VECTORCALL: Final = Field(layout.FUNCTION_VECTORCALL, PTR, MEMORY)
+_FUNCTION_VERSION: Final = Field(layout.FUNCTION_VERSION, I32, MEMORY)
+_MARK_TIER: Final = Field(dict.__basicsize__, PTR, MEMORY)
+
+_IS_FINALIZING: Final = "Py_IsFinalizing" if layout.MINOR >= 13 else "_Py_IsFinalizing"
+
+
+def define_entry(module: Module) -> None:
+    with define(module, "unmark", VOID, [PTR]) as w:
+        _set_entry(w, w.params[0], _default_entry(w), FunctionType)
+    with define(module, "call_plainly", PTR, _VECTORCALL) as w:
+        _call_plainly(w)
+    with define(module, "start", PTR, [PTR, PTR, PTR, PTR, I64]) as w:
+        _start(w, *w.params)
+    with define(module, "enter", PTR, _VECTORCALL) as w:
+        _enter(w, *w.params)
+        enter = w.e.fn
+    with define(module, "mark", VOID, [PTR]) as w:
+        _set_entry(w, w.params[0], w.e.fn.address(enter), marked_type())
+
+
+def _default_entry(w: Writer) -> Value:
+    """Not every version exports it. Nothing of the runtime's own is ever marked."""
+    return w.value(memory.read_word(id(_default_entry) + layout.FUNCTION_VECTORCALL), PTR)
+
+
+def _set_entry(w: Writer, function: Value, entry: Value, type_: type) -> None:
+    if layout.MINOR >= 12:
+        w.call_c("PyFunction_SetVectorcall", VOID, function, entry)
+    else:
+        w.set(function, _FUNCTION_VECTORCALL, entry)
+        w.set(function, _FUNCTION_VERSION, 0)
+        w.set(function, fields.TYPE, id(type_))
+
+
+def _call_plainly(w: Writer) -> None:
+    """The function loses its entry meanwhile, so that it can recurse without the C stack."""
+    function = w.params[0]
+    entry = w.get(function, _FUNCTION_VECTORCALL)
+    w.call("unmark", function)
+    result = w.call_pointer(_default_entry(w), PTR, *w.params)
+    with w.when(w.differ(entry, _default_entry(w))):
+        _set_entry(w, function, entry, marked_type())
+    w.give(result)
+
+
+def _enter(w: Writer, function: Value, arguments: Value, flagged_count: Value, names: Value) -> None:
+    thread, stack_limit = threads.thread_state(w.e), w.call("stack_limit")
+    is_ending = w.call_c(_IS_FINALIZING, I32)
+    with w.unless(w.either(is_ending, is_watched(w, thread), is_cramped(w, thread, stack_limit))):
+        tier = _ready_tier(w, function)
+        with w.when(tier):
+            activation = _new_activation(w, thread, stack_limit)
+            words, count = words_of(w, tier), w.apply(AND, flagged_count, _COUNT_MASK)
+            with w.unless(w.either(names, w.differ(count, w.get(words, s.PLAIN_COUNT)))):
+                result = w.call("start", activation, tier, function, arguments, count)
+                objects.decref(w.e, tier)
+                w.give(result)
+            _bind_and_start(w, activation, tier, count)
+    w.give(w.call("call_plainly", *w.params))
+
+
+def _ready_tier(w: Writer, function: Value) -> Value:
+    """A new reference, or null if it has no shadow. Python sees to a first call, and to a changed function."""
+    tier, has_asked = w.variable(w.null), w.variable(0)
+    with w.repeat():
+        mark = w.get(function, _FUNCTION_DICT)
+        with w.when(mark), w.when(w.equal(w.get(mark, fields.TYPE), forever(w, marks.Mark))):
+            found = w.get(mark, _MARK_TIER)
+            words = words_of(w, found)
+            same_code = w.equal(w.get(function, fields.FUNCTION_CODE), w.get(words, s.ORIGINAL))
+            same_globals = w.equal(w.get(function, fields.FUNCTION_GLOBALS), w.get(words, s.GLOBALS))
+            with w.when(w.both(same_code, same_globals)):
+                objects.incref(w.e, found)
+                tier.set(found)
+        w.stop_unless(w.equal(w.either(tier.get(), has_asked.get()), 0))
+        w.give_if(w.equal(w.call("ask", forever(w, marks.prepare), function, w.null, 0), 0), 0)
+        has_asked.set(1)
+    return tier.get()
+
+
+def _new_activation(w: Writer, thread: Value, stack_limit: Value) -> Value:
+    activation = w.e.slot(s.ACTIVATION.size, s.WORD)
+    w.set(activation, s.THREAD, thread)
+    w.set(activation, s.BREAKER, threads.breaker_address(w.e, thread))
+    w.set(activation, s.STACK_LIMIT, stack_limit)
+    w.set(activation, s.CURRENT_FRAME, threads.current_frame_address(w.e, thread))
+    for field in s.DISTURBED, s.KEPT_FRAMES, s.NEXT_OWNER, s.NEXT_SLOTS:
+        w.set(activation, field, 0)
+    return activation
+
+
+def _bind_and_start(w: Writer, activation: Value, tier: Value, count: Value) -> None:
+    """It goes on only if the arguments do not fit."""
+    function, arguments, _, names = w.params
+    words, result = words_of(w, tier), w.variable(w.null)
+    parameter_count = w.get(words, s.PARAMETER_COUNT)
+    slots = w.call("allocate", w.size_of(parameter_count))
+    with w.count(parameter_count) as index:
+        w.write(slots, index, 0)
+    is_bound = w.call("bind", words, function, arguments, count, names, slots)
+    with w.when(is_bound):
+        result.set(w.call("start", activation, tier, function, slots, parameter_count))
+    w.call("release_all", slots, parameter_count)
+    w.call_c("PyMem_Free", VOID, slots)
+    w.decref(tier)
+    w.give_if(is_bound, result.get())
+    w.call_c("PyErr_Clear", VOID)
+
+
+def _start(
+    w: Writer, activation: Value, tier: Value, function: Value, parameters: Value, count: Value
+) -> None:
+    w.give_if(w.equal(w.call("try_gate", activation, tier, function, BEFORE_PROLOGUE), 0), 0)
+    with w.when(w.get(activation, s.NEXT_OWNER)):
+        chain, result = run_root(w, activation, function, parameters)
+        w.give_if(w.equal(chain, 0), result)
+        w.give(w.call("drive", activation, chain))
+    frame = w.call("new_frame", w.get(words_of(w, tier), s.START), function, parameters, count)
+    w.give(w.call("drive", activation, frame))

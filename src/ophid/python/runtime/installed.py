@@ -1,0 +1,113 @@
+"""A unit that is in use, and what its exits say about it."""
+
+import time
+from collections import Counter
+from typing import Final, final
+
+from ophid.python.bytecode.profile import Profile
+from ophid.python.compiler import Compiled
+from ophid.python.cpython.fields import Field
+from ophid.python.runtime import forcing
+from ophid.python.runtime import structures as s
+from ophid.python.runtime.failures import Note
+from ophid.python.translate.exits import ENDURE, IGNORE, RECOMPILE, Guess
+
+# Verdicts.
+GO_ON: Final = 0
+COMPILE_AGAIN: Final = 1
+GIVE_UP: Final = 2
+
+_NEVER: Final = 1 << 62
+_ENDURED: Final = 1000  # Exits that no new guess would avoid, between two reviews.
+_HARMLESS_SPACING: Final = 500e-6  # Seconds between exits, each of which costs a few microseconds.
+_EXIT_COST: Final = 40  # In instructions that the interpreter could have run in that time.
+
+
+@final
+class Installed:
+    """Its code is unmapped when the last reference goes. The driver holds one while the code runs."""
+
+    def __init__(self, compiled: Compiled, hot: int) -> None:
+        self.table = compiled.table
+        self.left_out = [
+            _note(guess, f"CPython takes over, because {guess.words}") for guess in compiled.unit.left_out
+        ]
+        self._compiled = compiled
+        self._patience = {RECOMPILE: _NEVER if forcing.is_on else hot, ENDURE: _ENDURED, IGNORE: _NEVER}
+        self._reviewed = [0] * len(
+            self.table.guesses
+        )  # How often each exit had been taken by the last review.
+        self._reviewed_at = 0.0
+        self._reviewed_entries = 0
+        # From now on the shadow runs only after exits, so its counts no longer describe the program.
+        self._counts = {id(profile): _block_counts(profile) for profile in compiled.unit.profiles}
+        self.reopen()
+
+    def count_exits(self) -> Counter[Note]:
+        counts: Counter[Note] = Counter()
+        for number, guess in enumerate(self.table.guesses):
+            if guess.remedy != IGNORE and self._get(number, s.TAKEN):
+                counts[_note(guess, guess.words)] += self._get(number, s.TAKEN)
+        return counts
+
+    def reopen(self) -> None:
+        for number, guess in enumerate(self.table.guesses):
+            taken = self._reviewed[number] = self._get(number, s.TAKEN)
+            limit = taken + self._patience[guess.remedy]
+            self.table.records[s.element_index(s.EXIT, number, s.TAKEN_LIMIT)] = limit
+        self._reviewed_at = time.monotonic()
+        self.table.header[s.index_of(s.ENTRY)] = self._compiled.root
+
+    def review(self, entries: int) -> int:
+        """Once an exit is hot. `entries` counts the unit's runs. The guesses to blame are marked as failed."""
+        guesses, unit = self.table.guesses, self._compiled.unit
+        recent = [self._get(number, s.TAKEN) - taken for number, taken in enumerate(self._reviewed)]
+        recent_entries, self._reviewed_entries = entries - self._reviewed_entries, entries
+        if unit.review():
+            return GO_ON
+        if unit.is_stale:
+            return COMPILE_AGAIN
+        hot = self._patience[RECOMPILE]
+        missed = [
+            (guess, count) for guess, count in zip(guesses, recent, strict=True) if guess.remedy == RECOMPILE
+        ]
+        if any(count >= hot for _, count in missed):
+            if time.monotonic() - self._reviewed_at > sum(count for _, count in missed) * _HARMLESS_SPACING:
+                return GO_ON
+            for guess, count in missed:
+                if count > hot // 4:  # One that failed just once or twice is still worth making.
+                    guess.fail()
+            return COMPILE_AGAIN
+        for guess, count in zip(guesses, recent, strict=True):
+            if (
+                guess.remedy == ENDURE
+                and 2 * count > recent_entries
+                and self._work_before(guess) < _EXIT_COST
+            ):
+                return GIVE_UP
+        return GO_ON
+
+    def _work_before(self, guess: Guess) -> float:
+        """How many instructions the unit's code ran for each time that it came to this exit."""
+        bytecode, counts = guess.profile.bytecode, self._counts[id(guess.profile)]
+        handler = bytecode.instructions[guess.site].handler
+        arrivals = counts[bytecode.block_at[guess.site].index]
+        if handler is not None:
+            arrivals = min(arrivals, counts[bytecode.block_at[handler.target].index])
+        work = sum(
+            count * (block.end - block.start)
+            for profile in self._compiled.unit.profiles
+            for block, count in zip(profile.bytecode.blocks, self._counts[id(profile)], strict=True)
+        )
+        return work / max(1, arrivals)
+
+    def _get(self, number: int, field: Field) -> int:
+        return self.table.records[s.element_index(s.EXIT, number, field)]
+
+
+def _block_counts(profile: Profile) -> list[int]:
+    return [profile.count(block) for block in profile.bytecode.blocks]
+
+
+def _note(guess: Guess, words: str) -> Note:
+    return Note(guess.profile.bytecode.code.co_filename, guess.line, words)

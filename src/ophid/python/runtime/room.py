@@ -1,0 +1,54 @@
+"""Whether a thread has room to go deeper in native code.
+
+The interpreter calls a Python function without using the C stack, and a marked function's entry does use it.
+So the runtime takes only the first half of what there is, and leaves deeper calls to CPython.
+"""
+
+import ctypes
+from typing import Final
+
+from ophid.ir.graph import Value
+from ophid.ir.module import Module
+from ophid.ir.ops import INTTOPTR, LSHR, SMAX, SMIN, ULE
+from ophid.ir.types import I32, I64, PTR
+from ophid.python.cpython import layout, memory, threads
+from ophid.python.runtime.checks import FREE_DEPTH
+from ophid.python.runtime.structures import WORD
+from ophid.python.runtime.writer import Writer, define
+
+_LEAST_SPARE: Final = 96 << 10  # The compiler runs in this, too.
+_MOST_USED: Final = 4 << 20  # A stack with no limit may still meet another mapping.
+_ATTRIBUTES_SIZE: Final = 64  # Of a `pthread_attr_t`, at most.
+_NO_ROOM: Final = -1  # As a limit.
+
+
+def define_stack_limit(module: Module) -> None:
+    """`ptr stack_limit()`, which each thread works out once."""
+    created = ctypes.c_uint32()
+    if ctypes.pythonapi.pthread_key_create(ctypes.byref(created), None) != 0:
+        raise OSError("there are no thread-specific keys left")
+    with define(module, "stack_limit", PTR, []) as w:
+        key = w.value(created.value, I32)
+        known = w.call_c("pthread_getspecific", PTR, key)
+        w.give_if(known, known)
+        attributes, bounds = w.e.slot(_ATTRIBUTES_SIZE, WORD), w.e.slot(2 * WORD, WORD)
+        w.give_if(w.call_c("pthread_getattr_np", I32, w.call_c("pthread_self", I64), attributes), _NO_ROOM)
+        w.call_c("pthread_attr_getstack", I32, attributes, bounds, w.word_at(bounds, 1))
+        w.call_c("pthread_attr_destroy", I32, attributes)
+        lowest, size = w.read(bounds, 0, I64), w.read(bounds, 1, I64)
+        used = w.apply(SMIN, w.apply(LSHR, size, 1), _MOST_USED)
+        spare = w.apply(SMAX, w.subtract(size, used), _LEAST_SPARE)
+        limit = w.e.pure(INTTOPTR, PTR, [w.add(lowest, spare)])
+        w.call_c("pthread_setspecific", I32, key, limit)
+        w.give(limit)
+
+
+def is_cramped(w: Writer, thread: Value, stack_limit: Value) -> Value:
+    reasons = [
+        w.apply(ULE, w.e.slot(1, 1), stack_limit),
+        w.less(w.get(thread, threads.DEPTH_LEFT), FREE_DEPTH),
+    ]
+    if layout.THREAD_C_DEPTH_LEFT != layout.ABSENT:
+        half = memory.read_int32(memory.thread_state() + layout.THREAD_C_DEPTH_LEFT) // 2
+        reasons.append(w.less(w.e.load(I32, w.e.offset(thread, layout.THREAD_C_DEPTH_LEFT), 4), half))
+    return w.either(*reasons)

@@ -1,0 +1,222 @@
+"""When to compile a function, when to compile it again, and when to leave it to CPython.
+
+Each gate counts down. At zero, or once an exit of its unit is hot, native code asks `respond`.
+"""
+
+from __future__ import annotations
+
+from array import array
+from collections import Counter
+from collections.abc import Callable
+from types import CodeType, FunctionType
+from typing import TYPE_CHECKING, Any, Final, final
+
+from ophid.python.bytecode import records
+from ophid.python.bytecode.profile import Profile
+from ophid.python.cpython.fields import Field
+from ophid.python.runtime import structures as s
+from ophid.python.runtime.binding import describe_parameters
+from ophid.python.runtime.failures import Note, describe_failure
+from ophid.python.runtime.natives import routine
+from ophid.python.runtime.places import BEFORE_PROLOGUE, describe_original_loop, describe_place
+from ophid.python.translate.exits import RUN
+
+if TYPE_CHECKING:
+    from ophid.python.runtime.installed import Installed
+
+TOP: Final = BEFORE_PROLOGUE
+
+MOST_RECOMPILES: Final = 12
+_LOOKS: Final = 4  # For new callees while a gate warms up; and as many more, while each finds some.
+_CALLEE_PATIENCE: Final = 2  # Times its caller's threshold, since the caller will probably take it in first.
+_HOT_EXIT: Final = 32  # It doubles with every other recompilation.
+_WIDENING_WAIT: Final = 50  # After a hot exit, so that the shadow sees more of what has changed.
+
+
+class _Native:
+    __slots__ = ("words",)  # At an offset that native code knows.
+    words: array[int]
+
+
+@final
+class Tier(_Native):
+    """For one code object with one dictionary of globals."""
+
+    def __init__(self, code: CodeType, globals_: dict[str, Any], threshold: int) -> None:
+        self.words = s.TIER.new()
+        self.code = code
+        self.globals = globals_
+        self.threshold = threshold
+        self.callee_threshold = threshold * _CALLEE_PATIENCE
+        self.profile: Profile | None = None
+        self.nested: list[Tier] = []  # Those of the functions that it defines, which come and go.
+        self.units: dict[int, Installed] = {}  # By site.
+        self.is_given_up = False
+        # For `explain`.
+        self.compiles: list[Note] = []
+        self.notes: list[Note] = []
+        self._past_exits: Counter[Note] = Counter()
+        self._past_osr_entries = 0
+
+        self._gates = s.GATE.new(0)
+        self._kept: list[object] = []
+        self._warmth: dict[int, int] = {}  # By site: the passes so far, with those that it is waiting for.
+        self._recompiles = 0
+
+    def __del__(self, limit: int = records.LIMIT, never: int = records.NEVER) -> None:
+        """A frame may still be running the shadow."""
+        if self.profile is not None:
+            self.profile.shadow.words[limit] = never
+
+    def is_for(self, function: FunctionType) -> bool:
+        return function.__code__ is self.code and function.__globals__ is self.globals
+
+    @property
+    def exits(self) -> Counter[Note]:
+        return sum((unit.count_exits() for unit in list(self.units.values())), self._past_exits.copy())
+
+    @property
+    def osr_entries(self) -> int:
+        return self._past_osr_entries + sum(
+            self._get(site, s.ENTERED) for site in list(self.units) if site != TOP
+        )
+
+    def prepare(self) -> None:
+        try:
+            profile = Profile(self.code)
+        except Exception as error:
+            self._close(TOP, describe_failure(error, self.code))
+            return
+        start = describe_place(profile, TOP, RUN)
+        gates = s.GATE.new(len(profile.bytecode.instructions) + 1)
+        parameters = describe_parameters(self.code, self.words) if self.profile is None else None
+        if self.profile is not None:  # Another thread was quicker.
+            return
+        self.profile, self._gates, self._kept = profile, gates, [start, parameters]
+        self._cool()
+        probes = profile.shadow.words
+        probes[records.OWNER] = id(self)
+        probes[records.HOOK], probes[records.DEFINED] = routine("at_loop"), routine("defined")
+        probes[records.LIMIT] = 0
+        self.words[s.index_of(s.START)] = s.address_of(start)
+        self.words[s.index_of(s.GATES)] = s.address_of(gates)
+        self.words[s.index_of(s.GLOBALS)] = id(self.globals)
+        self.words[s.index_of(s.ORIGINAL)] = id(self.code)
+
+    def respond(
+        self,
+        function: FunctionType,
+        site: int,
+        recruit: Callable[[Tier], bool],
+        profile_of: Callable[[FunctionType], Profile | None],
+    ) -> None:
+        try:
+            if site in self.units:
+                self._review(site)
+            elif self._is_warm(site, recruit(self)):
+                self._compile(function, site, profile_of)
+        except Exception as error:
+            self._close(site, describe_failure(error, self.code))
+
+    def wait(self, site: int, passes: int) -> None:
+        self._set(site, s.WAIT, passes)
+
+    def _sites(self) -> list[int]:
+        assert self.profile is not None
+        return [TOP, *[loop.header.start for loop in self.profile.bytecode.loops]]
+
+    @property
+    def _step(self) -> int:
+        return max(1, self.threshold // _LOOKS)
+
+    def _cool(self) -> None:
+        """A gate with no unit starts counting again, since another may now do its work."""
+        for site in self._sites():
+            if site not in self.units:
+                self._warmth[site] = self._step
+                self.wait(site, self._step)
+
+    def _is_warm(self, site: int, has_new_callees: bool) -> bool:
+        assert self.profile is not None
+        warmth, calls = self._warmth[site] - self._get(site, s.WAIT), self.profile.calls
+        needed = max(2, self.threshold)  # There is no feedback before the second pass.
+        if site != TOP and calls > 1:
+            needed *= 2  # The top will probably come first, and serve the loop too.
+        if has_new_callees:
+            needed += _LOOKS * self._step
+        if warmth >= needed:
+            return True
+        passes = min(self._step, needed - warmth)
+        self._warmth[site] = warmth + passes
+        self.wait(site, passes)
+        return False
+
+    def _compile(
+        self, function: FunctionType, site: int, profile_of: Callable[[FunctionType], Profile | None]
+    ) -> None:
+        from ophid.python.compiler import compile_unit
+        from ophid.python.runtime.installed import Installed
+
+        assert self.profile is not None
+        hot = min(_HOT_EXIT, max(2, self.threshold)) << self._recompiles // 2
+        unit = self.units[site] = Installed(compile_unit(self.profile, function, site, profile_of), hot)
+        self._set(site, s.GATE_OWNER, id(unit))
+        self._set(site, s.GATE_UNIT, s.address_of(unit.table.header))
+        self.wait(site, 0)
+        self._cool()
+        self.compiles.append(self._note(site, "compiled" if site == TOP else "compiled from this loop on"))
+        self.notes += unit.left_out
+
+    def _review(self, site: int) -> None:
+        from ophid.python.runtime.installed import GIVE_UP, GO_ON
+
+        unit = self.units[site]
+        verdict = unit.review(self._get(site, s.ENTERED))
+        if verdict == GO_ON:
+            unit.reopen()
+            self.wait(site, 0)
+        elif verdict == GIVE_UP:
+            self._close(site, self._note(site, "left to CPython, since compiled code would not be faster"))
+        elif self._recompiles == MOST_RECOMPILES:
+            self._close(site, self._note(site, "left to CPython, since its guesses kept failing"))
+        else:
+            self._recompiles += 1
+            self._remove(site)
+            self._warmth[site] = 2 * max(2, self.threshold)
+            self.wait(site, min(_WIDENING_WAIT, self.threshold))
+
+    def _remove(self, site: int) -> None:
+        """Code that is running keeps its unit."""
+        if site in self.units:
+            self._set(site, s.GATE_UNIT, 0)
+            self._past_exits += self.units.pop(site).count_exits()
+            self._past_osr_entries += 0 if site == TOP else self._get(site, s.ENTERED)
+            self._set(site, s.ENTERED, 0)
+
+    def _close(self, site: int, reason: Note) -> None:
+        """For good. A frame that comes to a closed loop goes on in the code that has no probes."""
+        self.notes.append(reason)
+        if site == TOP:
+            self.is_given_up = True
+            self.words[s.index_of(s.ORIGINAL)] = 0
+        if self.profile is None:
+            return
+        for closed in self._sites() if site == TOP else [site]:
+            self._remove(closed)
+            self.wait(closed, records.NEVER)
+            if closed != TOP:
+                place = describe_original_loop(self.profile.bytecode, closed)
+                self._kept.append(place)
+                self._set(closed, s.GATE_OWNER, id(self))
+                self._set(closed, s.GATE_PLACE, s.address_of(place))
+
+    def _note(self, site: int, words: str) -> Note:
+        assert self.profile is not None
+        line = self.code.co_firstlineno if site == TOP else self.profile.bytecode.instructions[site].line
+        return Note(self.code.co_filename, line, words)
+
+    def _get(self, site: int, field: Field) -> int:
+        return self._gates[s.element_index(s.GATE, site + 1, field)]
+
+    def _set(self, site: int, field: Field, word: int) -> None:
+        self._gates[s.element_index(s.GATE, site + 1, field)] = word
