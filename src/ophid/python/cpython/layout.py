@@ -66,10 +66,10 @@ RANGE_ITERATOR_STEP: Final = _by_version(32, 24)
 RANGE_ITERATOR_LENGTH: Final = _by_version(40, 32)
 ITERATOR_INDEX: Final = 16  # Over any built-in sequence, forward or in reverse.
 ITERATOR_SEQUENCE: Final = 24  # May be null once it is exhausted; from 3.13 a list's index may then be -1.
-
-DICT_WATCHERS: Final = _by_version(ABSENT, 24)  # A byte, with a bit for each.WRAPPER_COUNT: Final = 16  # The next count of an `enumerate`, or how many iterators a `zip` has.
+WRAPPER_COUNT: Final = 16  # The next count of an `enumerate`, or how many iterators a `zip` has.
 WRAPPER_INNER: Final = 24  # The iterator of one, or the tuple of those of the other.
 
+DICT_WATCHERS: Final = _by_version(ABSENT, 24)  # A byte, with a bit for each.
 DICT_KEYS: Final = 32
 DICT_VALUES: Final = 40  # Null unless the keys are shared.
 KEYS_LOG2_INDEX_BYTES: Final = 9
