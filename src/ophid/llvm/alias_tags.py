@@ -12,6 +12,7 @@ does not fit this picture is all of memory.
 from typing import Final, final
 
 from ophid.ir.effects import MEMORY, Heap
+from ophid.llvm.guards import HEADER_PREFIX
 from ophid.llvm.metadata import Metadata, count_in
 
 _MAX_PATH: Final = 64  # Also what ends a walk round nodes that form a cycle.
@@ -84,5 +85,7 @@ class AliasTags:
     def _child(self, parent: Heap, key: str, name: str) -> Heap:
         heap = self._children.get((parent, key))
         if heap is None:
-            heap = self._children[parent, key] = Heap(name, parent)
+            heap = self._children[parent, key] = Heap(
+                name.removeprefix(HEADER_PREFIX), parent, name.startswith(HEADER_PREFIX)
+            )
         return heap

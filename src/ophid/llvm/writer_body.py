@@ -223,7 +223,7 @@ class BodyWriter:
         if op is ops.GUARD:
             types[2:2] = ["ptr", "i64"]
             args[2:2] = [address_text(value.symbol, 0), str(value.imm)]
-            return self._reserved_call(guard_name(value.type), result, types, args)
+            return self._reserved_call(guard_name(value.type, value.flags), result, types, args)
         if op.traits & CHECKED:
             name, result = f"{op.name[:4]}.with.overflow.{suffix}", _checked_type(value)
         elif op is ops.ABS or op is ops.CTLZ or op is ops.CTTZ:  # `false`: no operand gives poison.

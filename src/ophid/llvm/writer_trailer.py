@@ -4,6 +4,7 @@ from typing import final
 
 from ophid.ir.effects import MEMORY, Heap
 from ophid.ir.graph import Edge
+from ophid.llvm.guards import HEADER_PREFIX
 from ophid.llvm.writer_syntax import quote
 
 
@@ -46,5 +47,6 @@ class Trailer:
         # A root of our own, so that LLVM assumes nothing between these tags and clang's.
         node = self._heap_types.get(heap) or self._node('!"ophid"')
         for heap in reversed(missing):
-            node = self._heap_types[heap] = self._node(f"!{quote(heap.name)}, {node}, i64 0")
+            name = HEADER_PREFIX + heap.name if heap.is_header else heap.name
+            node = self._heap_types[heap] = self._node(f"!{quote(name)}, {node}, i64 0")
         return node
