@@ -129,6 +129,15 @@ class Profile:
             return None
         return self.shadow.table.callee(self._words[record + records.CALLEE_HOLDER])
 
+    def nested_callee(self, site: int) -> CodeType | None:
+        """The code that a CALL has always run, if it is defined in here. Its closures may all be dead."""
+        record = self.shadow.callees[site]
+        if record and not self._words[record + records.CALLEE_STATE] & records.MANY_CALLEES:
+            for constant in self.bytecode.code.co_consts:
+                if type(constant) is CodeType and id(constant) == self._words[record + records.CALLEE_CODE]:
+                    return constant
+        return None
+
     def callee_varies(self, site: int) -> bool:
         """Whether a CALL has called more than one object."""
         record = self.shadow.callees[site]

@@ -40,7 +40,11 @@ def fast_load(b: Builder) -> list[Value] | None:
 
 
 def load(b: Builder) -> list[Value]:
-    return [b.take(b.open_call("PyObject_GetAttr", PTR, [b.frame.slots[-1], _name(b)]))]
+    owner = b.operands()[0]
+    found = b.take(b.open_call("PyObject_GetAttr", PTR, [owner.value, _name(b)]))
+    if owner.kinds == kinds.LIST:  # After `append = items.append`, feedback sees a new callee every time.
+        b.lookalikes[found.id] = getattr([], cast(str, b.instruction.value), None)
+    return [found]
 
 
 def store(b: Builder) -> list[Value]:

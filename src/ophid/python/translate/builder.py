@@ -66,6 +66,7 @@ class Builder:
         self.profile: Profile = frame.scope.profile
         self.instruction: Instruction = self.profile.bytecode.instructions[0]
         self.has_called_out = False  # Whether this instruction has made an open call.
+        self.lookalikes: dict[int, object] = {}  # By value: an object like the one that it will be.
         self._trunk = entry  # Where the instruction began: a check there holds for all that follows.
         self._state: Value | None = None
         self._objects: dict[int, Value] = {}

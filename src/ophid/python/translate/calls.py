@@ -5,7 +5,7 @@ A builtin may have a fast path. Anything else is left to `PyObject_Vectorcall`.
 
 from __future__ import annotations
 
-from types import FunctionType
+from types import BuiltinFunctionType, CellType, FunctionType, MethodDescriptorType
 from typing import Final, cast, final
 
 from ophid.ir.graph import Value
@@ -14,15 +14,16 @@ from ophid.ir.types import I64, PTR, REF, TUPLE
 from ophid.python import kinds
 from ophid.python.bytecode.opcodes import NULL_BELOW_CALLEE
 from ophid.python.bytecode.profile import Profile
-from ophid.python.cpython import fields, heaps
+from ophid.python.cpython import fields, heaps, layout, registry
 from ophid.python.cpython.fields import Field
+from ophid.python.cpython.memory import read_word
 from ophid.python.ops import OBJECT, OPEN_CALL
 from ophid.python.paths import entry as paths
 from ophid.python.translate.arguments import bind, spread, vectorcall
 from ophid.python.translate.builder import Builder, Declined, Operand
 from ophid.python.translate.exits import AWAIT
 from ophid.python.translate.forms import raw_kinds, raw_type
-from ophid.python.translate.frame import Frame, Scope
+from ophid.python.translate.frame import Frame, Scope, identity_of
 from ophid.python.translate.names import builtins_of, is_permanent
 from ophid.python.translate.routines import MAX_INLINED, result_guess
 from ophid.python.translate.unit import ACTIVATION, DEPTH, DirectCall, Routine
@@ -34,6 +35,7 @@ DIRECT_CALLS_STOP_AT: Final = 4_000
 MAX_CALLEE_SIZE: Final = 1_500
 MAX_COPIES: Final = 3  # Of one function, with different raw parameters.
 
+_ANOTHER: Final = "another function was called"
 _MARKER: Final = 0 if NULL_BELOW_CALLEE else 1  # The operand that is empty unless there is a `self`.
 
 
@@ -70,7 +72,17 @@ def _callee_and_arguments(b: Builder) -> tuple[Operand, list[Operand]]:
 
 
 def _likely(b: Builder, callee: Operand) -> object:
-    return callee.value.aux if callee.value.op is OBJECT else b.profile.callee(b.instruction.site)
+    """The callee, or one that runs the same code; or None."""
+    if callee.value.op is OBJECT:
+        return callee.value.aux
+    seen = b.profile.callee(b.instruction.site)
+    if seen is not None:
+        return seen
+    code = b.profile.nested_callee(b.instruction.site)
+    if code is None:
+        return b.lookalikes.get(identity_of(callee.value).id)
+    cells = tuple([CellType() for _ in code.co_freevars])
+    return FunctionType(code, b.frame.scope.sample.__globals__, None, None, cells)
 
 
 def _call_builtin(b: Builder) -> Value | None:
@@ -80,11 +92,31 @@ def _call_builtin(b: Builder) -> Value | None:
         return None
     if callee.value.op is OBJECT:
         return paths.call(b, likely, arguments)
-    if callee.kinds == kinds.METHOD or not is_permanent(likely):
-        return None
-    b.check(callee, kinds.OBJECT)
-    b.check_same(callee, likely, "another function was called")
-    return paths.call(b, likely, arguments)
+    if is_permanent(likely):
+        b.check(callee, kinds.OBJECT)
+        b.check_same(callee, likely, _ANOTHER)
+        return paths.call(b, likely, arguments)
+    return _call_bound(b, callee, likely, arguments) if type(likely) is BuiltinFunctionType else None
+
+
+def _call_bound(
+    b: Builder, callee: Operand, like: BuiltinFunctionType, arguments: list[Operand]
+) -> Value | None:
+    """A built-in method that is bound to any object counts as its descriptor, with that object first."""
+    e, definition = b.ir, read_word(id(like) + layout.BUILTIN_DEFINITION)
+    for base in type(like.__self__).__mro__:
+        method = vars(base).get(like.__name__)
+        if (
+            type(method) is MethodDescriptorType
+            and method.__objclass__ is base
+            and method.__get__(like.__self__) == like
+        ):
+            bound = b.address_of(b.check(callee, kinds.BUILTIN))
+            is_same = e.binary(EQ, fields.BUILTIN_DEFINITION.load(e, bound), b.fn.const(PTR, definition))
+            bound = b.guarded(bound, is_same, "callee's code", _ANOTHER)
+            owner = b.borrow(fields.BUILTIN_SELF.address(e, bound), heaps.IMMUTABLE)
+            return paths.call(b, method, [b.operand(owner, registry.kind_of(like.__self__)), *arguments])
+    return None
 
 
 def _call_anything(b: Builder) -> Value:
@@ -125,7 +157,7 @@ def _find_target(b: Builder) -> _Target | None:
 
 def _guard_field(b: Builder, function: Value, field: Field, expected: object) -> None:
     same = b.ir.binary(EQ, field.load(b.ir, b.address_of(function)), b.address_of(b.constant(expected)))
-    b.guard(same, "callee's code", "another function was called")
+    b.guard(same, "callee's code", _ANOTHER)
 
 
 def _should_inline(b: Builder, profile: Profile) -> bool:
