@@ -15,6 +15,8 @@ from ophid.python import kinds
 from ophid.python.cpython import api, heaps, layout, objects
 from ophid.python.cpython.native import Routines, begin_routine, fork, join
 
+ALLOCATION_RUNS_CODE: Final = layout.MINOR < 12  # Making a container may collect garbage at once.
+
 
 @final
 class Blueprint:
@@ -56,7 +58,7 @@ def _define_maker(blueprint: Blueprint, field_types: list[Type], module: Module)
 
 
 def _build_tuple(e: Emitter, items: list[Value]) -> Value:
-    effects = ANY_EFFECTS if layout.MINOR < 12 else heaps.ALLOCATES  # There, it may collect garbage.
+    effects = ANY_EFFECTS if ALLOCATION_RUNS_CODE else heaps.ALLOCATES
     made = api.call(e, "PyTuple_New", PTR, [e.fn.const(I64, len(items))], effects)
     failed = fork(e, objects.is_bound(e, made), True)
     for index, item in enumerate(items):

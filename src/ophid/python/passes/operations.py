@@ -7,6 +7,8 @@ Where a raw number is needed, as for an index or a float, `check` for INT64 or U
 
 from __future__ import annotations
 
+import operator as python
+from collections.abc import Callable
 from typing import Final, cast, final
 
 from ophid.ir.graph import Value
@@ -15,8 +17,9 @@ from ophid.python.translate.exits import Guess
 
 @final
 class Operator:
-    def __init__(self, symbol: str, function: str, wraps: bool) -> None:
+    def __init__(self, symbol: str, function: str, evaluate: Callable[..., int], wraps: bool) -> None:
         self.symbol = symbol
+        self.evaluate = evaluate
         self.function = function  # Of the C API, for big integers.
         self.wraps = wraps  # Whether the low bits of the result depend only on the low bits of the operands.
 
@@ -25,19 +28,18 @@ class Operator:
 
 
 # Negation is `0 - x`, and `~x` is `x ^ -1`.
-PLUS: Final = Operator("+", "PyNumber_Add", True)
-MINUS: Final = Operator("-", "PyNumber_Subtract", True)
-TIMES: Final = Operator("*", "PyNumber_Multiply", True)
-FLOOR_DIVIDE: Final = Operator("//", "PyNumber_FloorDivide", False)
-MODULO: Final = Operator("%", "PyNumber_Remainder", False)
-BIT_AND: Final = Operator("&", "PyNumber_And", True)
-BIT_OR: Final = Operator("|", "PyNumber_Or", True)
-BIT_XOR: Final = Operator("^", "PyNumber_Xor", True)
-SHIFT_LEFT: Final = Operator("<<", "PyNumber_Lshift", True)  # Only its left side.
-SHIFT_RIGHT: Final = Operator(">>", "PyNumber_Rshift", False)
-ABSOLUTE: Final = Operator(
-    "abs", "PyNumber_Absolute", False
-)  # It ignores its second operand: repeat the first.
+PLUS: Final = Operator("+", "PyNumber_Add", python.add, True)
+MINUS: Final = Operator("-", "PyNumber_Subtract", python.sub, True)
+TIMES: Final = Operator("*", "PyNumber_Multiply", python.mul, True)
+FLOOR_DIVIDE: Final = Operator("//", "PyNumber_FloorDivide", python.floordiv, False)
+MODULO: Final = Operator("%", "PyNumber_Remainder", python.mod, False)
+BIT_AND: Final = Operator("&", "PyNumber_And", python.and_, True)
+BIT_OR: Final = Operator("|", "PyNumber_Or", python.or_, True)
+BIT_XOR: Final = Operator("^", "PyNumber_Xor", python.xor, True)
+SHIFT_LEFT: Final = Operator("<<", "PyNumber_Lshift", python.lshift, True)  # Only its left side.
+SHIFT_RIGHT: Final = Operator(">>", "PyNumber_Rshift", python.rshift, False)
+# It ignores its second operand: repeat the first.
+ABSOLUTE: Final = Operator("abs", "PyNumber_Absolute", lambda number, _: abs(number), False)
 
 OPERATORS: Final = {
     each.symbol: each

@@ -1,11 +1,45 @@
-"""The passes that take a translated function down to core IR."""
+"""The passes that take a translated function down to core IR: which run, in what order, and why."""
+
+from __future__ import annotations
 
 from ophid.driver.options import Options
+from ophid.ir.cfg import remove_unreachable, split_edge
+from ophid.ir.dead_code import remove_dead_code
 from ophid.ir.function import Function
-from ophid.ir.symbols import Symbol
-from ophid.python.passes.recipes import Recipe
+from ophid.python.passes.aliases import merge_aliases
+from ophid.python.passes.boxing import place_boxes
+from ophid.python.passes.conversion import insert_conversions
+from ophid.python.passes.lowering import lower_to_core
+from ophid.python.passes.ownership import count_references, drop_idle_releases
+from ophid.python.passes.representation import choose_representations
+from ophid.python.passes.wrapping import plan_integers
+from ophid.python.runtime.recipes import ExitTable
 
 
-def lower_routine(fn: Function, handler: Symbol, recipes: list[Recipe], options: Options) -> None:
-    """Leave only core IR. Each guard calls `handler`, with the index of a recipe that is appended here."""
-    raise NotImplementedError
+def lower_routine(fn: Function, table: ExitTable, options: Options) -> None:
+    """Leave only core IR, and enter its exits in the table."""
+    fn.tally = options.tally
+    options.run("aliases", _tidy, fn)
+    options.run("wrapping", plan_integers, fn)  # Before inference: what wraps makes no guess about its range.
+    chosen = options.run("representations", choose_representations, fn)
+    options.run("conversions", lambda each: insert_conversions(each, chosen), fn)
+    options.run("boxes", lambda each: place_boxes(each, table), fn)
+    options.run("ownership", drop_idle_releases, fn)
+    options.run("dce", remove_dead_code, fn)  # The boxes that are left are real, and each use is a true one.
+    owned = options.run("ownership", count_references, fn)
+    if options.verify:
+        from ophid.python.passes.balance import check_balance
+
+        check_balance(fn, owned)
+    options.run("lowering", lambda each: lower_to_core(each, table), fn)
+
+
+def _tidy(fn: Function) -> None:
+    remove_unreachable(fn)
+    merge_aliases(fn)
+    remove_dead_code(fn)  # An unused `unbox` would demand all of an integer.
+    for block in fn.blocks.copy():  # Conversions and counts need a place on each edge.
+        if len(block.succs) > 1:
+            for edge in block.succs:
+                if len(edge.target.preds) > 1:
+                    split_edge(fn, edge)

@@ -9,8 +9,8 @@
 
 A *part* is an `int` that stands for an object of one recipe. Using it twice gives the same object twice.
 
-A recipe is its counts of steps, of literals and of the longest step's parts; the literals; and the steps, each an
-action, a count, and that many parts. The low bits of a part say what it indexes.
+A recipe is its counts of steps, of literals and of the longest step's parts; the literals; and the steps,
+each an action, a count, and that many parts. The low bits of a part say what it indexes.
 """
 
 from __future__ import annotations
@@ -70,8 +70,20 @@ class Recipe:
         self._most_parts = 1
         self._entry_parts: dict[int, int] = {}
 
+    def copy(self) -> Recipe:
+        """For another exit with the same frames."""
+        twin = Recipe(self._table)
+        twin.entries = self.entries.copy()
+        twin.can_be_forced = self.can_be_forced
+        twin._literals = self._literals.copy()
+        twin._steps = self._steps.copy()
+        twin._step_count = self._step_count
+        twin._most_parts = self._most_parts
+        twin._entry_parts = self._entry_parts.copy()
+        return twin
+
     def entry(self, pointer: Value) -> int:
-        """An object that is alive at the exit, or null for an empty slot. Any raw word is entered this way."""
+        """An object that is alive at the exit, or null for an empty slot. It also enters a raw field."""
         if pointer.op is CONST:
             return self._literal(pointer.imm)
         part = self._entry_parts.get(pointer.id)
@@ -122,7 +134,7 @@ class Recipe:
         self._step(AWAIT_CHAIN, [self.entry(pending)])
 
     def frame(self, position: Position, function: int, slots: list[int]) -> None:
-        """Innermost first. The slots are the locals and then the stack; the frame takes its own references."""
+        """Innermost first. The slots are the locals and then the stack; the frame takes its own counts."""
         if position.resume == THROW:
             self.can_be_forced = False
         place = self._table.place(position.profile, position.site, position.resume)

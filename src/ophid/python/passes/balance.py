@@ -1,0 +1,76 @@
+"""Checks that reference counts balance on every path. It shares no analysis with the pass that inserts them."""
+
+from ophid.ir.cfg import reverse_postorder
+from ophid.ir.function import Function
+from ophid.ir.graph import Edge, Value
+from ophid.ir.ops import CONST, FRAME_STATE, RET
+from ophid.ir.printer import show
+from ophid.ir.types import REF
+from ophid.python.ops import ADOPT, BOX, NEW, SHARE
+from ophid.python.passes.exits import exit_of, is_exit
+from ophid.python.passes.forms import DECREF, INCREF, origin_of
+
+
+def check_balance(fn: Function, owned: set[int]) -> None:
+    """`owned` numbers the values that are only safe to use while the code has a reference."""
+    at_top: dict[int, dict[int, int]] = {fn.entry.id: {}}
+    for block in reverse_postorder(fn):
+        counts = at_top[block.id].copy()
+        for value in block.instructions():
+            _step(fn, value, counts, owned)
+        for edge in block.succs:
+            arriving = _cross(fn, edge, counts.copy(), owned)
+            if at_top.setdefault(edge.target.id, arriving) != arriving:
+                raise _imbalance(fn, f"{edge} brings {arriving}, and another edge {at_top[edge.target.id]}")
+
+
+def _step(fn: Function, value: Value, counts: dict[int, int], owned: set[int]) -> None:
+    op = value.op
+    if op is FRAME_STATE:
+        return
+    for arg in value.args:
+        for operand in arg.args if arg.op is FRAME_STATE else [arg]:
+            number = origin_of(operand).id
+            if number in owned and number not in counts and op is not INCREF:
+                raise _imbalance(fn, f"{value} uses {operand} with no reference")
+    if op is ADOPT or op is BOX or op is NEW:
+        _change(fn, counts, value, 1)
+    elif op is INCREF:
+        _change(fn, counts, value.args[0], 1)
+    elif op is DECREF or op is SHARE:
+        _change(fn, counts, value.args[0], -1)
+    elif is_exit(value) or op is RET:
+        left = counts.copy()
+        for released in [] if op is RET else exit_of(value).released:
+            _change(fn, left, released, -1)
+        if left:
+            raise _imbalance(fn, f"{value} leaks {left}")
+
+
+def _cross(fn: Function, edge: Edge, counts: dict[int, int], owned: set[int]) -> dict[int, int]:
+    phis = [phi for phi in edge.target.phis if phi.type is REF]
+    for phi in phis:
+        arg = phi.args[edge.index]
+        if phi.id in owned:
+            _change(fn, counts, arg, -1)
+        elif origin_of(arg).id in owned:
+            raise _imbalance(fn, f"{phi} borrows {arg}, which may die first")
+    for phi in phis:
+        if phi.id in owned:
+            _change(fn, counts, phi, 1)
+    return counts
+
+
+def _change(fn: Function, counts: dict[int, int], value: Value, step: int) -> None:
+    origin = origin_of(value)
+    if origin.op is CONST:
+        return
+    count = counts[origin.id] = counts.get(origin.id, 0) + step
+    if count < 0:
+        raise _imbalance(fn, f"{value} loses a reference that it does not have")
+    if count == 0:
+        del counts[origin.id]
+
+
+def _imbalance(fn: Function, message: str) -> AssertionError:
+    return AssertionError(f"the reference counts of @{fn.name} do not balance: {message}\n{show(fn)}")

@@ -1,0 +1,168 @@
+"""Turns what is left of the Python-level operations into core IR, in which an object is a plain pointer."""
+
+from __future__ import annotations
+
+from typing import Final, cast, final
+
+from ophid.ir.cfg import reverse_postorder
+from ophid.ir.function import Function
+from ophid.ir.graph import LOOP_ENTRY, Value
+from ophid.ir.ops import ADDR, CALL, CONST, GUARD, LOAD, TRAP, UNREACHABLE
+from ophid.ir.signature import Param, Signature, scalar_shape
+from ophid.ir.types import PTR, REF, VOID
+from ophid.python import kinds
+from ophid.python.cpython import numbers, objects
+from ophid.python.cpython.native import fork
+from ophid.python.ops import (
+    ADDRESS_OF,
+    ADOPT,
+    BORROW,
+    BOX,
+    CHECK,
+    HAS_KINDS,
+    NEW,
+    OBJECT,
+    OPEN_CALL,
+    REFINE,
+    SHARE,
+    UNBOX,
+)
+from ophid.python.passes.blueprints import blueprint_of
+from ophid.python.passes.exits import exit_of
+from ophid.python.passes.forms import DECREF, INCREF, kinds_of
+from ophid.python.passes.rebuilding import Rebuilder
+from ophid.python.runtime.links import Links
+from ophid.python.runtime.recipes import ExitTable
+from ophid.python.translate.exits import Position
+
+SINGLETONS: Final = kinds.BOOL | kinds.NP_BOOL
+
+
+def lower_to_core(fn: Function, table: ExitTable) -> None:
+    _Lowering(fn, table).run()
+
+
+@final
+class _Lowering:
+    def __init__(self, fn: Function, table: ExitTable) -> None:
+        self.fn = fn
+        self.table = table
+        self.handler = table.handler(fn)
+        self.links = Links(table)
+        self.blocks = Rebuilder(fn)
+        self.ir = self.blocks.ir
+        self.known: dict[int, int] = {}  # By test: the kinds of its operand.
+
+    def run(self) -> None:
+        order = reverse_postorder(self.fn)
+        self.fn.signature = _with_pointers(self.fn.signature)
+        for param in self.fn.params:
+            self._retype(param)
+        for block in order:
+            for value in block.instructions():
+                if value.op is CHECK or value.op is HAS_KINDS:
+                    self.known[value.id] = kinds_of(value.args[0])
+        for block in order:
+            for phi in block.phis:
+                phi.imm = 0
+                self._retype(phi)
+            for value in self.blocks.open(block):
+                self.ir.loc = value.loc
+                self._retype(value)
+                self._lower(value)
+            self.blocks.close()
+
+    def _retype(self, value: Value) -> None:
+        if value.type is REF:
+            value.type = PTR
+        args = value.args
+        for index, arg in enumerate(args):
+            if arg.op is OBJECT:
+                self.table.kept.append(arg.aux)
+                args[index] = self.fn.const(PTR, id(arg.aux))
+            elif arg.op is CONST and arg.type is REF:
+                args[index] = self.fn.const(PTR, 0)
+
+    def _lower(self, value: Value) -> None:
+        op, ir = value.op, self.ir
+        if op is ADOPT or op is SHARE or op is ADDRESS_OF or op is REFINE:
+            value.replace_with(value.args[0])
+        elif op is HAS_KINDS:
+            value.replace_with(objects.has_kinds(ir, value.args[0], value.imm, self.known[value.id]))
+        elif op is UNBOX:
+            value.replace_with(numbers.unbox(ir, value.args[0], value.imm))
+        elif op is BOX:
+            box = numbers.box(ir, value.args[0], value.imm)
+            value.replace_with(box if value.imm & SINGLETONS else self._allocated(box))
+        elif op is NEW:
+            value.replace_with(self._allocated(blueprint_of(value).build(ir, value.args.copy())))
+        elif op is INCREF:
+            objects.incref(ir, value.args[0], value.imm & kinds.UNBOUND != 0)
+            value.delete()
+        elif op is DECREF:
+            objects.decref(ir, value.args[0], value.imm)
+            value.delete()
+        elif op is OPEN_CALL:
+            self._lower_open_call(value)
+        else:
+            if op is BORROW:
+                value.op, value.imm, value.align = LOAD, 0, PTR.size
+            elif op is CALL:
+                value.aux = _with_pointers(value.signature)
+            elif op is CHECK:
+                self._lower_check(value)
+            elif op is GUARD:
+                self._number_exit(value)
+            self.blocks.keep(value)
+
+    def _allocated(self, pointer: Value) -> Value:
+        """No state is at hand to raise from, so the process stops if there is no memory for a small object."""
+        ir = self.ir
+        failed = fork(ir, objects.is_bound(ir, pointer), True)
+        onward = ir.block
+        ir.enter(failed)
+        ir.emit(TRAP, VOID, [])
+        ir.emit(UNREACHABLE, VOID, [])
+        ir.enter(onward)
+        return pointer
+
+    def _lower_check(self, check: Value) -> None:
+        pointer = check.args[0]
+        check.set_arg(0, objects.has_kinds(self.ir, pointer, check.imm, self.known[check.id]))
+        check.add_arg(pointer)
+        check.op = GUARD
+        self._number_exit(check)
+
+    def _number_exit(self, guard: Value) -> None:
+        exit_ = exit_of(guard)
+        guard.aux, guard.imm = self.handler, self.table.add(exit_.guess, exit_.recipe)
+        if guard.flags & LOOP_ENTRY:
+            hoisted = exit_.guess.variant("hoisted", "a check that was moved ahead of this loop failed")
+            if hoisted.has_failed:
+                guard.flags &= ~LOOP_ENTRY
+            else:
+                self.table.add(hoisted, exit_.recipe)
+
+    def _lower_open_call(self, call: Value) -> None:
+        state, operands = call.args[0], call.args[1:]
+        positions = cast(list[Position], state.aux)
+        start = 0
+        for level, position in enumerate(positions):
+            end = start + 1 + position.local_count
+            charges = level == len(positions) - 1 and operands[0].op is not ADDR
+            self.links.link(self.ir, level, position, state.args[start], state.args[start + 1 : end], charges)
+            start = end
+        call.drop_args()
+        state.delete()
+        for operand in operands:
+            call.add_arg(operand)
+        call.op, call.aux = CALL, _with_pointers(call.signature)
+        self.blocks.keep(call)
+        self.links.unlink(self.ir, len(positions))
+
+
+def _with_pointers(signature: Signature) -> Signature:
+    if REF not in signature.param_types:
+        return signature
+    params = [Param(scalar_shape(PTR)) if REF in param.shape.scalars else param for param in signature.params]
+    return Signature(signature.result, params, signature.variadic, signature.fixed)

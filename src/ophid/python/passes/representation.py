@@ -1,0 +1,197 @@
+"""Representation inference (after V8's): which phis hold raw numbers in place of objects.
+
+    entry: edge_state %s; jump loop               entry: %n = check %a, %s    ; FLOAT, as seen at the loop
+    loop:  %x = phi [%a, entry], [box %y]   =>    loop:  %x = phi [%n, entry], [box %y]    ; to be unboxed
+
+It only chooses, and adds the guesses that the choice needs. `conversion.py` carries it out.
+"""
+
+from __future__ import annotations
+
+from typing import cast, final
+
+from ophid.analysis.loops import Loops
+from ophid.ir.dominators import Dominators
+from ophid.ir.function import Function
+from ophid.ir.graph import Edge, Value
+from ophid.ir.ops import FRAME_STATE, PHI
+from ophid.ir.types import REF, STATE
+from ophid.python import kinds
+from ophid.python.ops import (
+    BOX,
+    CHECK,
+    EDGE_STATE,
+    HAS_KINDS,
+    INT_ARITHMETIC,
+    INT_COMPARE,
+    NEW,
+    OBJECT,
+    REFINE,
+    RELEASE,
+    UNBOX,
+)
+from ophid.python.passes.forms import FLOATS, kinds_of, needs_no_object, origin_of, shown_values
+from ophid.python.passes.inference import Kinds, apply_kinds, infer_kinds
+from ophid.python.translate.exits import Guess
+
+
+@final
+class Representations:
+    def __init__(self) -> None:
+        self.unboxed: list[Value] = []  # Phis.
+        self.nan_exits: dict[int, list[Value]] = {}  # By `edge_state`: the phis whose input must be no NaN.
+
+
+def choose_representations(fn: Function) -> Representations:
+    chooser = _Chooser(fn)
+    lattice = infer_kinds(fn)
+    # A phi that feeds another often needs no check, once its own inputs have theirs.
+    for of_phis in (False, True):
+        if chooser.check_inputs(lattice, of_phis):
+            lattice = infer_kinds(fn)
+    apply_kinds(fn, lattice)
+    return chooser.choose()
+
+
+def edge_state_of(edge: Edge) -> Value | None:
+    marker = edge.source.terminator.prev
+    return marker if marker is not None and marker.op is EDGE_STATE else None
+
+
+def nan_guess(marker: Value) -> Guess:
+    return cast(Guess, marker.aux).variant("nan", "a NaN had to keep its identity")
+
+
+@final
+class _Chooser:
+    def __init__(self, fn: Function) -> None:
+        self.fn = fn
+        self.loops = Loops(fn, Dominators(fn))
+        self.shown = shown_values(fn)
+        phis = [phi for block in self.loops.order for phi in block.phis if phi.type is REF]
+        self.computed = _fed_by_arithmetic(phis)
+        # An object that only passes through on its way to a call is best left in its box.
+        self.candidates = [phi for phi in phis if phi.id in self.computed or not self._is_often_needed(phi)]
+        self.wanted = self._pool_demands()
+
+    def _object_uses(self, origin: Value) -> list[Value]:
+        """Those that need the object itself, under any of its names."""
+        uses = self.shown.get(origin.id, []).copy()
+        names = [origin]
+        while names:
+            for user in names.pop().users:
+                if user.op is CHECK or user.op is REFINE:
+                    names.append(user)
+                elif not _takes_raw(user):
+                    uses.append(user)
+        return uses
+
+    def _is_often_needed(self, phi: Value) -> bool:
+        depth = self.loops.depth(phi.block)
+        return any(self.loops.depth(use.block) >= depth for use in self._object_uses(phi))
+
+    def _pool_demands(self) -> dict[int, int]:
+        """The kinds to guess: those seen, or else those that its checks and the phis that it feeds expect."""
+        wanted = {phi.id: phi.imm for phi in self.candidates}
+        for phi in reversed(self.candidates):
+            if phi.imm == kinds.NOTHING and phi.id in self.computed:
+                for user in phi.users:
+                    if user.op is PHI:
+                        wanted[phi.id] |= wanted.get(user.id, kinds.NOTHING)
+                    elif user.op is CHECK and user.imm != kinds.OBJECT:
+                        wanted[phi.id] |= user.imm
+        return wanted
+
+    def check_inputs(self, lattice: Kinds, of_phis: bool) -> bool:
+        """Guess the kinds of the inputs that stand in the way of unboxing. Returns whether there were any."""
+        found = False
+        for phi in self.candidates:
+            wanted = self.wanted[phi.id]
+            if not needs_no_object(wanted) or not wanted & kinds.NUMBER or needs_no_object(lattice.of(phi)):
+                continue
+            for edge in phi.block.preds:
+                arg, marker = phi.args[edge.index], edge_state_of(edge)
+                if marker is None or (origin_of(arg).op is PHI) != of_phis:
+                    continue
+                if needs_no_object(lattice.of(arg) | wanted):
+                    continue
+                name = f"kinds {wanted}"
+                guess = cast(Guess, marker.aux).variant(name, "a variable had a type not seen so far")
+                if not guess.has_failed and self.fn.fire("checked_phi_input"):
+                    check = self.fn.insert(marker, CHECK, REF, [arg, marker.args[0]], wanted)
+                    check.aux = guess
+                    phi.set_arg(edge.index, check)
+                    found = True
+        return found
+
+    def choose(self) -> Representations:
+        chosen = Representations()
+        for phi in self.candidates:
+            if phi.op is not PHI or not needs_no_object(phi.imm):
+                continue
+            markers = self._edges_that_lose_nan(phi) if phi.imm & FLOATS else []
+            if any(nan_guess(marker).has_failed for marker in markers) or not self.fn.fire("unboxed_phi"):
+                continue
+            chosen.unboxed.append(phi)
+            for marker in markers:
+                self.fn.fire("deoptimizing_phi")
+                chosen.nan_exits.setdefault(marker.id, []).append(phi)
+        return chosen
+
+    def _edges_that_lose_nan(self, phi: Value) -> list[Value]:
+        """Containers find a NaN by identity alone, so one that has another holder may not get a second box."""
+        markers = []
+        for edge in phi.block.preds:
+            arg, marker = phi.args[edge.index], edge_state_of(edge)
+            if marker is not None and kinds_of(arg) & FLOATS and self._may_be_shared_nan(arg, marker.args[0]):
+                markers.append(marker)
+        return markers
+
+    def _may_be_shared_nan(self, value: Value, state: Value) -> bool:
+        origin = origin_of(value)
+        if origin.op is OBJECT:
+            return origin.aux != origin.aux
+        if origin.op is not BOX and (origin.op is not PHI or origin.id not in self.computed):
+            return True
+        if origin.op is PHI and not needs_no_object(origin.imm):
+            return True
+        return _holders(origin, state) > 1 or len(self._object_uses(origin)) > 0
+
+
+def _takes_raw(user: Value) -> bool:
+    op = user.op
+    if op is PHI or op is FRAME_STATE or op is RELEASE:
+        return True
+    return op is UNBOX or op is HAS_KINDS or op is INT_ARITHMETIC or op is INT_COMPARE
+
+
+def _fed_by_arithmetic(phis: list[Value]) -> set[int]:
+    """The numbers of the phis that a value with no box yet can reach."""
+    fed: set[int] = set()
+    pending = [phi for phi in phis if any(_is_computed(origin_of(arg)) for arg in phi.args)]
+    while pending:
+        value = pending.pop()
+        if value.id not in fed:
+            fed.add(value.id)
+            pending += [
+                user for user in value.users if user.op is PHI or user.op is CHECK or user.op is REFINE
+            ]
+    return fed
+
+
+def _is_computed(value: Value) -> bool:
+    return value.op is BOX or value.op is INT_ARITHMETIC
+
+
+def _holders(origin: Value, state: Value) -> int:
+    count = 0
+    pending = [state]
+    seen: set[int] = set()
+    while pending:
+        for arg in pending.pop().args:
+            if origin_of(arg) is origin:
+                count += 1
+            elif (arg.type is STATE or arg.op is NEW) and arg.id not in seen:
+                seen.add(arg.id)
+                pending.append(arg)
+    return count
