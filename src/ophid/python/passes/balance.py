@@ -1,4 +1,4 @@
-"""Checks that reference counts balance on every path. It shares no analysis with the pass that inserts them."""
+"""Checks that reference counts balance on every path. It shares no analysis with `ownership.py`."""
 
 from ophid.ir.cfg import reverse_postorder
 from ophid.ir.function import Function

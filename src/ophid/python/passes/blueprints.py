@@ -22,8 +22,9 @@ ALLOCATION_RUNS_CODE: Final = layout.MINOR < 12  # Making a container may collec
 class Blueprint:
     """There is one for each sort of object, for the life of the process.
 
-    A field is a `ref` or a raw value. `build` emits core IR that makes the object from the fields, of which the
-    objects are borrowed `ptr`s. It gives a new reference, or null if there is no memory, and may branch.
+    A field is a `ref` or a raw value. `build` emits core IR that makes the object from the fields, of which
+    the objects are borrowed `ptr`s. It gives a new reference, or null if there is no memory.
+    It may branch.
     """
 
     def __init__(self, name: str, kinds_: int, build: Callable[[Emitter, list[Value]], Value]) -> None:

@@ -1,4 +1,4 @@
-"""Flattens a state: to the raw values and objects under it, and a recipe that rebuilds its frames from them."""
+"""Flattens a state: to the raw values and objects under it, and a recipe for its frames."""
 
 from __future__ import annotations
 

@@ -1,7 +1,7 @@
 """The forms in which a Python value can be held, and the operations that exist only among these passes.
 
-A *virtual* value has no object yet: a `box`, a `new`, a `choice` or a `wrapped`. Once kinds are inferred, they
-are in the `imm` of every instruction that gives a `ref`.
+A *virtual* value has no object yet: a `box`, a `new`, a `choice` or a `wrapped`. Once kinds are inferred,
+they are in the `imm` of every instruction that gives a `ref`.
 """
 
 from typing import Final

@@ -12,7 +12,7 @@ from __future__ import annotations
 from typing import Final, final
 
 from ophid.analysis.dataflow import Flow, Lattice
-from ophid.ir.cfg import keep_only, remove_unreachable, split_after
+from ophid.ir.cfg import keep_only, remove_unreachable, reverse_postorder, split_after
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Edge, Value
 from ophid.ir.ops import BR, CONST, GUARD, PARAM, UNREACHABLE
@@ -115,7 +115,7 @@ def infer_kinds(fn: Function) -> Kinds:
 def apply_kinds(fn: Function, lattice: Kinds) -> None:
     """Record the kinds in `imm`, and remove the tests that they decide, with the code that cannot run."""
     proved = []
-    for block in fn.blocks.copy():
+    for block in reverse_postorder(fn):
         for phi in block.phis:
             if phi.type is REF:
                 phi.imm = lattice.facts[phi.id]

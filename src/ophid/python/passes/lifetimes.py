@@ -130,7 +130,7 @@ def _is_permanent(value: Value) -> bool:
             value = value.args[2]
         elif op is PTRADD or op is ADDRESS_OF or _renames(value):
             value = value.args[0]
-        elif (op is BORROW or op is LOAD) and value.effects is heaps.IMMUTABLE.read:
+        elif (op is BORROW or op is LOAD) and heaps.IMMUTABLE.contains(value.effects.reads[0]):
             value = value.args[0]
         else:
             return False

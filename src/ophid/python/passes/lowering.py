@@ -116,7 +116,7 @@ class _Lowering:
             self.blocks.keep(value)
 
     def _allocated(self, pointer: Value) -> Value:
-        """No state is at hand to raise from, so the process stops if there is no memory for a small object."""
+        """No state is at hand to raise from, so the process stops if a small object finds no memory."""
         ir = self.ir
         failed = fork(ir, objects.is_bound(ir, pointer), True)
         onward = ir.block

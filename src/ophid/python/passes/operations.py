@@ -1,7 +1,7 @@
 """What an `int_arithmetic` computes, and what was seen of it.
 
-Operands must be known to be `int`, of any range, and the result is one too. Check no more than that: which ranges
-are guessed is decided here, and a narrower check on `x * K` would keep `(x * K) & MASK` from wrapping.
+Operands must be known to be `int`, of any range, and the result is one too. Check no more than that: the
+passes guess the ranges, and a narrower check on `x * K` would keep `(x * K) & MASK` from wrapping.
 Where a raw number is needed, as for an index or a float, `check` for INT64 or UINT64 and then `unbox`.
 """
 
@@ -61,10 +61,10 @@ OPERATORS: Final = {
 
 @final
 class IntOperation:
-    """One for each instruction. It never declines: it raises what CPython would, and falls back on big integers.
+    """It never declines: it raises what CPython would, and falls back on big integers.
 
-    `left`, `right` and `result` are the kinds that were seen, or NOTHING. `site` is any guess of the instruction;
-    those that are made are its variants.
+    `left`, `right` and `result` are the kinds that were seen, or NOTHING. `site` is any guess of the
+    instruction; those that are made are its variants.
     """
 
     def __init__(self, operator: Operator, left: int, right: int, result: int, site: Guess) -> None:

@@ -21,7 +21,7 @@ class RawValues:
         self.known: dict[int, Value] = {}  # By a `ref`: its raw number, which is there wherever it is.
 
     def raw(self, value: Value, wanted: int) -> Value:
-        """The value is known to be of these kinds, or else the result is junk. A big integer gives its low bits."""
+        """It is junk unless the value is of these kinds. A big integer gives its low bits."""
         name = value
         while name.id not in self.known and (name.op is CHECK or name.op is REFINE):
             name = name.args[0]

@@ -139,7 +139,7 @@ class _Chooser:
         return chosen
 
     def _edges_that_lose_nan(self, phi: Value) -> list[Value]:
-        """Containers find a NaN by identity alone, so one that has another holder may not get a second box."""
+        """Containers find a NaN by identity alone, so one with another holder may not get a second box."""
         markers = []
         for edge in phi.block.preds:
             arg, marker = phi.args[edge.index], edge_state_of(edge)

@@ -1,7 +1,7 @@
 """Unsigned and wrapped integers (after V8's uint32 analysis): how each `int_arithmetic` is to be computed.
 
-Backward, it finds how many low bits of each result are demanded. If they fit a word, the operation wraps, with no
-check for overflow, and only an exit ever works out its whole value:
+Backward, it finds how many low bits of each result are demanded. If they fit a word, the operation wraps,
+with no check for overflow, and only an exit ever works out its whole value:
 
     %p = %h * K          ; 64 bits demanded         %low = mul %h, K
     %n = %p & MASK64                          =>    %p = wrapped %low, %h, K
@@ -49,7 +49,7 @@ MAX_FOLDED_BITS: Final = 256
 
 @final
 class Plan:
-    """It takes the place of the `IntOperation`. The kinds are guesses, to be guarded unless they are proved."""
+    """It replaces the `IntOperation`. The kinds are guesses, to be guarded unless they are proved."""
 
     def __init__(self, operator: Operator, guess: Guess) -> None:
         self.operator = operator
