@@ -40,7 +40,7 @@ def jit(target: object = _NO_TARGET, /, *, threshold: int | None = None) -> obje
 
 
 def script_function(code: CodeType, namespace: dict[str, Any]) -> Callable[[], object]:
-    """Calling it is like `exec(code, namespace)`, but hot loops are compiled, and what it defines is marked."""
+    """Calling it is like `exec(code, namespace)`, with its loops and all that it defines marked."""
     namespace.setdefault("__builtins__", __builtins__)
     return jit(FunctionType(code, namespace))
 

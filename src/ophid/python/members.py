@@ -1,4 +1,4 @@
-"""The Python functions that something stands for: itself, what it wraps, or the members of a class or module."""
+"""The Python functions that something stands for: itself, what it wraps, or its members."""
 
 from functools import cached_property, partial, partialmethod
 from types import FunctionType, MethodType, ModuleType

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from types import CellType, FrameType, MethodType
 
-from ophid.python.cpython import layout
+from ophid.python.cpython import layout, monitoring
 from ophid.python.cpython.memory import read_byte, read_int32, read_word, symbol_address, thread_state
 
 Checks = Iterator[bool]
@@ -27,7 +27,10 @@ def find_mismatch() -> str:
     ]:
         if not all(checks):
             return part
-    return _check_running(object())
+    part = _check_running(object())
+    if not part and monitoring.HAS_MONITORING and monitoring.tool_names_offset() == layout.ABSENT:
+        return "monitoring tools"
+    return part
 
 
 def is_main_interpreter() -> bool:

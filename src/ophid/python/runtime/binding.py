@@ -1,4 +1,4 @@
-"""Binds the arguments of a call to parameters, natively. CPython gets any call that is wrong, and says why."""
+"""Binds arguments to parameters, natively. CPython gets any call that is wrong, and says why."""
 
 from array import array
 from types import CodeType

@@ -1,11 +1,11 @@
 """How compiled functions are called, and the conditions that they guard in order to be good citizens.
 
-Each is `{ptr pending, result} f(ptr activation, i64 depth, function, ...)`. `depth` counts the compiled frames
+Each is `{ptr pending, result} f(ptr activation, i64 depth, function, ...)`. `depth` counts the frames
 between it and the driver: a direct call passes its own `depth` plus its frames, inlined ones included.
 
-A root goes on with `ptr slots`, and its result is a `ptr` that carries a reference. At the top of a function the
-slots are its parameters, borrowed. At a loop's header they are the locals and then the stack, each null or
-carrying a reference, which the root takes over.
+A root goes on with `ptr slots`, and its result is a `ptr` that carries a reference. At a function's top
+the slots are its parameters, borrowed. At a loop's header they are the locals and then the stack, each null
+or carrying a reference, which the root takes over.
 """
 
 from typing import Final

@@ -86,7 +86,7 @@ def _enter(w: Writer, function: Value, arguments: Value, flagged_count: Value, n
 
 
 def _ready_tier(w: Writer, function: Value) -> Value:
-    """A new reference, or null if it has no shadow. Python sees to a first call, and to a changed function."""
+    """A new reference, or null if it has no shadow. Python sees to a first call, or a changed function."""
     tier, has_asked = w.variable(w.null), w.variable(0)
     with w.repeat():
         mark = w.get(function, _FUNCTION_DICT)

@@ -90,7 +90,7 @@ def _fetch(w: Writer, exception: Value) -> None:
 
 
 def _make(w: Writer, action: Value, parts: Value, count: Value, exception: Value) -> Value:
-    """Long multiplication looks for signals, so it may raise once. The driver then throws that at the frame."""
+    """Long multiplication looks for signals, so it may raise once. The driver throws that at the frame."""
     result = w.variable(w.call("try_to_make", action, parts, count))
     with w.unless(result.get()):
         w.call("release_all", exception, _EXCEPTION_WORDS)

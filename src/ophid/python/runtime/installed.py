@@ -59,7 +59,7 @@ class Installed:
         self.table.header[s.index_of(s.ENTRY)] = self._compiled.root
 
     def review(self, entries: int) -> int:
-        """Once an exit is hot. `entries` counts the unit's runs. The guesses to blame are marked as failed."""
+        """Once an exit is hot. `entries` counts the unit's runs. It marks the guilty guesses as failed."""
         guesses, unit = self.table.guesses, self._compiled.unit
         recent = [self._get(number, s.TAKEN) - taken for number, taken in enumerate(self._reviewed)]
         recent_entries, self._reviewed_entries = entries - self._reviewed_entries, entries

@@ -20,7 +20,7 @@ class Links:
         | header | the frame, with its own references to the locals | the locals as they were given |
 
     If the call keeps a frame, the runtime moves it to the heap, `checks.is_undisturbed` fails, and the driver
-    gives the frame object and the locals, as they may have been rewritten, to the frame that the next exit makes.
+    gives the frame object and the locals, which may have been rewritten, to the next exit's frame.
     """
 
     def __init__(self, table: ExitTable) -> None:

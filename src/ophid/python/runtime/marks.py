@@ -86,11 +86,6 @@ def tier_of(function: FunctionType) -> Tier | None:
     return _tiers.get((id(function.__code__), id(function.__globals__)))
 
 
-def profile_of(function: FunctionType) -> Profile | None:
-    tier = tier_of(function)
-    return None if tier is None else tier.profile
-
-
 def _own_tier(function: FunctionType) -> Tier | None:
     attributes = function.__dict__
     return attributes.tier if type(attributes) is Mark else None
@@ -169,7 +164,7 @@ def knock(function: FunctionType, tier: Tier, site: int) -> None:
         return
     try:
         _busy_threads.add(get_ident())
-        tier.respond(function, site, _recruit, profile_of)
+        tier.respond(function, site, _recruit, tier_of)
     finally:
         _busy_threads.discard(get_ident())
         lock.release()

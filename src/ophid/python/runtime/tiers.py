@@ -24,6 +24,8 @@ from ophid.python.translate.exits import RUN
 if TYPE_CHECKING:
     from ophid.python.runtime.installed import Installed
 
+Finder = Callable[[FunctionType], "Tier | None"]
+
 TOP: Final = BEFORE_PROLOGUE
 
 MOST_RECOMPILES: Final = 12
@@ -104,17 +106,13 @@ class Tier(_Native):
         self.words[s.index_of(s.ORIGINAL)] = id(self.code)
 
     def respond(
-        self,
-        function: FunctionType,
-        site: int,
-        recruit: Callable[[Tier], bool],
-        profile_of: Callable[[FunctionType], Profile | None],
+        self, function: FunctionType, site: int, recruit: Callable[[Tier], bool], tier_of: Finder
     ) -> None:
         try:
             if site in self.units:
                 self._review(site)
             elif self._is_warm(site, recruit(self)):
-                self._compile(function, site, profile_of)
+                self._compile(function, site, tier_of)
         except Exception as error:
             self._close(site, describe_failure(error, self.code))
 
@@ -151,21 +149,30 @@ class Tier(_Native):
         self.wait(site, passes)
         return False
 
-    def _compile(
-        self, function: FunctionType, site: int, profile_of: Callable[[FunctionType], Profile | None]
-    ) -> None:
+    def _compile(self, function: FunctionType, site: int, tier_of: Finder) -> None:
         from ophid.python.compiler import compile_unit
         from ophid.python.runtime.installed import Installed
 
+        callees: dict[Profile | None, Tier] = {}
+
+        def profile_of(callee: FunctionType) -> Profile | None:
+            tier = tier_of(callee)
+            if tier is not None and tier is not self:
+                callees[tier.profile] = tier
+            return None if tier is None else tier.profile
+
         assert self.profile is not None
+        compiled = compile_unit(self.profile, function, site, profile_of)
         hot = min(_HOT_EXIT, max(2, self.threshold)) << self._recompiles // 2
-        unit = self.units[site] = Installed(compile_unit(self.profile, function, site, profile_of), hot)
+        unit = self.units[site] = Installed(compiled, hot)
         self._set(site, s.GATE_OWNER, id(unit))
         self._set(site, s.GATE_UNIT, s.address_of(unit.table.header))
         self.wait(site, 0)
         self._cool()
         self.compiles.append(self._note(site, "compiled" if site == TOP else "compiled from this loop on"))
         self.notes += unit.left_out
+        for callee in [callees[profile] for profile in compiled.unit.profiles if profile in callees]:
+            callee.compiles.append(callee._note(TOP, f"compiled as a part of {self.code.co_qualname}"))
 
     def _review(self, site: int) -> None:
         from ophid.python.runtime.installed import GIVE_UP, GO_ON
