@@ -17,11 +17,10 @@ MIN_STEPS: Final = 8
 
 
 @final
-class _Walk:
-    def __init__(self, place: Place, start: Access, clobber: Access) -> None:
+class _Walks:
+    def __init__(self, place: Place) -> None:
         self.place = place
-        self.start = start
-        self.clobber = clobber
+        self.clobbers: dict[int, Access] = {}  # By a state on the way there.
 
 
 @final
@@ -34,7 +33,7 @@ class Clobbers:
         self.dominators = dominators
         self._budget = SPARE_STEPS + STEPS_PER_ACCESS * self.memory.access_count
         self._steps_left = 0
-        self._last_walks: dict[int, _Walk] = {}  # By address.
+        self._walks: dict[int, _Walks] = {}  # By address.
         self._seen = [0] * self.memory.access_count
         self._search = 0
 
@@ -46,15 +45,16 @@ class Clobbers:
 
         It is a def that may write the place, a phi with such a def on some path, or the entry.
         """
-        key = place.key
-        last = self._last_walks.get(key)
-        if last is not None and not (last.place.is_same(place) and last.place.heap is place.heap):
-            last = None
+        walks = self._walks.get(place.key)
+        if walks is None or walks.place.size != place.size or walks.place.heap is not place.heap:
+            walks = self._walks[place.key] = _Walks(place)
         allowed = self._steps_left = MAX_STEPS if self._budget > 0 else MIN_STEPS
+        passed = [start]
         state = start
         while state.kind != ENTRY and self._steps_left > 0:
-            if last is not None and state is last.start:
-                state = current(last.clobber)
+            known = walks.clobbers.get(state.id)
+            if known is not None:
+                state = current(known)
                 break
             self._steps_left -= 1
             if state.kind == DEF:
@@ -63,12 +63,14 @@ class Clobbers:
                     break
                 state = state.previous
             else:
+                passed.append(state)
                 before = self.memory.leaving(self.dominators.parent(state.block))
                 if not self._is_untouched(place, before, state):
                     break
                 state = before
         self._budget -= allowed - self._steps_left
-        self._last_walks[key] = _Walk(place, start, state)
+        for each in passed:
+            walks.clobbers[each.id] = state
         return state
 
     def _is_untouched(self, place: Place, before: Access, phi: Access) -> bool:

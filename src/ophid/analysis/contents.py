@@ -42,6 +42,11 @@ class Contents:
         address = self._addresses.get(place.key)
         return 0 if address is None else address.accesses
 
+    def loads_since(self, place: Place, clobber: Access) -> int:
+        """How many of the loads that `loaded` tries have this clobber."""
+        address = self._addresses.get(place.key)
+        return 0 if address is None else address.clobbers[-MAX_RIVALS:].count(clobber)
+
     def loaded(self, place: Place, type_: Type, clobber: Access, block: Block) -> Value | None:
         """A load that has been added, in `block` or above, and that has read `place` since `clobber`."""
         address = self._addresses.get(place.key)

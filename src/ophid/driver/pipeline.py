@@ -53,7 +53,6 @@ def pipeline(inliner: Inliner) -> tuple[Pass, ...]:
         Pass("dce", remove_dead_code),  # Before cfg: blocks look emptier.
         Pass("cfg", control_flow.clean_cfg),
         Pass("loads", loads.eliminate_loads),  # After simplify and cfg: equal addresses are one value by now.
-        Pass("simplify", simplify.simplify, after="loads"),
         Pass("guards", hoist.hoist_with_guards),  # Before rotate, which moves the polls.
         Pass("diamonds", convert_diamonds),  # After cfg: a branch that can be threaded beats a select.
         Pass("cfg", control_flow.clean_cfg, after="diamonds"),
@@ -62,8 +61,10 @@ def pipeline(inliner: Inliner) -> tuple[Pass, ...]:
         Pass("unroll", unroll_loops),  # After rotate and phis, which leave the counter in plain sight.
         Pass("slots", slots.promote_slots, after="unroll"),
         Pass("phis", phis.clean_phis, after="unroll"),
-        Pass("simplify", simplify.simplify, after="slots inline cfg diamonds rotate phis unroll"),
-        Pass("loads", loads.eliminate_loads, after="simplify"),  # A rotated loop's loads are sure to run.
+        Pass("simplify", simplify.simplify, after="slots inline cfg loads diamonds rotate phis unroll"),
+        Pass(
+            "loads", loads.eliminate_loads, after="rotate unroll"
+        ),  # A rotated loop's loads are sure to run.
         Pass("cells", promote_cells),
         Pass("stores", stores.eliminate_stores),  # After loads, which takes their readers away.
         Pass("simplify", simplify.simplify, after="loads cells"),

@@ -12,13 +12,13 @@ translated through the phis on the way, so what a trip stores to `a[i + 1]` reac
 from typing import Final, final
 
 from ophid.analysis.contents import Contents
-from ophid.analysis.memory_ssa import MERGE
+from ophid.analysis.memory_ssa import MERGE, Access
 from ophid.analysis.memory_updater import insert_use, memory_of, remove
 from ophid.analysis.places import Place
 from ophid.analysis.progress import surely_reaches
 from ophid.ir.cfg import split_edge
 from ophid.ir.function import Function
-from ophid.ir.graph import NOWHERE, Block, Edge, Value
+from ophid.ir.graph import Block, Edge, Value
 from ophid.ir.ops import PHI
 from ophid.ir.ssa import SSAUpdater
 from ophid.opt.edge_copies import copy_along, pure_operands
@@ -44,10 +44,9 @@ def merge_loads(fn: Function, contents: Contents, loads: list[Value]) -> None:
     for plan in plans:
         load = plan.load
         updater = SSAUpdater(fn, load.type, load.name, load.loc)
-        for index, block in enumerate(plan.blocks):
-            value = plan.values[index]
-            if value is not None:
-                updater.define(block, value)
+        for step in plan.steps:
+            if step.value is not None:
+                updater.define(step.block, step.value)
         if plan.missing >= 0:
             edge = plan.merge.preds[plan.missing]
             reload = fn.copy_of(load, [copy_along(fn, load.args[0], plan.address, edge)])
@@ -72,16 +71,17 @@ def replace_loads(loads: list[Value], results: dict[int, Value]) -> None:
 def _plan_for(contents: Contents, load: Value) -> "_Plan | None":
     dominators = contents.clobbers.dominators
     place = contents.clobbers.aliases.places.of(load)
-    if contents.accesses(place) < 2 and not any(leaf.op is PHI for leaf in place.stem.leaves):
+    has_phi = _has_phi(place)
+    if contents.accesses(place) < 2 and not has_phi:
         return None
     clobber = contents.clobbers.of(load)
-    merge = NOWHERE
     if clobber.kind == MERGE and place.stem.is_known_at(clobber.block, dominators):
-        merge = clobber.block
-        plan = _Plan(contents, load, place, merge)
+        plan = _Plan(contents, load, place, clobber, clobber.block)
         if plan.search():
             return plan
-    # Loads on the way from there, or from a def, may still answer at the nearest merge.
+    # Other loads on the way from the clobber, or other names of the place, may answer at the nearest merge.
+    if not has_phi and contents.loads_since(place, clobber) < 2:
+        return None
     nearest = load.block
     for _ in range(MAX_BLOCKS):
         if nearest is clobber.block or not nearest.preds:
@@ -89,25 +89,38 @@ def _plan_for(contents: Contents, load: Value) -> "_Plan | None":
         if len(nearest.preds) > 1:
             if not place.stem.is_known_at(nearest, dominators):
                 break
-            plan = _Plan(contents, load, place, nearest)
+            plan = _Plan(contents, load, place, clobber, nearest)
             return plan if plan.search() else None
         nearest = nearest.preds[0].source
     return None
+
+
+def _has_phi(place: Place) -> bool:
+    return any(leaf.op is PHI for leaf in place.stem.leaves)
+
+
+@final
+class _Step:
+    """What the place is called at the end of a block, what last wrote it, and its value if that is known."""
+
+    def __init__(self, block: Block, place: Place, clobber: Access, value: Value | None) -> None:
+        self.block = block
+        self.place = place
+        self.clobber = clobber
+        self.value = value
 
 
 @final
 class _Plan:
     """The load reads what `place` holds at the top of `merge`."""
 
-    def __init__(self, contents: Contents, load: Value, place: Place, merge: Block) -> None:
+    def __init__(self, contents: Contents, load: Value, place: Place, clobber: Access, merge: Block) -> None:
         self.contents = contents
+        self.dominators = contents.clobbers.dominators
         self.load = load
-        self.place = place
         self.merge = merge
-        # The blocks on the way up, what the place is called at the end of each, and its value if known there.
-        self.blocks: list[Block] = []
-        self.places: list[Place] = []
-        self.values: list[Value | None] = []
+        self.start = _Step(merge, place, clobber, None)
+        self.steps: list[_Step] = []  # The blocks on the way up.
         self.missing = -1  # The index of the edge that needs a load,
         self.address: list[Value] = []  # and what it needs for the address.
 
@@ -115,16 +128,21 @@ class _Plan:
         if len(self.merge.preds) > MAX_BLOCKS:
             return False
         for edge in self.merge.preds:
-            count = len(self.blocks)
+            count = len(self.steps)
             if not self._search_edge(edge):
-                if self.missing >= 0 or self.contents.clobbers.dominators.dominates(self.merge, edge.source):
-                    return False  # A load on a back edge would run as often as this one does.
+                # A load on a back edge would run as often as this one does.
+                if (
+                    self.missing >= 0
+                    or self.dominators.dominates(self.merge, edge.source)
+                    or not self._can_move()
+                ):
+                    return False
                 self.missing = edge.index
-                del self.blocks[count:], self.places[count:], self.values[count:]
-        return self.missing < 0 or self._can_move()
+                del self.steps[count:]
+        return True
 
     def _can_move(self) -> bool:
-        address = pure_operands(self.load.args[0], self.merge, self.contents.clobbers.dominators, MAX_ADDRESS)
+        address = pure_operands(self.load.args[0], self.merge, self.dominators, MAX_ADDRESS)
         if address is None or not surely_reaches(self.merge, self.load):
             return False
         self.address = address
@@ -132,44 +150,45 @@ class _Plan:
 
     def _search_edge(self, first: Edge) -> bool:
         """Whether every path that ends in `first` has the value."""
-        done = len(self.blocks)
-        if not self._visit(first, self.place):
+        done = len(self.steps)
+        if not self._visit(first, self.start):
             return False
-        while done < len(self.blocks):
-            block, place = self.blocks[done], self.places[done]
-            if self.values[done] is None:
-                if block is self.merge:
-                    if not place.is_same(self.place):
-                        return False
-                else:
-                    for edge in block.preds:
-                        if not self._visit(edge, place):
-                            return False
+        while done < len(self.steps):
+            step = self.steps[done]
             done += 1
+            if step.value is None and step.block is self.merge:
+                if not step.place.is_same(self.start.place):
+                    return False
+            elif step.value is None:
+                for edge in step.block.preds:
+                    if not self._visit(edge, step):
+                        return False
         return True
 
-    def _visit(self, edge: Edge, below: Place) -> bool:
+    def _visit(self, edge: Edge, below: _Step) -> bool:
         contents, block, type_ = self.contents, edge.source, self.load.type
         clobbers = contents.clobbers
-        place = clobbers.aliases.places.along(below, edge)
-        if block in self.blocks:
-            return self.places[self.blocks.index(block)].is_same(place)
-        others = contents.accesses(place) - (1 if place.is_same(self.place) else 0)
-        if len(self.blocks) >= MAX_BLOCKS or (others == 0 and not self._is_own_trip(place, block)):
+        place = clobbers.aliases.places.along(below.place, edge)
+        for step in self.steps:
+            if step.block is block:
+                return step.place.is_same(place)
+        if len(self.steps) >= MAX_BLOCKS or contents.accesses(place) == 0:
             return False
-        clobber = clobbers.above(place, clobbers.memory.leaving(block))
+        clobber = below.clobber
+        if place is not below.place or clobber.block is edge.target:
+            clobber = clobbers.above(place, clobbers.memory.leaving(block))
         value = contents.stored(place, type_, clobber)
         if value is None:
             value = contents.loaded(place, type_, clobber, block)
-        if value is None:
-            is_written_here = clobber.block is block and clobber.kind != MERGE
-            if is_written_here or not block.preds or not place.stem.is_known_at(block, clobbers.dominators):
-                return False
-        self.blocks.append(block)
-        self.places.append(place)
-        self.values.append(value)
+        if value is None and not self._may_know_above(block, place, clobber):
+            return False
+        self.steps.append(_Step(block, place, clobber, value))
         return True
 
-    def _is_own_trip(self, place: Place, block: Block) -> bool:
-        """Whether the load itself, on the trip before, may have the value at the end of `block`."""
-        return place.is_same(self.place) and self.contents.clobbers.dominators.dominates(self.merge, block)
+    def _may_know_above(self, block: Block, place: Place, clobber: Access) -> bool:
+        if not block.preds or not place.stem.is_known_at(block, self.dominators):
+            return False
+        if clobber.kind == MERGE:
+            return True
+        others = self.contents.loads_since(place, clobber) - (1 if clobber is self.start.clobber else 0)
+        return clobber.block is not block and others > 0
