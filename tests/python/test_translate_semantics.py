@@ -1,0 +1,299 @@
+"""What the translator must get right beyond values: frames, lifetimes, and guesses that stop holding."""
+
+import sys
+import textwrap
+import traceback
+
+import pytest
+
+import ophid
+
+
+def run_both(source):
+    """`scenario` must give the same with and without the JIT, which must have compiled something."""
+    marked, results = [], []
+
+    def jit(function):
+        marked.append(ophid.jit(threshold=20)(function))
+        return marked[-1]
+
+    for decorator in (lambda function: function, jit):
+        namespace = {"jit": decorator, "attempt": attempt, "Noisy": Noisy, "sys": sys, "__name__": "scenario"}
+        exec(compile(textwrap.dedent(source), "<scenario>", "exec"), namespace)
+        results.append(repr(namespace["scenario"]()))
+    assert results[1] == results[0]
+    reports = [ophid.explain(function) for function in marked]
+    assert any(report.compiles for report in reports)
+    return reports
+
+
+def attempt(function, *args):
+    try:
+        return function(*args)
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)[1:]
+        return repr(error), [(frame.name, frame.lineno, frame.colno) for frame in frames]
+
+
+class Noisy:
+    def __init__(self, log, name):
+        self.log, self.name = log, name
+
+    def __del__(self):
+        self.log.append(self.name)
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "a, b = item",
+        "a, *b = item",
+        "[0, *item]",
+        "max(*item)",
+        "dict(a=1, **{k: 0 for k in item})",
+        "{item, 1}",
+        "'{}'.format(*item)",
+        "f'{item:>4}'",
+        "item[1]",
+        "item.upper()",
+        "del item.missing",
+        "with item: pass",
+        "for _ in item: pass",
+    ],
+)
+def test_errors_of_generic_forms(statement):
+    run_both(f"""
+        class Anything(str):
+            def __enter__(self): pass
+            def __exit__(self, *details): pass
+            def __delattr__(self, name): pass
+
+        def broken():
+            yield sys._getframe(1).f_code.co_name
+            raise KeyError(sys._getframe(1).f_lineno)
+
+        @jit
+        def work(items):
+            for item in items:
+                {statement}
+            return "done"
+
+        def scenario():
+            usual = [Anything("xy")] * 200
+            return [attempt(work, usual + [odd]) for odd in (usual[0], usual[0], None, "a", [], broken())]
+    """)
+
+
+def test_objects_die_in_order():
+    run_both("""
+        def consume(thing, log):
+            spare = Noisy(log, "spare")
+            other = Noisy(log, "other")
+            thing = None
+            log.append("consumed")
+
+        @jit
+        def work(n):
+            log = []
+            for i in range(n):
+                kept = Noisy(log, i)
+                alias = kept
+                kept = None
+                log.append("aliased")
+                pair = (Noisy(log, "first"), Noisy(log, "second"))
+                del alias
+                Noisy(log, "dropped")
+                consume(pair, log)
+                pair = i
+                log.append("end")
+            return log
+
+        def scenario():
+            return [work(60) for _ in range(4)]
+    """)
+
+
+def test_inlined_frames_are_visible():
+    run_both("""
+        def look():
+            frame, seen = sys._getframe(1), []
+            for _ in range(2):
+                seen.append((frame.f_code.co_name, frame.f_lineno, sorted(frame.f_locals.items())))
+                frame = frame.f_back
+            return seen
+
+        def inner(x, y=2.5):
+            z = x * y
+            return look() if x % 50 == 0 else z
+
+        @jit
+        def work(n):
+            for i in range(n):
+                last = inner(i)
+            return last
+
+        def scenario():
+            return [work(n) for n in (201, 201, 202, 251)]
+    """)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "callee.__defaults__ = (5,)",
+        "callee.__defaults__ = (7, 8)",
+        "callee.__defaults__ = None",
+        "callee.__kwdefaults__['c'] = 0.5",
+        "callee.__kwdefaults__ = None",
+        "callee.__code__ = (lambda a, b, *, c: -a).__code__",
+        "globals()['abs'] = lambda x: 1",
+        "globals().update({f'name{k}': k for k in range(100)})",
+        "space.step = 10",
+        "del space.step",
+        "space.__class__ = Strange",
+    ],
+)
+def test_changes_in_mid_loop_are_seen(change):
+    run_both(f"""
+        space = type(sys)("space")
+        space.step = 1
+
+        class Strange(type(sys)):
+            step = property(lambda self: 100)
+
+        def callee(a, b=2, *, c=3):
+            return a * b + c
+
+        def change():
+            {change}
+
+        @jit
+        def work(n, event):
+            total = 0
+            for i in range(n):
+                if i == 100:
+                    event()
+                total += abs(callee(i)) + space.step
+            return total
+
+        def scenario():
+            return [attempt(work, 300, event) for event in (int, int, int, change, int, int)]
+    """)
+
+
+def test_new_globals_cause_no_recompilation():
+    source = """
+        STEP = 3
+
+        @jit
+        def work(n):
+            total = 0
+            for i in range(n):
+                total += STEP
+            return total
+
+        def scenario():
+            globals().update({{f"room{{k}}": k for k in range(50)}})
+            for k in range(20):
+                results = [work(100) for _ in range(100)]
+                if k > 14 and {adds}:
+                    globals()[f"name{{k}}"] = k
+            return results
+    """
+    [steady], [growing] = run_both(source.format(adds=False)), run_both(source.format(adds=True))
+    assert growing.compiles == steady.compiles
+
+
+@pytest.mark.parametrize("inner", [1, 3, 100])
+def test_entry_deep_in_a_nest(inner):
+    [report] = run_both(f"""
+        @jit
+        def work(rows):
+            total = 0
+            for row in rows:
+                k = 0
+                while True:
+                    for j in range({inner}):
+                        total = total * 3 % 1000003 + row * j + k
+                        if total % 97 == 0:
+                            break
+                    k += 1
+                    if k == 4:
+                        break
+                total += 1
+            return total, row, j, k
+
+        def scenario():
+            return work(list(range(60)))
+    """)
+    assert report.osr_entries >= 1
+
+
+def test_merged_tuples_keep_their_identity():
+    run_both("""
+        def pick(i, kept):
+            if i % 2:
+                pair = (i, 1)
+                kept.append(pair)
+                return pair
+            return (i, 2)
+
+        @jit
+        def work(n):
+            kept, same = [None], 0
+            for i in range(n):
+                same += pick(i, kept) is kept[-1]
+            return same
+
+        def scenario():
+            return [work(200) for _ in range(3)]
+    """)
+
+
+def test_direct_calls_whose_types_change():
+    run_both("""
+        @jit
+        def descend(n, leaf):
+            return leaf if n == 0 else descend(n - 1, leaf) + descend(0, leaf)
+
+        def scenario():
+            leaves = (1, 2**62, 2**63, 0.5, True, "a", None)
+            return [[attempt(descend, 4, leaf) for _ in range(100)][-1] for leaf in leaves]
+    """)
+
+
+def test_unbound_names():
+    run_both("""
+        @jit
+        def work(n, cut):
+            def read():
+                return shared
+            shared = local = 0
+            for i in range(n):
+                local += read()
+                if i == cut:
+                    del local
+                if i == -cut:
+                    del shared
+            return local
+
+        def scenario():
+            return [attempt(work, 200, cut) for cut in (999, 999, 150, 150, -150, -150, 199)]
+    """)
+
+
+def test_globals_that_come_and_go():
+    run_both("""
+        @jit
+        def work(n):
+            global transient
+            total = 0
+            for i in range(n):
+                transient = i
+                total += transient
+                del transient
+            return total, transient
+
+        def scenario():
+            return [attempt(work, 300) for _ in range(5)]
+    """)
