@@ -34,6 +34,13 @@ class Lattice:
         """The edges that a terminator with more than one may take."""
         raise NotImplementedError
 
+    def opened(self, edge: Edge) -> None:
+        """Told of each edge as it turns out to be feasible."""
+
+    def followers(self, value: Value) -> list[Value]:
+        """What to evaluate again now that a value's fact has changed."""
+        return value.users
+
 
 @final
 class Flow:
@@ -90,7 +97,7 @@ class Flow:
                 self._open(edge)
         elif self._merge(value) if value.op is PHI else self._lattice.evaluate(value):
             self._changes[value.id] += 1
-            for user in value.users:
+            for user in self._lattice.followers(value):
                 self._queue(user)
 
     def _merge(self, phi: Value) -> bool:
@@ -103,6 +110,7 @@ class Flow:
         if self.is_feasible(edge):
             return
         self._feasible[target.id][edge.index] = True
+        self._lattice.opened(edge)
         if self._reached[target.id]:
             for phi in target.phis:
                 self._queue(phi)

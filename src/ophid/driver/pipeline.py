@@ -13,9 +13,8 @@ from ophid.ir.function import Function
 from ophid.ir.module import Module
 from ophid.ir.tally import Tally
 from ophid.machine import backend
-from ophid.opt import control_flow, fields, hoist, library_calls, loads, simplify, slots, stores
+from ophid.opt import fields, hoist, library_calls, loads, merges, ranges, simplify, slots, stores
 from ophid.opt.cells import promote_cells
-from ophid.opt.diamonds import convert_diamonds
 from ophid.opt.effects import apply_effects, infer_effects
 from ophid.opt.inline import Inliner
 from ophid.opt.loop_form import rotate_loops
@@ -51,17 +50,17 @@ def pipeline(inliner: Inliner) -> tuple[Pass, ...]:
         Pass("slots", slots.promote_slots, after="inline sccp simplify"),  # and some offsets constant.
         Pass("callees", apply_effects),
         Pass("dce", remove_dead_code),  # Before cfg: blocks look emptier.
-        Pass("cfg", control_flow.clean_cfg),
+        Pass("cfg", merges.clean_cfg),
         Pass("loads", loads.eliminate_loads),  # After simplify and cfg: equal addresses are one value by now.
+        Pass("ranges", ranges.apply_ranges),  # After loads, which makes a repeated test read one value.
         Pass("guards", hoist.hoist_with_guards),  # Before rotate, which moves the polls.
-        Pass("diamonds", convert_diamonds),  # After cfg: a branch that can be threaded beats a select.
-        Pass("cfg", control_flow.clean_cfg, after="diamonds"),
+        Pass("merges", merges.rewrite_merges),  # After ranges, which learn less from a select.
         Pass("rotate", rotate_loops),
         Pass("phis", phis.clean_phis),
         Pass("unroll", unroll_loops),  # After rotate and phis, which leave the counter in plain sight.
         Pass("slots", slots.promote_slots, after="unroll"),
         Pass("phis", phis.clean_phis, after="unroll"),
-        Pass("simplify", simplify.simplify, after="slots inline cfg loads diamonds rotate phis unroll"),
+        Pass("simplify", simplify.simplify, after="slots inline cfg loads ranges merges rotate phis unroll"),
         Pass(
             "loads", loads.eliminate_loads, after="rotate unroll"
         ),  # A rotated loop's loads are sure to run.
@@ -69,8 +68,8 @@ def pipeline(inliner: Inliner) -> tuple[Pass, ...]:
         Pass("stores", stores.eliminate_stores),  # After loads, which takes their readers away.
         Pass("simplify", simplify.simplify, after="loads cells"),
         Pass("widen", widen_counters),  # Before hoist, which takes the extensions of invariants away.
-        Pass("dce", remove_dead_code, after="cfg diamonds rotate simplify widen stores"),
-        Pass("cfg", control_flow.clean_cfg, after="rotate phis simplify dce"),
+        Pass("dce", remove_dead_code, after="cfg ranges merges rotate simplify widen stores"),
+        Pass("cfg", merges.clean_cfg, after="rotate phis simplify dce"),
         Pass("hoist", hoist.hoist_invariants),  # After cfg, which would remove the preheaders.
         Pass("effects", infer_effects),  # Last, when the fewest are left.
     )
@@ -95,7 +94,8 @@ def rule_names() -> list[str]:
         *library_calls.RULES,
         *fields.RULES,
         *simplify.RULES,
-        *control_flow.RULES,
+        *merges.RULES,
+        *ranges.RULES,
         *phis.RULES,
         *loads.RULES,
         *stores.RULES,

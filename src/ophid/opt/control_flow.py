@@ -1,4 +1,4 @@
-"""Clean-up of the control-flow graph: fewer blocks, fewer edges, and no branch whose outcome is known.
+"""Edits that leave fewer blocks, fewer edges, and no branch whose outcome is known. `merges.py` drives them.
 
 entry: br true, a, b                 entry: %x = add %n, 1
 a:     %x = add %n, 1; jump c   =>          ret %x
@@ -6,39 +6,20 @@ b:     jump c
 c:     ret (phi [%x, a], [0, b])
 """
 
-from typing import Final, final
+from typing import Final
 
-from ophid.ir.cfg import absorb, keep_only, remove_unreachable, reverse_postorder
+from ophid.ir.cfg import keep_only
 from ophid.ir.function import Function
 from ophid.ir.graph import NO_RETURN, Block, Edge, Value
-from ophid.ir.ops import BR, CALL, EQ, JUMP, SWITCH, UNREACHABLE, Op
+from ophid.ir.ops import ADD, BR, CALL, CONST, EQ, JUMP, PURE, SGT, SLT, SWITCH, ULT, UNREACHABLE, Op
 from ophid.ir.types import I1, VOID
 from ophid.opt.copying import cut_off, taken_edge
-from ophid.opt.threading import thread_jumps
 
-RULES: Final = ("cut_after_call", "fold_branch", "join_blocks", "prune_switch", "skip_block", "thread_jump")
-MAX_ROUNDS: Final = 5
+RULES: Final = ("cut_after_call", "fold_branch", "join_tests", "prune_switch", "skip_block")
 MAX_NEW_INPUTS: Final = 32  # Each phi input may become a move, so an empty block that shares many stays.
-THREADING_WORK: Final = 64  # For each block of the function.
 
 
-def clean_cfg(fn: Function) -> None:
-    if _cut_after_calls(fn):
-        remove_unreachable(fn)
-    budget = THREADING_WORK * (len(fn.blocks) + 100)
-    for _ in range(MAX_ROUNDS):
-        if len(fn.blocks) == 1:
-            return
-        taken = fn.tally.taken
-        sweep = _Sweep(fn, budget)
-        sweep.run()
-        budget = sweep.budget
-        if fn.tally.taken == taken:
-            return
-        remove_unreachable(fn)
-
-
-def _cut_after_calls(fn: Function) -> bool:
+def cut_after_calls(fn: Function) -> bool:
     """Nothing runs after a call that does not return."""
     taken = fn.tally.taken
     for block in fn.blocks:
@@ -66,73 +47,81 @@ def _end_with(fn: Function, call: Value) -> None:
     block.append(fn.new_value(UNREACHABLE, VOID, [], 0, None, call.loc))
 
 
-@final
-class _Sweep:
-    """One visit to each block on the way down, and one on the way up.
+def skip_if_empty(fn: Function, block: Block, feeds_header: bool) -> bool:
+    """Send the edges into an empty block on to its target."""
+    if not _is_empty(block, JUMP):
+        return False
+    onward = block.succs[0]
+    target = onward.target
+    if len(block.preds) > 1 or block.phis:
+        if feeds_header:  # It is the loop's one entry, or its one latch.
+            return False
+        if len(block.preds) * (len(target.phis) - len(block.phis)) > MAX_NEW_INPUTS:
+            return False
+    inputs = onward.inputs()
+    passed_on = len([arg for arg in inputs if arg.block is block])
+    if passed_on != sum([len(phi.users) for phi in block.phis]) or not fn.fire("skip_block"):
+        return False
+    cut_off(block)
+    for edge in block.preds.copy():
+        edge.redirect(target, [arg.args[edge.index] if arg.block is block else arg for arg in inputs])
+    return True
 
-    Code that becomes unreachable stays until the end, and may be cyclic. Every cycle has a header, and
-    headers are never joined, skipped or threaded, so no value comes to be defined by itself.
-    """
 
-    def __init__(self, fn: Function, budget: int) -> None:
-        self.fn = fn
-        self.budget = budget
-        self.order = reverse_postorder(fn)
-        self.headers: set[int] = set()
-        seen = [False] * fn.block_count
-        for block in self.order:
-            seen[block.id] = True
-            for edge in block.succs:
-                if seen[edge.target.id]:
-                    self.headers.add(edge.target.id)
+def fold_branch(fn: Function, block: Block) -> None:
+    kept = taken_edge(block, block.terminator.args[0])
+    if kept is None and block.terminator.op is SWITCH:
+        _prune_switch(fn, block)
+    if kept is None:
+        kept = _only_way(block)
+    if kept is not None and fn.fire("fold_branch"):
+        tested = block.terminator.args[0]
+        keep_only(fn, kept)
+        if tested.op.traits & PURE and not tested.users:  # The block may be empty without it.
+            tested.delete()
 
-    def run(self) -> None:
-        for block in self.order:
-            self._visit(block)
-        for block in reversed(self.order):  # Upward, so that each edge skips a row of empty blocks at once.
-            if len(block.succs) > 1:
-                self._fold_branch(block)
-            if block.preds and _is_empty(block, JUMP) and block.id not in self.headers:
-                self._skip(block)
 
-    def _visit(self, block: Block) -> None:
-        fn = self.fn
-        if block is not fn.entry and block.id not in self.headers:
-            if block.phis and len(block.preds) > 1 and len(block.succs) > 1 and self.budget > 0:
-                self.budget -= thread_jumps(fn, block)
-            if not block.preds:
-                cut_off(block)
-            elif len(block.preds) == 1 and len(block.preds[0].source.succs) == 1 and fn.fire("join_blocks"):
-                above = block.preds[0].source
-                absorb(above, block)
-                block = above
-        if len(block.succs) > 1 or (block.succs and block.terminator.op is SWITCH):
-            self._fold_branch(block)
+def join_tests(fn: Function, block: Block) -> None:
+    """`low < x && x < high`, in two blocks that fail alike, is one unsigned compare in the second."""
+    branch, test = block.terminator, block.first
+    if branch.op is not BR or test is None or test.next is not branch or branch.args[0] is not test:
+        return
+    if len(block.preds) != 1 or block.phis or len(test.users) != 1 or not _is_limit(test):
+        return
+    entry = block.preds[0]
+    head = entry.source
+    if head is block or head.terminator.op is not BR:
+        return
+    first = head.terminator.args[0]
+    if not _is_limit(first) or first.args[0] is not test.args[0]:
+        return
+    enters_if = entry is head.succs[0]
+    failure = head.succs[1 if enters_if else 0]
+    passes_if = _are_alike(block.succs[1], failure)
+    if not passes_if and not _are_alike(block.succs[0], failure):
+        return
+    is_upper = (test.op is SLT) == passes_if
+    if is_upper == ((first.op is SLT) == enters_if):
+        return
+    one, other = _last_to_pass(first, enters_if), _last_to_pass(test, passes_if)
+    low, high = (one, other) if is_upper else (other, one)
+    subject = test.args[0]
+    if not 0 <= high - low < (1 << subject.type.bits) - 1 or not fn.fire("join_tests"):
+        return
+    shifted = fn.insert(test, ADD, subject.type, [subject, fn.const(subject.type, -low)])
+    test.replace_with(fn.insert(test, ULT, I1, [shifted, fn.const(subject.type, high - low + 1)]))
+    if not passes_if:
+        block.succs.reverse()
+    keep_only(fn, entry)
 
-    def _fold_branch(self, block: Block) -> None:
-        kept = taken_edge(block, block.terminator.args[0])
-        if kept is None and block.terminator.op is SWITCH:
-            _prune_switch(self.fn, block)
-        if kept is None:
-            kept = _only_way(block)
-        if kept is not None and self.fn.fire("fold_branch"):
-            keep_only(self.fn, kept)
 
-    def _skip(self, block: Block) -> None:
-        """Send the edges into an empty block on to its target."""
-        onward = block.succs[0]
-        target = onward.target
-        if len(block.preds) > 1 or block.phis:
-            if target.id in self.headers:  # It is the loop's one entry, or its one latch.
-                return
-            if len(block.preds) * (len(target.phis) - len(block.phis)) > MAX_NEW_INPUTS:
-                return
-        inputs = onward.inputs()
-        passed_on = len([arg for arg in inputs if arg.block is block])
-        if passed_on == sum([len(phi.users) for phi in block.phis]) and self.fn.fire("skip_block"):
-            cut_off(block)
-            for edge in block.preds.copy():
-                edge.redirect(target, [arg.args[edge.index] if arg.block is block else arg for arg in inputs])
+def _is_limit(test: Value) -> bool:
+    return (test.op is SLT or test.op is SGT) and test.args[1].op is CONST and test.args[0].type.is_int
+
+
+def _last_to_pass(limit: Value, truth: bool) -> int:
+    """The number next to the limit on the side where the compare is `truth`."""
+    return limit.args[1].imm + (0 if not truth else -1 if limit.op is SLT else 1)
 
 
 def _is_empty(block: Block, terminator: Op) -> bool:

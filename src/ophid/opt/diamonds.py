@@ -1,33 +1,26 @@
-"""If-conversion of the smallest diamonds and triangles, where no cost model is needed."""
+"""If-conversion of the smallest diamonds and triangles, where no cost model is needed. The back end does more."""
 
 from typing import Final
 
-from ophid.ir.cfg import keep_only, remove_unreachable, reverse_postorder
+from ophid.ir.cfg import keep_only
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Edge
-from ophid.ir.ops import BR, FABS, FNEG, JUMP, MAY_TRAP, PURE, SELECT
+from ophid.ir.ops import FABS, FNEG, JUMP, MAY_TRAP, PURE, SELECT
 from ophid.opt.copying import cut_off
 
-MAX_COST: Final = 6  # The instructions of both arms, and two for each select.
+MAX_COST: Final = 4  # The instructions of both arms, and two for each select.
 MAX_BIAS: Final = 20  # A branch that goes one way more often than this is predicted well.
 
 
-def convert_diamonds(fn: Function) -> None:
-    """Run both arms, if they are cheap and cannot trap, and select the result.
+def form_selects(fn: Function, head: Block) -> None:
+    """Run both arms of the branch that ends `head`, if they are cheap and cannot trap, and select the result.
 
           br %c, then, join                          %y = add %x, 1
     then: %y = add %x, 1; jump join            =>    %z = select %c, %y, %x
     join: %z = phi [%y, then], [%x, entry]
+
+    The simplifier then finds the selects that are a minimum, a maximum or an absolute value.
     """
-    taken = fn.tally.taken
-    for block in reversed(reverse_postorder(fn)):  # Inner ones first.
-        if block.succs and block.terminator.op is BR:
-            _convert(fn, block)
-    if fn.tally.taken > taken:
-        remove_unreachable(fn)
-
-
-def _convert(fn: Function, head: Block) -> None:
     if_true, if_false = head.succs[0], head.succs[1]
     true_end, false_end = _end_of_arm(if_true), _end_of_arm(if_false)
     tail = true_end.target
@@ -39,7 +32,7 @@ def _convert(fn: Function, head: Block) -> None:
     for phi in tail.phis:
         if phi.args[true_end.index] is not phi.args[false_end.index]:
             cost += 4 if phi.type.is_float else 2  # Not every CPU can select a float in one step.
-    if cost > MAX_COST or not fn.fire("diamonds"):
+    if cost > MAX_COST or not fn.fire("form_select"):
         return
     branch = head.terminator
     arms = [end.source for end in (true_end, false_end) if end.source is not head]

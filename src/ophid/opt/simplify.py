@@ -6,7 +6,7 @@ from ophid.analysis.initializers import constant_loaded
 from ophid.ir.dominators import Dominators
 from ophid.ir.fold import fold
 from ophid.ir.function import Function
-from ophid.ir.graph import Value
+from ophid.ir.graph import LOOP_ENTRY, Value
 from ophid.ir.numbering import ValueTable
 from ophid.ir.ops import BR, COMMUTES, COMPARES, CONST, DELETED, GUARD, LOAD, OR, PARAM, PHI, PURE, XOR
 from ophid.opt import simplify_rules
@@ -80,8 +80,8 @@ class _Simplifier:
             self._replace_if(value, constant_loaded(self.fn, value, value.args[0]), "constant_load")
         elif op is BR:
             self._simplify_branch(value)
-        elif op is GUARD and _is_true(value.args[0]) and self.fn.fire("true_guard"):
-            self._replace(value, value.args[-1])
+        elif op is GUARD and _is_true(value.args[0]) and not value.flags & LOOP_ENTRY:
+            self._replace_if(value, value.args[-1], "true_guard")
 
     def _simplify_pure(self, value: Value) -> None:
         args = value.args

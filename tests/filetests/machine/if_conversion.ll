@@ -1,5 +1,5 @@
-; RUN: ophid cc -O2 -S --target=x86_64-linux-gnu --disable diamonds,cfg %s -o - | filecheck %s --check-prefixes=BOTH,X86
-; RUN: ophid cc -O2 -S --target=aarch64-linux-gnu --disable diamonds,cfg %s -o - | filecheck %s --check-prefixes=BOTH,ARM
+; RUN: ophid cc -O2 -S --target=x86_64-linux-gnu --disable merges,cfg %s -o - | filecheck %s --check-prefixes=BOTH,X86
+; RUN: ophid cc -O2 -S --target=aarch64-linux-gnu --disable merges,cfg %s -o - | filecheck %s --check-prefixes=BOTH,ARM
 
 ; Two selects on one comparison, which is made once.
 ; BOTH-LABEL: step:

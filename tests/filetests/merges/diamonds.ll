@@ -1,4 +1,4 @@
-; RUN: ophid opt --passes=diamonds %s | filecheck %s
+; RUN: ophid opt --passes=merges %s | filecheck %s
 
 ; CHECK-LABEL: @triangle(
 ; CHECK: select i1 %c, i32 %x, i32 %y
