@@ -35,7 +35,7 @@ def hoist_invariants(fn: Function) -> None:
     What can fault moves only if it would have run anyway, or if it is known to be safe. A guard may fail
     early, since an exit is always correct: it takes the state of the loop's poll, as that is on entry.
     """
-    if len(fn.blocks) > 2:
+    if len(fn.blocks) > 1:
         dominators = Dominators(fn)
         loops = Loops(fn, dominators)
         if loops.loops:

@@ -2,11 +2,11 @@
 
 ; CHECK-LABEL: @nest(
 ; CHECK: %square = mul
+; CHECK: %quotient = sdiv
 ; CHECK: outer:
 ; CHECK: %row = mul
 ; CHECK: inner:
 ; CHECK: %k = add
-; CHECK: %quotient = sdiv
 ; EVAL: nest(2) == 30
 define i32 @nest(i32 %n) {
 entry:
