@@ -10,8 +10,10 @@ from ophid.ir.graph import Value
 from ophid.ir.ops import Op
 from ophid.ir.types import I1, I32, I64, PTR, REF, STATE, TUPLE
 from ophid.python.cpython import api, heaps, objects
-from ophid.python.kinds import INT
+from ophid.python.kinds import INT, INT64, INT_NEGATIVE, UINT64
 from ophid.python.ops import ADDRESS_OF, ADOPT, BOX, CHECK
+from ophid.python.passes import double_words
+from ophid.python.passes.double_words import Term
 from ophid.python.passes.forms import (
     WRAPPED,
     fits_word,
@@ -75,6 +77,7 @@ class _Operation:
         self.operator = plan.operator
         self.operands = value.args[:2]
         self.state = value.args[2]
+        self.args = value.args
         self.left = kinds_of(value.args[0]) & plan.left
         self.right = kinds_of(value.args[1]) & plan.right
         self.exact = range_of(plan.operator, self.left, self.right, int_constant(value.args[1]))
@@ -82,6 +85,8 @@ class _Operation:
 
     def lower(self) -> Value:
         plan = self.plan
+        if plan.term is not None:
+            return self._box(self._in_two_words(plan.term))
         if plan.is_wrapped or plan.left_bits != WHOLE or plan.right_bits != WHOLE:
             low = self._wrap(self._word(0, self.left), self._word(1, self.right))
             if not fits_word(self.result):
@@ -97,7 +102,7 @@ class _Operation:
         return self.ir.emit(BOX, REF, [word], self.result)
 
     def _word(self, index: int, wanted: int) -> Value:
-        return self.values.checked_word(self.operands[index], wanted, self.state, self.plan.guess)
+        return self.values.checked_word(self.args[index], wanted, self.state, self.plan.guess)
 
     def _const(self, number: int) -> Value:
         return self.ir.fn.const(I64, number)
@@ -179,9 +184,13 @@ class _Operation:
         is_short = ir.binary(ops.ULT, count, self._const(WORD_BITS))
         return ir.pure(ops.SELECT, I64, [is_short, shifted, self._const(0)])
 
+    def _divisor(self, word: Value) -> Value:
+        is_usable = self.ir.binary(ops.NE, word, self._const(0))
+        return emit_guarded(self.ir, word, is_usable, self.state, self._raising())
+
     def _divide(self, left: Value, right: Value) -> Value:
         ir, zero, wants_quotient = self.ir, self._const(0), self.operator is FLOOR_DIVIDE
-        right = emit_guarded(ir, right, ir.binary(ops.NE, right, zero), self.state, self._raising())
+        right = self._divisor(right)
         if is_unsigned(self.left | self.right):
             return ir.binary(ops.UDIV if wants_quotient else ops.UREM, left, right)
         if is_natural(self.right):  # For a negative x, x // d is ~(~x // d).
@@ -200,6 +209,36 @@ class _Operation:
         if wants_quotient:
             return ir.binary(ops.SUB, quotient, ir.pure(ops.ZEXT, I64, [rounded_up]))
         return ir.pure(ops.SELECT, I64, [rounded_up, ir.binary(ops.ADD, rest, right), rest])
+
+    def _in_two_words(self, term: Term) -> Value:
+        ir, zero = self.ir, self._const(0)
+        words = {
+            each.operand: self._word(each.operand, each.kinds) for each in double_words.operand_terms(term)
+        }
+        low, high = double_words.evaluate(ir, term, words)
+        if self.operator is SHIFT_RIGHT:
+            count = int_constant(self.args[1]) or 0
+            low, high = double_words.shift_right(ir, (low, high), count, term.is_signed)
+        elif not self.operator.wraps:
+            low, high = self._divide_two_words(low, high, term.is_signed)
+        if term.is_signed and self.result & INT_NEGATIVE:
+            self._require(ir.binary(ops.EQ, high, ir.binary(ops.ASHR, low, self._const(WORD_BITS - 1))))
+            self._require(self.values.in_range(low, INT64, self.result))
+        else:
+            self._require(ir.binary(ops.EQ, high, zero))
+            self._require(self.values.in_range(low, UINT64, self.result))
+        return low
+
+    def _divide_two_words(self, low: Value, high: Value, may_be_negative: bool) -> tuple[Value, Value]:
+        ir, zero = self.ir, self._const(0)
+        divisor = self._divisor(self._word(1, self.right))
+        sign = ir.binary(ops.ASHR, high, self._const(WORD_BITS - 1)) if may_be_negative else zero
+        high = ir.binary(ops.XOR, high, sign)
+        dividend = ir.binary(ops.XOR, low, sign), ir.binary(ops.UREM, high, divisor)
+        quotient = ir.binary(ops.XOR, double_words.divide(ir, dividend, divisor), sign)
+        if self.operator is MODULO:
+            return ir.binary(ops.SUB, low, ir.binary(ops.MUL, quotient, divisor)), zero
+        return quotient, ir.binary(ops.XOR, ir.binary(ops.UDIV, high, divisor), sign)
 
     def _call_cpython(self) -> Value:
         ir, operator = self.ir, self.operator

@@ -24,6 +24,7 @@ from ophid.python.ops import BOX, HAS_KINDS, NEW, OPEN_CALL, REFINE, RELEASE
 from ophid.python.passes.exits import Exit, describe, is_always_there, is_exit
 from ophid.python.passes.forms import (
     CHOICE,
+    DEFERRED,
     frames_of,
     is_signed,
     is_virtual,
@@ -141,7 +142,7 @@ class _Placement:
             origin = origin_of(value)
             if not is_virtual(origin):
                 self.ir.emit(RELEASE, VOID, [value])
-            elif origin.op is NEW and origin.id not in seen:
+            elif (origin.op is NEW or origin.op is DEFERRED) and origin.id not in seen:
                 seen.add(origin.id)
                 box = self.boxes.get(origin.id)
                 if box is not None:

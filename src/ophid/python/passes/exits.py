@@ -11,7 +11,16 @@ from ophid.python import kinds
 from ophid.python.cpython.memory import symbol_address
 from ophid.python.ops import BOX, CHECK, NEW, OBJECT
 from ophid.python.passes.blueprints import TUPLE, blueprint_of
-from ophid.python.passes.forms import CHOICE, WRAPPED, frames_of, is_virtual, kinds_of, origin_of, tag_of
+from ophid.python.passes.forms import (
+    CHOICE,
+    DEFERRED,
+    WRAPPED,
+    frames_of,
+    is_virtual,
+    kinds_of,
+    origin_of,
+    tag_of,
+)
 from ophid.python.passes.operations import Operator
 from ophid.python.runtime.recipes import EMPTY, ExitTable, Recipe
 from ophid.python.translate.exits import AWAIT, Guess, position_of
@@ -110,6 +119,8 @@ class _Description:
         if virtual.op is CHOICE:
             by_tag = {tag_of(kinds_of(option)): self._operand(option) for option in args[1:]}
             return recipe.choice(args[0], [by_tag.get(tag, EMPTY) for tag in range(max(by_tag) + 1)])
+        if virtual.op is DEFERRED:
+            return recipe.choice(args[0], [self._operand(args[1]), self._operand(args[2])])
         assert virtual.op is NEW
         fields = [self._operand(arg) for arg in args]
         blueprint = blueprint_of(virtual)

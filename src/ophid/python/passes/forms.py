@@ -1,18 +1,18 @@
 """The forms in which a Python value can be held, and the operations that exist only among these passes.
 
-A *virtual* value has no object yet: a `box`, a `new`, a `choice` or a `wrapped`. Once kinds are inferred,
-they are in the `imm` of every instruction that gives a `ref`.
+A *virtual* value has no object yet: a `box`, a `new`, a `choice`, a `wrapped` or a `deferred`.
+Once kinds are inferred, they are in the `imm` of every instruction that gives a `ref`.
 """
 
 from typing import Final
 
 from ophid.ir.function import Function
-from ophid.ir.graph import Value
+from ophid.ir.graph import Edge, Value
 from ophid.ir.ops import CONST, KEEP, PARAM, PURE, Op
-from ophid.ir.types import REF
+from ophid.ir.types import REF, STATE
 from ophid.python import kinds
 from ophid.python.cpython.registry import kind_of
-from ophid.python.ops import BOX, CHECK, NEW, OBJECT, OPEN_CALL, REFINE
+from ophid.python.ops import BOX, CHECK, EDGE_STATE, NEW, OBJECT, OPEN_CALL, REFINE
 from ophid.python.passes.blueprints import blueprint_of
 from ophid.python.translate.exits import position_of
 
@@ -20,6 +20,8 @@ from ophid.python.translate.exits import position_of
 CHOICE: Final = Op("choice", "i32 ... -> ref", PURE)
 # An integer of which only some low bits were computed. An exit works it out from the two operands and `aux`.
 WRAPPED: Final = Op("wrapped", "i64 ref ref -> ref", PURE)
+# The second `ref` if the flag is set, and otherwise the first. Only states and releases use it.
+DEFERRED: Final = Op("deferred", "i1 ref ref -> ref", PURE)
 
 INCREF: Final = Op("incref", "ref -> void", KEEP)  # `imm` is the kinds, for both.
 DECREF: Final = Op("decref", "ref -> void", KEEP)
@@ -48,7 +50,7 @@ def origin_of(value: Value) -> Value:
 
 def is_virtual(value: Value) -> bool:
     op = value.op
-    return op is BOX or op is NEW or op is CHOICE or op is WRAPPED
+    return op is BOX or op is NEW or op is CHOICE or op is WRAPPED or op is DEFERRED
 
 
 def is_signed(known: int) -> bool:
@@ -99,6 +101,26 @@ def object_constant(fn: Function, value: object) -> Value:
 def int_constant(value: Value) -> int | None:
     number = value.aux
     return number if value.op is OBJECT and type(number) is int else None
+
+
+def edge_state_of(edge: Edge) -> Value | None:
+    marker = edge.source.terminator.prev
+    return marker if marker is not None and marker.op is EDGE_STATE else None
+
+
+def holders_of(origin: Value, state: Value) -> int:
+    """How many slots and fields under the state hold the value."""
+    count = 0
+    pending = [state]
+    seen: set[int] = set()
+    while pending:
+        for arg in pending.pop().args:
+            if origin_of(arg) is origin:
+                count += 1
+            elif (arg.type is STATE or arg.op is NEW or arg.op is DEFERRED) and arg.id not in seen:
+                seen.add(arg.id)
+                pending.append(arg)
+    return count
 
 
 def frames_of(state: Value) -> list[Value]:

@@ -144,6 +144,6 @@ def _cut(fn: Function, block: Block, value: Value) -> None:
     """No value arrives here: a guess is sure to fail, or control never comes."""
     stop = fn.insert(value, UNREACHABLE, VOID, [])
     if value.op is CHECK or value.op is INT_ARITHMETIC:
-        guard = fn.insert(stop, GUARD, VOID, [fn.boolean(False), value.args[-1]])
+        guard = fn.insert(stop, GUARD, VOID, [fn.boolean(False), value.args[1 if value.op is CHECK else 2]])
         guard.aux = value.aux if value.op is CHECK else plan_of(value).guess
     split_after(fn, stop)

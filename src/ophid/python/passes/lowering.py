@@ -7,12 +7,12 @@ from typing import Final, cast, final
 from ophid.ir.cfg import reverse_postorder
 from ophid.ir.function import Function
 from ophid.ir.graph import LOOP_ENTRY, Value
-from ophid.ir.ops import ADDR, CALL, CONST, GUARD, LOAD, TRAP, UNREACHABLE
+from ophid.ir.ops import ADDR, AND, CALL, CONST, GUARD, LOAD, NE, TRAP, UNREACHABLE
 from ophid.ir.signature import Param, Signature, scalar_shape
-from ophid.ir.types import PTR, REF, VOID
+from ophid.ir.types import I64, PTR, REF, VOID
 from ophid.python import kinds
-from ophid.python.cpython import numbers, objects
-from ophid.python.cpython.native import fork
+from ophid.python.cpython import integers, numbers, objects, routines
+from ophid.python.cpython.native import fork, join, merge
 from ophid.python.ops import (
     ADDRESS_OF,
     ADOPT,
@@ -28,8 +28,8 @@ from ophid.python.ops import (
     UNBOX,
 )
 from ophid.python.passes.blueprints import blueprint_of
-from ophid.python.passes.exits import exit_of
-from ophid.python.passes.forms import DECREF, INCREF, kinds_of
+from ophid.python.passes.exits import Exit, exit_of
+from ophid.python.passes.forms import DECREF, INCREF, fits_word, kinds_of
 from ophid.python.passes.rebuilding import Rebuilder
 from ophid.python.runtime.links import Links
 from ophid.python.runtime.recipes import ExitTable
@@ -52,6 +52,7 @@ class _Lowering:
         self.blocks = Rebuilder(fn)
         self.ir = self.blocks.ir
         self.known: dict[int, int] = {}  # By test: the kinds of its operand.
+        self.words: dict[int, Value] = {}  # By check: the integer that it has read.
 
     def run(self) -> None:
         order = reverse_postorder(self.fn)
@@ -90,7 +91,10 @@ class _Lowering:
         elif op is HAS_KINDS:
             value.replace_with(objects.has_kinds(ir, value.args[0], value.imm, self.known[value.id]))
         elif op is UNBOX:
-            value.replace_with(numbers.unbox(ir, value.args[0], value.imm))
+            word = self.words.get(value.args[0].id)
+            value.replace_with(numbers.unbox(ir, value.args[0], value.imm) if word is None else word)
+        elif op is CHECK:
+            self._lower_check(value)
         elif op is BOX:
             box = numbers.box(ir, value.args[0], value.imm)
             value.replace_with(box if value.imm & SINGLETONS else self._allocated(box))
@@ -109,8 +113,6 @@ class _Lowering:
                 value.op, value.imm, value.align = LOAD, 0, PTR.size
             elif op is CALL:
                 value.aux = _with_pointers(value.signature)
-            elif op is CHECK:
-                self._lower_check(value)
             elif op is GUARD:
                 self._number_exit(value)
             self.blocks.keep(value)
@@ -127,11 +129,30 @@ class _Lowering:
         return pointer
 
     def _lower_check(self, check: Value) -> None:
-        pointer = check.args[0]
-        check.set_arg(0, objects.has_kinds(self.ir, pointer, check.imm, self.known[check.id]))
+        pointer, wanted, exit_ = check.args[0], check.imm, exit_of(check)
+        reads_word = fits_word(wanted) and wanted & kinds.INT_NATURAL != 0
+        holds = objects.has_kinds(self.ir, pointer, kinds.INT if reads_word else wanted, self.known[check.id])
+        check.set_arg(0, holds)
         check.add_arg(pointer)
         check.op = GUARD
         self._number_exit(check)
+        self.blocks.keep(check)
+        if reads_word:
+            self.words[check.id] = self._read_word(check, wanted, exit_)
+
+    def _read_word(self, number: Value, wanted: int, exit_: Exit) -> Value:
+        """One branch serves both the test of an integer's range and its unboxing."""
+        ir, may_be_negative = self.ir, wanted & kinds.INT_NEGATIVE != 0
+        header = integers.HEADER.load(ir, number)
+        long = fork(ir, integers.is_short(ir, header, may_be_negative), True)
+        short, short_value = ir.block, integers.short_value(ir, number, header, may_be_negative)
+        ir.enter(long)
+        found = ir.binary(AND, routines.kinds_of(ir, number), self.fn.const(I64, wanted))
+        fits = ir.binary(NE, found, self.fn.const(I64, 0))
+        self._number_exit(ir.emit(GUARD, VOID, [fits, number.args[1]], 0, exit_))
+        long_value = routines.low_bits(ir, number)
+        join(ir, [short, long])
+        return merge(ir, [short_value, long_value])
 
     def _number_exit(self, guard: Value) -> None:
         exit_ = exit_of(guard)

@@ -13,24 +13,32 @@ from typing import cast, final
 from ophid.analysis.loops import Loops
 from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function
-from ophid.ir.graph import Edge, Value
+from ophid.ir.graph import Value
 from ophid.ir.ops import FRAME_STATE, PHI
-from ophid.ir.types import REF, STATE
+from ophid.ir.types import REF
 from ophid.python import kinds
 from ophid.python.ops import (
     BOX,
     CHECK,
-    EDGE_STATE,
     HAS_KINDS,
     INT_ARITHMETIC,
     INT_COMPARE,
-    NEW,
     OBJECT,
     REFINE,
     RELEASE,
     UNBOX,
 )
-from ophid.python.passes.forms import FLOATS, kinds_of, needs_no_object, origin_of, shown_values
+from ophid.python.passes.forms import (
+    DEFERRED,
+    FLOATS,
+    WRAPPED,
+    edge_state_of,
+    holders_of,
+    kinds_of,
+    needs_no_object,
+    origin_of,
+    shown_values,
+)
 from ophid.python.passes.inference import Kinds, apply_kinds, infer_kinds
 from ophid.python.translate.exits import Guess
 
@@ -51,11 +59,6 @@ def choose_representations(fn: Function) -> Representations:
             lattice = infer_kinds(fn)
     apply_kinds(fn, lattice)
     return chooser.choose()
-
-
-def edge_state_of(edge: Edge) -> Value | None:
-    marker = edge.source.terminator.prev
-    return marker if marker is not None and marker.op is EDGE_STATE else None
 
 
 def nan_guess(marker: Value) -> Guess:
@@ -107,13 +110,17 @@ class _Chooser:
         found = False
         for phi in self.candidates:
             wanted = self.wanted[phi.id]
-            if not needs_no_object(wanted) or not wanted & kinds.NUMBER or needs_no_object(lattice.of(phi)):
+            if wanted & kinds.INT and not needs_no_object(wanted):
+                wanted |= kinds.INT
+            # Short of unboxing, it still helps to know that dropping the object runs no code.
+            is_enough = needs_no_object if needs_no_object(wanted) else _is_inert
+            if not is_enough(wanted) or wanted == kinds.UNBOUND or is_enough(lattice.of(phi)):
                 continue
             for edge in phi.block.preds:
                 arg, marker = phi.args[edge.index], edge_state_of(edge)
                 if marker is None or (origin_of(arg).op is PHI) != of_phis:
                     continue
-                if needs_no_object(lattice.of(arg) | wanted):
+                if is_enough(lattice.of(arg) | wanted):
                     continue
                 name = f"kinds {wanted}"
                 guess = cast(Guess, marker.aux).variant(name, "a variable had a type not seen so far")
@@ -155,12 +162,16 @@ class _Chooser:
             return True
         if origin.op is PHI and not needs_no_object(origin.imm):
             return True
-        return _holders(origin, state) > 1 or len(self._object_uses(origin)) > 0
+        return holders_of(origin, state) > 1 or len(self._object_uses(origin)) > 0
+
+
+def _is_inert(known: int) -> bool:
+    return kinds.within(known, kinds.INERT)
 
 
 def _takes_raw(user: Value) -> bool:
     op = user.op
-    if op is PHI or op is FRAME_STATE or op is RELEASE:
+    if op is PHI or op is FRAME_STATE or op is RELEASE or op is DEFERRED or op is WRAPPED:
         return True
     return op is UNBOX or op is HAS_KINDS or op is INT_ARITHMETIC or op is INT_COMPARE
 
@@ -181,17 +192,3 @@ def _fed_by_arithmetic(phis: list[Value]) -> set[int]:
 
 def _is_computed(value: Value) -> bool:
     return value.op is BOX or value.op is INT_ARITHMETIC
-
-
-def _holders(origin: Value, state: Value) -> int:
-    count = 0
-    pending = [state]
-    seen: set[int] = set()
-    while pending:
-        for arg in pending.pop().args:
-            if origin_of(arg) is origin:
-                count += 1
-            elif (arg.type is STATE or arg.op is NEW) and arg.id not in seen:
-                seen.add(arg.id)
-                pending.append(arg)
-    return count

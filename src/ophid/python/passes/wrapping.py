@@ -20,6 +20,7 @@ from ophid.ir.graph import Value
 from ophid.ir.ops import FRAME_STATE
 from ophid.python.kinds import INT, INT64, INT_NATURAL, UINT64
 from ophid.python.ops import CHECK, INT_ARITHMETIC, OBJECT, RELEASE
+from ophid.python.passes.double_words import Term, steps_of, term_of
 from ophid.python.passes.forms import (
     fits_word,
     int_constant,
@@ -45,6 +46,7 @@ WORD_BITS: Final = 64
 WHOLE: Final = 1 << 20  # In place of a count of bits.
 MAX_SHIFT: Final = 1024  # Of a wrapped `<<`, whose exit must not run out of memory.
 MAX_FOLDED_BITS: Final = 256
+FIRST_TERM: Final = 3  # The operands of a `Term` follow the state.
 
 
 @final
@@ -60,6 +62,7 @@ class Plan:
         self.left_bits = WHOLE  # How many low bits of each operand it needs.
         self.right_bits = WHOLE
         self.is_wrapped = False
+        self.term: Term | None = None  # If it takes two words: its left operand, or for `+ - * <<` itself.
 
     def __repr__(self) -> str:
         return f"{self.operator}{' wrapped' if self.is_wrapped else ''}"
@@ -102,7 +105,7 @@ def _demanded_bits(value: Value) -> int:
     """A state demands none: its exit can compute the value again."""
     bits = 0
     for user in value.users:
-        if user.op is INT_ARITHMETIC:
+        if user.op is INT_ARITHMETIC and value not in user.args[FIRST_TERM:]:
             if user.args[0] is value:
                 bits = max(bits, plan_of(user).left_bits)
             if user.args[1] is value:
@@ -129,6 +132,9 @@ def _plan(fn: Function, value: Value, demanded: int) -> Plan:
             return plan
     if may_guess:
         _plan_ranges(plan, left, right, result)
+        is_shift = operator is SHIFT_LEFT or operator is SHIFT_RIGHT
+        if fits_word(result) and not fits_word(left | result if is_shift else left | right | result):
+            _plan_double_word(fn, plan, value)
     return plan
 
 
@@ -201,6 +207,24 @@ def _plan_ranges(plan: Plan, left: int, right: int, result: int) -> None:
             plan.left = INT_NATURAL
         if is_natural(right) and plan.right == INT64:
             plan.right = INT_NATURAL
+
+
+def _plan_double_word(fn: Function, plan: Plan, value: Value) -> None:
+    operator, count, operands = plan.operator, int_constant(value.args[1]), value.args.copy()
+    divides = (operator is MODULO or operator is FLOOR_DIVIDE) and is_unsigned(plan.right)
+    if operator.wraps:
+        term = steps_of(value, operands)
+    elif divides or (operator is SHIFT_RIGHT and count is not None and 0 < count < 128):
+        term = term_of(value.args[0], operation_of(value).left, operands)
+    else:
+        return
+    if term is None or not term.fits or not fn.fire("double_word"):
+        return
+    for operand in operands[FIRST_TERM:]:
+        value.add_arg(operand)
+    plan.term, plan.left, plan.left_bits = term, INT, 0
+    if operator.wraps:
+        plan.right, plan.right_bits = INT, 0
 
 
 def _word_range(seen: int) -> int:
