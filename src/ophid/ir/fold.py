@@ -25,6 +25,8 @@ def fold(fn: Function, op: Op, type_: Type, args: list[Value], imm: int) -> Valu
     constants = 0
     for arg in args:
         if arg.op.traits & CONSTANT:
+            if arg.op is not CONST and arg.op is not ADDR and arg.op is not UNDEF:
+                return None  # A front end's or a machine's own constant, which only it can read.
             constants += 1
     if constants == 0 or type_.bits == 0 or not op.traits & PURE:
         return None

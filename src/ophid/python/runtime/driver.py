@@ -9,7 +9,6 @@
 It is a loop, so the C stack does not grow however often the tier changes.
 """
 
-import ctypes
 from typing import Final
 
 from ophid.ir.effects import MEMORY
@@ -37,12 +36,6 @@ _ROOT: Final = Signature(
 _TIER_WORDS: Final = Field(object.__basicsize__, PTR, MEMORY)  # The one slot of `Tier`'s base.
 
 
-def forever(w: Writer, target: object) -> Value:
-    """The address of an object that must outlast even the interpreter's shutdown."""
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(target))
-    return api.pointer_to(w.e, target)
-
-
 def words_of(w: Writer, tier: Value) -> Value:
     return w.get(w.get(tier, _TIER_WORDS), fields.ARRAY_DATA)
 
@@ -58,7 +51,7 @@ def define_driver(module: Module) -> None:
         _at_loop(w, *w.params)
     with define(module, "defined", I32, [PTR]) as w:
         w.give_if(is_watched(w, threads.thread_state(w.e)), True)
-        w.give(w.e.pure(ZEXT, I32, [w.call("ask", forever(w, marks.mark_defined), w.params[0], w.null, 0)]))
+        w.give(w.e.pure(ZEXT, I32, [w.call("ask", w.pinned(marks.mark_defined), w.params[0], w.null, 0)]))
 
 
 def _ask(w: Writer, callback: Value, function: Value, tier: Value, site: Value) -> None:
@@ -84,7 +77,7 @@ def _try_gate(w: Writer, activation: Value, tier: Value, function: Value, site: 
     gate = w.advance(w.get(words_of(w, tier), s.GATES), w.apply(MUL, w.add(site, 1), s.GATE.size))
     _pass_if_open(w, activation, gate)
     w.give_if(w.apply(SGT, w.increase(gate, s.WAIT, -1), 0), True)
-    w.give_if(w.equal(w.call("ask", forever(w, marks.knock), function, tier, site), 0), False)
+    w.give_if(w.equal(w.call("ask", w.pinned(marks.knock), function, tier, site), 0), False)
     _pass_if_open(w, activation, gate)
     w.give(True)
 

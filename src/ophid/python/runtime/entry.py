@@ -12,10 +12,10 @@ from ophid.python.cpython import fields, layout, memory, objects, threads
 from ophid.python.cpython.fields import Field
 from ophid.python.runtime import marks
 from ophid.python.runtime import structures as s
-from ophid.python.runtime.driver import forever, run_root, words_of
+from ophid.python.runtime.driver import run_root, words_of
 from ophid.python.runtime.function_type import marked_type
 from ophid.python.runtime.places import BEFORE_PROLOGUE
-from ophid.python.runtime.room import is_cramped
+from ophid.python.runtime.room import is_cramped, refuse_if_exhausted
 from ophid.python.runtime.watchers import is_watched
 from ophid.python.runtime.writer import Writer, define
 
@@ -60,6 +60,7 @@ def _set_entry(w: Writer, function: Value, entry: Value, type_: type) -> None:
 
 def _call_plainly(w: Writer) -> None:
     """The function loses its entry meanwhile, so that it can recurse without the C stack."""
+    refuse_if_exhausted(w)
     function = w.params[0]
     entry = w.get(function, _FUNCTION_VECTORCALL)
     w.call("unmark", function)
@@ -90,7 +91,7 @@ def _ready_tier(w: Writer, function: Value) -> Value:
     tier, has_asked = w.variable(w.null), w.variable(0)
     with w.repeat():
         mark = w.get(function, _FUNCTION_DICT)
-        with w.when(mark), w.when(w.equal(w.get(mark, fields.TYPE), forever(w, marks.Mark))):
+        with w.when(mark), w.when(w.equal(w.get(mark, fields.TYPE), w.pinned(marks.Mark))):
             found = w.get(mark, _MARK_TIER)
             words = words_of(w, found)
             same_code = w.equal(w.get(function, fields.FUNCTION_CODE), w.get(words, s.ORIGINAL))
@@ -99,7 +100,7 @@ def _ready_tier(w: Writer, function: Value) -> Value:
                 objects.incref(w.e, found)
                 tier.set(found)
         w.stop_unless(w.equal(w.either(tier.get(), has_asked.get()), 0))
-        w.give_if(w.equal(w.call("ask", forever(w, marks.prepare), function, w.null, 0), 0), 0)
+        w.give_if(w.equal(w.call("ask", w.pinned(marks.prepare), function, w.null, 0), 0), 0)
         has_asked.set(1)
     return tier.get()
 

@@ -20,7 +20,9 @@ GIVE_UP: Final = 2
 _NEVER: Final = 1 << 62
 _ENDURED: Final = 1000  # Exits that no new guess would avoid, between two reviews.
 _HARMLESS_SPACING: Final = 500e-6  # Seconds between exits, each of which costs a few microseconds.
-_EXIT_COST: Final = 40  # In instructions that the interpreter could have run in that time.
+# In instructions of plain bytecode.
+_EXIT_COST: Final = 30
+_SHADOW_COST: Final = 2.5
 
 
 @final
@@ -41,6 +43,7 @@ class Installed:
         self._reviewed_entries = 0
         # From now on the shadow runs only after exits, so its counts no longer describe the program.
         self._counts = {id(profile): _block_counts(profile) for profile in compiled.unit.profiles}
+        self._profiled_work = self._reviewed_work = self._shadow_work()
         self.reopen()
 
     def count_exits(self) -> Counter[Note]:
@@ -55,7 +58,7 @@ class Installed:
             taken = self._reviewed[number] = self._get(number, s.TAKEN)
             limit = taken + self._patience[guess.remedy]
             self.table.records[s.element_index(s.EXIT, number, s.TAKEN_LIMIT)] = limit
-        self._reviewed_at = time.monotonic()
+        self._reviewed_at, self._reviewed_work = time.monotonic(), self._shadow_work()
         self.table.header[s.index_of(s.ENTRY)] = self._compiled.root
 
     def review(self, entries: int) -> int:
@@ -78,28 +81,27 @@ class Installed:
                 if count > hot // 4:  # One that failed just once or twice is still worth making.
                     guess.fail()
             return COMPILE_AGAIN
-        for guess, count in zip(guesses, recent, strict=True):
-            if (
-                guess.remedy == ENDURE
-                and 2 * count > recent_entries
-                and self._work_before(guess) < _EXIT_COST
-            ):
-                return GIVE_UP
-        return GO_ON
+        count, number = max((count, n) for n, count in enumerate(recent) if guesses[n].remedy != IGNORE)
+        return GIVE_UP if 2 * count > recent_entries and self._is_a_loss(guesses[number], count) else GO_ON
 
-    def _work_before(self, guess: Guess) -> float:
-        """How many instructions the unit's code ran for each time that it came to this exit."""
+    def _is_a_loss(self, guess: Guess, exits: int) -> bool:
+        """Whether an exit, with what the shadow must then run, costs more than the compiled code saves."""
         bytecode, counts = guess.profile.bytecode, self._counts[id(guess.profile)]
-        handler = bytecode.instructions[guess.site].handler
-        arrivals = counts[bytecode.block_at[guess.site].index]
+        block, handler = bytecode.block_at[guess.site], bytecode.instructions[guess.site].handler
+        arrivals = counts[block.index]
         if handler is not None:
             arrivals = min(arrivals, counts[bytecode.block_at[handler.target].index])
-        work = sum(
-            count * (block.end - block.start)
-            for profile in self._compiled.unit.profiles
-            for block, count in zip(profile.bytecode.blocks, self._counts[id(profile)], strict=True)
+        in_shadow = (self._shadow_work() - self._reviewed_work) / exits + block.end - guess.site
+        return _EXIT_COST + _SHADOW_COST * in_shadow > self._profiled_work / max(1, arrivals)
+
+    def _shadow_work(self) -> int:
+        """How many instructions the shadows have run so far."""
+        profiles = self._compiled.unit.profiles
+        return sum(
+            each.count(block) * (block.end - block.start)
+            for each in profiles
+            for block in each.bytecode.blocks
         )
-        return work / max(1, arrivals)
 
     def _get(self, number: int, field: Field) -> int:
         return self.table.records[s.element_index(s.EXIT, number, field)]

@@ -17,7 +17,7 @@ def _define(module: Module) -> None:
     handler.define_handler(module)
     open_frames.define_open_frames(module)
     binding.define_binding(module)
-    room.define_stack_limit(module)
+    room.define_stack_limits(module)
     driver.define_driver(module)
     entry.define_entry(module)
 

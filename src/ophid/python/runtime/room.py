@@ -9,8 +9,8 @@ from typing import Final
 
 from ophid.ir.graph import Value
 from ophid.ir.module import Module
-from ophid.ir.ops import INTTOPTR, LSHR, SMAX, SMIN, ULE
-from ophid.ir.types import I32, I64, PTR
+from ophid.ir.ops import LSHR, PTRTOINT, SMAX, SMIN, ULE
+from ophid.ir.types import I32, I64, PTR, VOID
 from ophid.python.cpython import layout, memory, threads
 from ophid.python.runtime.checks import FREE_DEPTH
 from ophid.python.runtime.structures import WORD
@@ -18,29 +18,44 @@ from ophid.python.runtime.writer import Writer, define
 
 _LEAST_SPARE: Final = 96 << 10  # The compiler runs in this, too.
 _MOST_USED: Final = 4 << 20  # A stack with no limit may still meet another mapping.
+_LAST_RESERVE: Final = 12 << 10
 _ATTRIBUTES_SIZE: Final = 64  # Of a `pthread_attr_t`, at most.
 _NO_ROOM: Final = -1  # As a limit.
 
 
-def define_stack_limit(module: Module) -> None:
-    """`ptr stack_limit()`, which each thread works out once."""
-    created = ctypes.c_uint32()
-    if ctypes.pythonapi.pthread_key_create(ctypes.byref(created), None) != 0:
-        raise OSError("there are no thread-specific keys left")
+def define_stack_limits(module: Module) -> None:
+    """`stack_limit()` is where the runtime stops, and `stack_end()` just short of where everything must."""
+    limit_key, end_key = _new_key(), _new_key()
     with define(module, "stack_limit", PTR, []) as w:
-        key = w.value(created.value, I32)
-        known = w.call_c("pthread_getspecific", PTR, key)
+        known = w.call_c("pthread_getspecific", PTR, w.value(limit_key, I32))
         w.give_if(known, known)
         attributes, bounds = w.e.slot(_ATTRIBUTES_SIZE, WORD), w.e.slot(2 * WORD, WORD)
         w.give_if(w.call_c("pthread_getattr_np", I32, w.call_c("pthread_self", I64), attributes), _NO_ROOM)
         w.call_c("pthread_attr_getstack", I32, attributes, bounds, w.word_at(bounds, 1))
         w.call_c("pthread_attr_destroy", I32, attributes)
-        lowest, size = w.read(bounds, 0, I64), w.read(bounds, 1, I64)
+        lowest, size = w.read(bounds), w.read(bounds, 1, I64)
         used = w.apply(SMIN, w.apply(LSHR, size, 1), _MOST_USED)
-        spare = w.apply(SMAX, w.subtract(size, used), _LEAST_SPARE)
-        limit = w.e.pure(INTTOPTR, PTR, [w.add(lowest, spare)])
-        w.call_c("pthread_setspecific", I32, key, limit)
+        limit = w.advance(lowest, w.apply(SMAX, w.subtract(size, used), _LEAST_SPARE))
+        w.call_c("pthread_setspecific", I32, w.value(limit_key, I32), limit)
+        w.call_c("pthread_setspecific", I32, w.value(end_key, I32), w.e.offset(lowest, _LAST_RESERVE))
         w.give(limit)
+    with define(module, "stack_end", I64, []) as w:
+        w.give(w.call_c("pthread_getspecific", I64, w.value(end_key, I32)))
+
+
+def _new_key() -> int:
+    key = ctypes.c_uint32()
+    if ctypes.pythonapi.pthread_key_create(ctypes.byref(key), None) != 0:
+        raise OSError("there are no thread-specific keys left")
+    return key.value
+
+
+def refuse_if_exhausted(w: Writer) -> None:
+    """Each of a long chain of distinct marked functions takes some stack, even when it is left to CPython."""
+    excess = w.subtract(w.call("stack_end"), w.e.pure(PTRTOINT, I64, [w.e.slot(1, 1)]))
+    with w.when(w.apply(ULE, excess, _LAST_RESERVE)):  # Any lower, and this is some library's own stack.
+        w.call_c("PyErr_SetObject", VOID, id(RecursionError), w.pinned("maximum recursion depth exceeded"))
+        w.give(0)
 
 
 def is_cramped(w: Writer, thread: Value, stack_limit: Value) -> Value:

@@ -31,6 +31,7 @@ TOP: Final = BEFORE_PROLOGUE
 MOST_RECOMPILES: Final = 12
 _LOOKS: Final = 4  # For new callees while a gate warms up; and as many more, while each finds some.
 _CALLEE_PATIENCE: Final = 2  # Times its caller's threshold, since the caller will probably take it in first.
+_TOP_PATIENCE: Final = 16  # For a function that is seldom called, and whose hottest loop is compiled.
 _HOT_EXIT: Final = 32  # It doubles with every other recompilation.
 _WIDENING_WAIT: Final = 50  # After a hot exit, so that the shadow sees more of what has changed.
 
@@ -140,6 +141,8 @@ class Tier(_Native):
         needed = max(2, self.threshold)  # There is no feedback before the second pass.
         if site != TOP and calls > 1:
             needed *= 2  # The top will probably come first, and serve the loop too.
+        if site == TOP and self.units and calls < self.threshold:
+            needed *= _TOP_PATIENCE
         if has_new_callees:
             needed += _LOOKS * self._step
         if warmth >= needed:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import final
@@ -58,6 +59,11 @@ class Writer:
 
     def value(self, operand: Operand, type_: Type = I64) -> Value:
         return self.e.fn.const(type_, operand) if isinstance(operand, int) else operand
+
+    def pinned(self, target: object) -> Value:
+        """The address of an object, which from now on outlasts even the interpreter's shutdown."""
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(target))
+        return api.pointer_to(self.e, target)
 
     def variable(self, initial: Operand) -> Variable:
         return Variable(self, self.value(initial))
