@@ -21,11 +21,14 @@ ITERATOR_FIELD: Final = Heap("iterator_field", MEMORY)
 
 DICT: Final = Heap("dict", MEMORY)
 DICT_KEYS: Final = Heap("dict_keys", DICT, is_header=True)  # A dict's table of keys, and its version.
-DICT_VALUE: Final = Heap("dict_value", DICT)
+DICT_VALUE: Final = Heap("dict_value", DICT, is_header=True)  # Where the version of the keys says it is.
 
 LIST: Final = Heap("list", MEMORY)
 LIST_SHAPE: Final = Heap("list_shape", LIST, is_header=True)  # Length, capacity, address of items.
 LIST_ITEM: Final = Heap("list_item", LIST)
+# A store of one inert item over another cannot change a slot that is proved to hold a sequence.
+LIST_INERT_ITEM: Final = Heap("list_inert_item", LIST_ITEM)
+LIST_ROW: Final = Heap("list_row", LIST_ITEM)
 
 # Of a `bytearray`, an `array.array` or a NumPy array: data pointer, sizes, strides, dtype and flags.
 BUFFER_SHAPE: Final = Heap("buffer_shape", MEMORY, is_header=True)

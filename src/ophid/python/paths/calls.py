@@ -123,8 +123,8 @@ def _ord(b: Builder, args: list[Operand]) -> Value:
 
 def _chr(b: Builder, args: list[Operand]) -> Value:
     code = conversions.to_index(b, _only(args))
-    b.guard(raw.with_int(b.ir, ops.ULE, code, text.MAX_CODE), "code", "a character's code was out of range")
-    return b.new(text.CHARACTER, [code])
+    is_shared = raw.with_int(b.ir, ops.ULT, code, len(text.CHARACTERS))
+    return text.character(b, b.guarded(code, is_shared, "code", "a character was not in Latin-1"))
 
 
 def _isinstance(b: Builder, args: list[Operand]) -> Value:

@@ -22,7 +22,7 @@ OVERFLOW: Final = 7 << 3
 UNDERFLOW: Final = 7 << 6
 
 _CAPSULE_POINTER: Final = 16
-_HEAP: Final = Heap("numpy_error_state", MEMORY)  # Only Python code changes it.
+_HEAP: Final = Heap("numpy_error_state", MEMORY, is_header=True)  # Only Python code changes it.
 _found: Final[list[object]] = []  # The variable, or None if it is not as expected.
 
 

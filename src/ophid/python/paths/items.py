@@ -36,7 +36,8 @@ def load_item(b: Builder, container: Operand, key: Operand) -> Value:
 
     def path(case: list[Operand]) -> Value:
         sequence = open_sequence(b, case[0])
-        return sequence.load(_within(b, key, index, sequence.length(), 0))
+        within = _within(b, key, index, sequence.length(), 0)
+        return lists.load(b, sequence, within) if case[0].kinds == kinds.LIST else sequence.load(within)
 
     return by_cases(b, [container], path)
 

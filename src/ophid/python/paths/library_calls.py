@@ -1,7 +1,7 @@
 """Functions of NumPy and `random` that numeric loops call on one number at a time."""
 
 import sys
-from types import BuiltinFunctionType, MethodDescriptorType
+from types import MethodDescriptorType
 from typing import Final
 
 from ophid.ir import ops
@@ -18,25 +18,17 @@ _UFUNCS: Final = ("sqrt", "absolute", "isnan", "isinf", "isfinite")
 
 
 def call(b: Builder, callee: object, args: list[Operand]) -> Value:
-    if _is_random(callee):
-        # It runs no Python code, so the frames need not be shown.
-        require(len(args) == (1 if type(callee) is MethodDescriptorType else 0))
-        operands = [b.constant(callee), *[arg.value for arg in args]]
-        name = "PyObject_CallOneArg" if args else "PyObject_CallNoArgs"
-        return b.take(b.call(name, PTR, operands, heaps.ALLOCATES), kinds.FLOAT)
-    require(len(args) == 1 and kinds.within(args[0].kinds, kinds.NUMBER))
+    require(len(args) == 1)
+    if callee is getattr(getattr(sys.modules.get("_random"), "Random", None), "random", None):
+        require(type(callee) is MethodDescriptorType)  # It runs no Python code, so it needs no frames.
+        drawn = b.call("PyObject_CallOneArg", PTR, [b.constant(callee), args[0].value], heaps.ALLOCATES)
+        return b.take(drawn, kinds.FLOAT)
+    require(kinds.within(args[0].kinds, kinds.NUMBER))
     kind = registry.kind_of_type(callee)
     if kind & kinds.NP_SCALAR:
         return by_cases(b, args, lambda case: scalars.cast(b, case[0], kind))
     name = _ufunc_name(callee)
     return by_cases(b, args, lambda case: _apply(b, name, case[0]))
-
-
-def _is_random(callee: object) -> bool:
-    generator = getattr(sys.modules.get("_random"), "Random", None)
-    if generator is not None and type(callee) is BuiltinFunctionType:
-        return callee.__name__ == "random" and issubclass(type(callee.__self__), generator)
-    return type(callee) is MethodDescriptorType and callee is getattr(generator, "random", None)
 
 
 def _ufunc_name(callee: object) -> str:

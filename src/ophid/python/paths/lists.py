@@ -17,7 +17,7 @@ from ophid.python.cpython import api, fields, heaps, integers, layout, numbers, 
 from ophid.python.cpython.native import Routines, begin_routine, fork, join
 from ophid.python.ops import BOX, INT_ARITHMETIC
 from ophid.python.paths import raw
-from ophid.python.paths.cases import require
+from ophid.python.paths.cases import prove_seen, require
 from ophid.python.paths.sequences import Sequence
 from ophid.python.translate.builder import Builder, Operand
 from ophid.python.translate.frame import identity_of
@@ -26,22 +26,33 @@ _MAX_SHARED_INT: Final = 1024  # CPython keeps one object for each int from -5 t
 _ONE_DIGIT: Final = 1 << 3 if layout.INT_HEADER_IS_TAGGED else 1  # The header of a positive int.
 _RESIZES: Final = Effects([heaps.LIST, *heaps.ALLOCATES.reads], [heaps.LIST, *heaps.ALLOCATES.writes])
 _REPLACES: Final = Effects(
-    [heaps.LIST_ITEM, heaps.REFERENCE_COUNT, *heaps.ALLOCATES.reads],
-    [heaps.LIST_ITEM, *heaps.ALLOCATES.writes],
+    [heaps.LIST_INERT_ITEM, heaps.REFERENCE_COUNT, *heaps.ALLOCATES.reads],
+    [heaps.LIST_INERT_ITEM, *heaps.ALLOCATES.writes],
 )
+_ROWS: Final = kinds.LIST | kinds.TUPLE | kinds.ARRAY | kinds.NDARRAY
+
+
+def load(b: Builder, sequence: Sequence, index: Value) -> Value:
+    """A row is checked at once. Then stores of numbers neither disturb its load nor make it need a count."""
+    seen, guess = b.result_kinds(), b.guess("row", "an item was not a sequence like the others")
+    if not kinds.within(seen, _ROWS) or guess.has_failed:
+        return sequence.load(index)
+    return b.narrow(b.borrow(sequence.address(index), heaps.LIST_ROW), seen, guess)
 
 
 def store(b: Builder, sequence: Sequence, index: Value, item: Operand) -> None:
     e, slot = b.ir, sequence.address(index)
-    displaced = _guess_displaced(b, slot, item)
-    number = _unboxed(b, item) if displaced & ~kinds.INERT == 0 else None
-    if number is not None:
-        b.throw_unless(
-            _call(e, "store_float" if number.type is F64 else "store_int", [slot, number], _REPLACES)
-        )
-        return
+    displaced, heap = _guess_displaced(b, slot, item), heaps.LIST_ITEM
+    if displaced != kinds.OBJECT:
+        prove_seen(b, item)
+        heap, number = heaps.LIST_INERT_ITEM, _unboxed(b, item)
+        if number is not None:
+            b.throw_unless(
+                _call(e, "store_float" if number.type is F64 else "store_int", [slot, number], _REPLACES)
+            )
+            return
     old = e.load(PTR, slot, 8, heaps.LIST_ITEM)
-    e.store(slot, b.share(item.value), 8, heaps.LIST_ITEM)
+    e.store(slot, b.share(item.value), 8, heap)
     b.release(b.adopt(old, displaced))
 
 

@@ -7,7 +7,7 @@ from ophid.ir import ops
 from ophid.ir.graph import Value
 from ophid.ir.types import F64, I64
 from ophid.python import kinds
-from ophid.python.paths import conversions, powers, raw, routines
+from ophid.python.paths import conversions, hypotenuse, powers, raw, routines
 from ophid.python.paths.cases import require
 from ophid.python.paths.conversions import DOUBLES, INT64_MAX, any_to_double, to_index
 from ophid.python.translate.builder import Builder, Declined, Operand
@@ -81,6 +81,8 @@ def _binary(b: Builder, name: str, x: Value, y: Value) -> Value:
         return b.box(raw.copy_sign(e, x, y), kinds.FLOAT)
     if name == "pow":
         result = powers.power(e, x, y)
+    elif name == "hypot":
+        result = hypotenuse.hypot(e, x, y)
     elif name == "log":
         result = e.binary(ops.FDIV, raw.call_libm(e, "log", [x]), _finite(b, raw.call_libm(e, "log", [y])))
     elif name == "atan2" or name == "fmod":

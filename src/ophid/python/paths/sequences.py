@@ -108,7 +108,7 @@ class Sequence:
         low, high = conversions.limits(element)
         number = raw.resize(b.ir, number, I64, low < 0)
         if kind == kinds.STR:
-            return b.new(text.CHARACTER, [number])
+            return text.character(b, number)
         return conversions.box_integer(b, Integer(number, low, high))
 
 

@@ -1,36 +1,39 @@
-"""Single characters, which are held as their codes, and compares of strings."""
+"""Single characters, which are borrowed from a table, and compares of strings."""
 
 from typing import Final
 
 from ophid.ir import ops
 from ophid.ir.effects import Effects
-from ophid.ir.emitter import Emitter
 from ophid.ir.graph import Value
 from ophid.ir.types import I8, I32, I64, PTR
 from ophid.python import kinds
-from ophid.python.cpython import api, containers, fields, heaps
-from ophid.python.passes.blueprints import Blueprint
+from ophid.python.cpython import containers, fields, heaps
+from ophid.python.ops import BORROW
 from ophid.python.paths import raw
-from ophid.python.paths.cases import constant_of, is_new
+from ophid.python.paths.cases import constant_of
 from ophid.python.translate.builder import Builder, Operand
 
-MAX_CODE: Final = 0x10FFFF
+CHARACTERS: Final = tuple([chr(code) for code in range(256)])  # The very objects that CPython shares.
 _READS_TEXT: Final = Effects([heaps.IMMUTABLE], [])
 
 
-def _build_character(e: Emitter, parts: list[Value]) -> Value:
-    return api.call(e, "PyUnicode_FromOrdinal", PTR, [raw.resize(e, parts[0], I32)], heaps.ALLOCATES)
+def _table(b: Builder) -> Value:
+    return b.fn.const(PTR, id(CHARACTERS) + fields.TUPLE_ITEMS.offset)
 
 
-CHARACTER: Final = Blueprint("character", kinds.STR, _build_character)
+def character(b: Builder, code: Value) -> Value:
+    offset = b.ir.emit(ops.SHL, I64, [code, raw.word(b.ir, 3)])
+    return b.borrow(b.ir.emit(ops.PTRADD, PTR, [_table(b), offset]), heaps.IMMUTABLE, kinds.STR)
 
 
 def known_code(b: Builder, operand: Operand) -> Value | None:
-    """The `i64` code of a string that is known to be one character."""
-    constant = constant_of(operand)
+    """The `i64` code of a constant character, or of a result of `character`."""
+    constant, value = constant_of(operand), operand.value
     if isinstance(constant, str) and len(constant) == 1:
         return raw.word(b.ir, ord(constant))
-    return operand.value.args[0] if is_new(operand.value, CHARACTER) else None
+    if value.op is BORROW and value.args[0].op is ops.PTRADD and value.args[0].args[0] is _table(b):
+        return value.args[0].args[1].args[0]
+    return None
 
 
 def code(b: Builder, operand: Operand) -> Value:
@@ -46,10 +49,11 @@ def code(b: Builder, operand: Operand) -> Value:
 
 
 def compare(b: Builder, comparison: int, left: Operand, right: Operand) -> Value:
-    x, y = known_code(b, left), known_code(b, right)
-    if x is not None and y is not None:
-        return b.ir.binary(raw.SIGNED_COMPARES[comparison], x, y)
-    order = b.call(
-        "PyUnicode_Compare", I32, [b.check(left, kinds.STR), b.check(right, kinds.STR)], _READS_TEXT
-    )
+    """What is compared with an item of a string is guessed to be a character too."""
+    known = [each for each in (left, right) if known_code(b, each) is not None]
+    is_likely = len(known) == 1 and not (left.value.is_constant or right.value.is_constant)
+    if len(known) == 2 or (is_likely and not b.guess("character", "").has_failed):
+        return b.ir.binary(raw.SIGNED_COMPARES[comparison], code(b, left), code(b, right))
+    strings = [b.check(left, kinds.STR), b.check(right, kinds.STR)]
+    order = b.call("PyUnicode_Compare", I32, strings, _READS_TEXT)
     return raw.with_int(b.ir, raw.SIGNED_COMPARES[comparison], order, 0)
