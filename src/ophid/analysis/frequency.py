@@ -8,6 +8,7 @@ from ophid.ir.graph import COLD, LIKELY_WEIGHT, Block, Edge
 from ophid.ir.ops import CALL, UNREACHABLE
 
 TRIPS: Final = 12.0  # What a loop is taken to make each time it is entered.
+ENTERED: Final = 3.0  # The odds that a test before a loop lets it run.
 LEAST: Final = 1e-20
 MOST: Final = 1e20
 
@@ -30,22 +31,31 @@ def block_frequencies(fn: Function, loops: Loops) -> list[float]:
         staying = 0.0
         for edge in block.succs:
             if _outermost_left(edge, loops) is None:
-                staying += _weight(edge, cold)
+                staying += _weight(edge, cold, loops)
         for edge in block.succs:
             if loops.position(edge.target) <= loops.position(block):
                 continue
             left = _outermost_left(edge, loops)
             if left is None:
-                frequencies[edge.target.id] += frequency * _weight(edge, cold) / staying
+                frequencies[edge.target.id] += frequency * _weight(edge, cold, loops) / staying
             else:
                 entered = frequencies[left.header.id] / TRIPS
                 frequencies[edge.target.id] += entered * _exit_share(edge, cold) / exit_shares[left.index]
     return frequencies
 
 
-def _weight(edge: Edge, cold: list[bool]) -> float:
+def _weight(edge: Edge, cold: list[bool], loops: Loops) -> float:
     weight = float(max(edge.weight, 1))
+    succs = edge.source.succs
+    if len(succs) == 2 and succs[0].weight == succs[1].weight and _enters_loop(edge, loops):
+        weight *= ENTERED
     return weight / LIKELY_WEIGHT if cold[edge.target.id] else weight
+
+
+def _enters_loop(edge: Edge, loops: Loops) -> bool:
+    target = edge.target
+    loop = loops.headed_by(target.succs[0].target if len(target.succs) == len(target.preds) == 1 else target)
+    return loop is not None and not loops.contains(loop, edge.source)
 
 
 def _exit_share(edge: Edge, cold: list[bool]) -> float:

@@ -66,7 +66,7 @@ class Assembler:
         self._gaps: list[Gap] = []
         self._labels: dict[int, tuple[int, int]] = {}  # A position in `code`, and how many gaps precede it.
         self._relocations: list[tuple[Relocation, int]] = []
-        self._tables: list[tuple[Label, list[int]]] = []
+        self._tables: dict[int, tuple[Label, list[int]]] = {}
 
     # What a target supplies.
 
@@ -164,10 +164,12 @@ class Assembler:
 
     def jump_table(self, terminator: Value) -> Label:
         """A table of the signed 32-bit distances from its own start to each case."""
+        if terminator.id in self._tables:
+            return self._tables[terminator.id][0]
         cases = [terminator.block.succs[index].target.id for index in cast(list[int], terminator.aux)]
         section = self.output.read_only()
         table = section.label_at(section.reserve(4 * len(cases), 4))
-        self._tables.append((table, cases))
+        self._tables[terminator.id] = (table, cases)
         return table
 
     # The end.
@@ -196,7 +198,7 @@ class Assembler:
         for relocation, gaps_before in self._relocations:
             relocation.offset += start + shifts[gaps_before]
             section.relocations.append(relocation)
-        for table, cases in self._tables:
+        for table, cases in self._tables.values():
             origin = section.label_at(start)
             for index, case in enumerate(cases):
                 entry = Relocation(

@@ -13,12 +13,11 @@ from ophid.ir.graph import Block
 from ophid.ir.module import Module
 from ophid.ir.ops import JUMP
 from ophid.ir.phis import clean_phis
-from ophid.machine import calls, extensions, if_conversion, returns, sinking
+from ophid.machine import calls, emit, extensions, if_conversion, returns, sinking
 from ophid.machine.allocation.allocator import allocate
 from ophid.machine.allocation.checker import check_allocation
 from ophid.machine.assembler import Output
 from ophid.machine.checked import detach_side_flags
-from ophid.machine.emit import FunctionEmitter
 from ophid.machine.late import combine, dead, pairs, shrink_wrap
 from ophid.machine.late.flags import mark_live_flags
 from ophid.machine.late.verifier import verify_view
@@ -41,6 +40,7 @@ RULES: Final = (
     *pairs.RULES,
     *dead.RULES,
     *shrink_wrap.RULES,
+    *emit.RULES,
 )
 
 
@@ -101,7 +101,7 @@ class Backend:
         self._verify(view)
 
     def encode(self) -> None:
-        emitter = FunctionEmitter(self.selector, self.output)
+        emitter = emit.FunctionEmitter(self.selector, self.output)
         flags_live_in = mark_live_flags(self.fn, self.loops.order)
         frameless: list[Block] = []
         if self.optimizes:

@@ -28,6 +28,9 @@ from ophid.machine.registers import FIRST_SLOT, NO_PLACE
 from ophid.machine.selector import Selector
 
 CODE_ALIGN: Final = 16
+RULES: Final = ("own_dispatch",)
+MAX_DISPATCH: Final = 14  # Instructions.
+MAX_CASES: Final = 256
 HOT_LOOP: Final = 2.0  # Trips for each call of the function, from which on a loop is worth its padding.
 
 
@@ -91,7 +94,7 @@ class FunctionEmitter:
             elif op is MOVE:
                 self._move(value.place, value.places[0], cast(Value | None, value.aux), value.cond != 0)
             elif op is GOTO:
-                asm.goto(block.succs[0].target)
+                self._goto(block.succs[0].target)
             elif op is INVOKE:
                 self._call(value, False)
             elif op is PROLOGUE:
@@ -109,6 +112,18 @@ class FunctionEmitter:
             elif op is DEAD_END:
                 asm.trap()
             value = value.next
+
+    def _goto(self, target: Block) -> None:
+        """An interpreter's cases each get a copy of its dispatch, so that each is predicted by itself."""
+        asm = self._asm
+        path = [] if target is asm.next_block else _path_to_table(target)
+        if not path or not self._s.fn.fire("own_dispatch"):
+            asm.goto(target)
+            return
+        following = asm.next_block
+        for index, block in enumerate(path):
+            asm.next_block = path[index + 1] if index + 1 < len(path) else following
+            self._emit_block(block)
 
     def _call(self, call: Value, is_tail: bool) -> None:
         symbol = cast(Site, call.aux).symbol
@@ -153,3 +168,22 @@ class FunctionEmitter:
             asm.call(handler)
             asm.epilogue()
             asm.ret()
+
+
+def _path_to_table(block: Block) -> list[Block]:
+    """The likeliest blocks from this one to a jump table, if they are short."""
+    path: list[Block] = []
+    size = 0
+    while block.succs and block not in path:
+        path.append(block)
+        value = block.first
+        while value is not None and size <= MAX_DISPATCH:
+            size += 1
+            value = value.next
+        if size > MAX_DISPATCH or len(block.succs) > 2:
+            break
+        one, other = block.succs[0], block.succs[-1]
+        if one is not other and one.weight == other.weight:
+            break
+        block = (one if one.weight > other.weight else other).target
+    return path if path and size <= MAX_DISPATCH and 2 < len(path[-1].succs) <= MAX_CASES else []

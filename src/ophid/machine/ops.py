@@ -26,9 +26,10 @@ from ophid.machine.registers import GENERAL, NO_PLACE, masks_of
 CLEARS_UPPER: Final = 1 << 10  # At a width of 32 or less, the upper half of the result is zero.
 ZERO_EXTENDS: Final = 1 << 11  # Only clears the upper half, so it is dropped where that is already so.
 WRITES_FLAGS: Final = 1 << 12  # On the side. An instruction of the type `flags` need not say so.
-OFFSETS: Final = 1 << 13  # With an immediate, it adds that to its operand.
+OFFSETS: Final = 1 << 13  # It adds its immediate to its operand, or gives the value of its `Address`.
 PAIRS: Final = 1 << 14  # A load or store that the assembler joins with a neighbour straight after it.
-USES_STACK: Final = 1 << 15  # It reads or sets the stack pointer.
+EXTENDS: Final = 1 << 15  # It may be a sign extension; see `Target.extending_load`.
+USES_STACK: Final = 1 << 16  # It reads or sets the stack pointer.
 
 ANY: Final = NO_PLACE  # Any register of the operand's bank.
 

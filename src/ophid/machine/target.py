@@ -66,6 +66,10 @@ class Target:
         """The form of `arithmetic` that also answers `compare`, of its result with zero, if there is one."""
         raise NotImplementedError
 
+    def extending_load(self, load: Value, extension: Value) -> tuple[Op, int] | None:
+        """The operation and width of one load that does the work of both, if there is one."""
+        raise NotImplementedError
+
     def assembler(self, output: Output, frame: Frame) -> Assembler:
         """A fresh one for each function."""
         raise NotImplementedError

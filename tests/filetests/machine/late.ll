@@ -71,3 +71,38 @@ define i64 @all() {
   %r = add i64 %ab, %c
   ret i64 %r
 }
+
+; The store keeps the load from moving down to its extension, so the extension moves up.
+; BOTH-LABEL: extended_late:
+; X86:        movsxd {{.*}} ptr
+; ARM:        ldrsw
+; EVAL: extended_late_caller() == -5
+define i64 @extended_late(ptr %p, ptr %q) {
+  %narrow = load i32, ptr %p
+  store i32 0, ptr %q
+  %wide = sext i32 %narrow to i64
+  ret i64 %wide
+}
+
+define i64 @extended_late_caller() {
+  %cell = alloca i32
+  store i32 -5, ptr %cell
+  %r = call i64 @extended_late(ptr %cell, ptr %cell)
+  ret i64 %r
+}
+
+; An address that an earlier block computed.
+; BOTH-LABEL: address_from_above:
+; X86-NOT:    lea
+; X86:        ptr [rdi + rsi*8]
+define i64 @address_from_above(ptr %p, i64 %i, i1 %wanted) {
+entry:
+  %offset = shl i64 %i, 3
+  %cell = getelementptr i8, ptr %p, i64 %offset
+  br i1 %wanted, label %read, label %skip
+read:
+  %x = load i64, ptr %cell
+  ret i64 %x
+skip:
+  ret i64 0
+}

@@ -13,7 +13,7 @@ from ophid.machine.allocation.liveness import PAST_CALL, PAST_COLD_EDGE, PAST_LO
 from ophid.machine.allocation.state import Snapshot, State, bit
 from ophid.machine.allocation.survey import bank_of
 from ophid.machine.ops import EXIT_UNLESS, LITERAL
-from ophid.machine.registers import NO_PLACE
+from ophid.machine.registers import FIRST_FLOAT, GENERAL, NO_PLACE
 
 HOT_CALLS: Final = 0.3  # Calls for each trip, from which on a loop keeps its values in preserved registers.
 MOSTLY: Final = 0.7
@@ -57,7 +57,7 @@ class Joins:
         old_homes = [self._home_on(hottest, value) for value in chosen]
         dirty = self._dirty_on(done)
         state.clear()
-        self._assign(block, chosen, old_homes, dirty, loop is not None and self._has_hot_calls(loop))
+        self._assign(block, chosen, old_homes, dirty, loop)
         for value in chosen:
             if loop is not None:
                 state.insist(value, state.home[value.id])
@@ -82,16 +82,22 @@ class Joins:
         return dirty
 
     def _assign(
-        self, block: Block, chosen: list[Value], old_homes: list[int], dirty: set[int], calls: bool
+        self, block: Block, chosen: list[Value], old_homes: list[int], dirty: set[int], loop: Loop | None
     ) -> None:
         """Values stay where they are if they can. A phi yields to a value that it merely copies."""
         state = self._state
+        calls = loop is not None and self._has_hot_calls(loop)
+        demanded = 0 if loop is None else state.survey.pressures[loop.index].demanded
         for is_phi_turn in (False, True):
             for index, value in enumerate(chosen):
                 register = old_homes[index]
                 if (value.block is block) != is_phi_turn or register == NO_PLACE or state.holder[register]:
                     continue
                 if calls and not state.registers.is_preserved(register) and self._crosses_calls(value, block):
+                    continue
+                if register < FIRST_FLOAT and demanded & state.survey.hazards[state.webs.leader(value)] & bit(
+                    register
+                ):
                     continue
                 state.bind(value, register, not is_phi_turn and value.id not in dirty)
         for is_crossing_turn in (True, False):
@@ -102,6 +108,8 @@ class Joins:
                 register = NO_PLACE
                 if calls and is_crossing_turn:
                     register = state.best_free(value, ~state.registers.preserved[bank])
+                if register == NO_PLACE:
+                    register = state.best_free(value, demanded if bank == GENERAL else 0, old_homes[index])
                 if register == NO_PLACE:
                     register = state.best_free(value, 0, old_homes[index])
                 state.bind(value, register, value.block is not block and value.id not in dirty)

@@ -27,12 +27,14 @@ class Pressure:
         self.anywhere = [0, 0]
         self.across_calls = [0, 0]
         self.call_frequency = 0.0
+        self.demanded = 0  # General registers that instructions other than calls insist on.
 
     def include(self, other: Pressure) -> None:
         for bank in (GENERAL, FLOAT):
             self.anywhere[bank] = max(self.anywhere[bank], other.anywhere[bank])
             self.across_calls[bank] = max(self.across_calls[bank], other.across_calls[bank])
         self.call_frequency += other.call_frequency
+        self.demanded |= other.demanded
 
 
 @final
@@ -111,6 +113,7 @@ class Survey:
             instruction = instruction.prev
         for value in liveness.live_in(block).values:
             self._close(value, block, 0)
+        pressure.demanded = self._demanded
         return pressure
 
     def _open(self, value: Value, position: int) -> None:

@@ -30,6 +30,8 @@ class Change:
         self.place = self.instruction.place
         self.places = self.instruction.places.copy()
         self.aux = self.instruction.aux
+        self.width = self.instruction.width
+        self.extra_operand: Value | None = None  # To go last, with one more of `places`.
         self.position = step.position  # It goes just after the step that is there now, if that is another.
         self.origin = step  # Whose access to memory it makes.
         # Of two for one resource, the later counts. Those that the instruction no longer has are ignored.
@@ -43,6 +45,11 @@ class Change:
         self.place, instruction.place = instruction.place, self.place
         self.places, instruction.places = instruction.places, self.places
         self.aux, instruction.aux = instruction.aux, self.aux
+        self.width, instruction.width = instruction.width, self.width
+        if self.extra_operand is not None and len(instruction.args) < len(instruction.places):
+            instruction.add_arg(self.extra_operand)
+        elif self.extra_operand is not None:
+            instruction.pop_arg()
 
 
 def deletion(step: Step) -> Change:

@@ -16,7 +16,7 @@ from ophid.ir.types import FLAGS
 from ophid.machine.late.changes import MAX_STRETCH, Change, Transaction, deletion
 from ophid.machine.late.resources import operand_count
 from ophid.machine.late.view import Chain, Definition, Step, View
-from ophid.machine.ops import CLEARS_UPPER, MOVE, OFFSETS, SIDE_FLAGS, ZERO_EXTENDS, Address
+from ophid.machine.ops import EXTENDS, MOVE, OFFSETS, SIDE_FLAGS, Address
 from ophid.machine.registers import FIRST_SLOT, FLAGS_RESOURCE, MEMORY_RESOURCE, NO_PLACE
 from ophid.machine.target import Target
 
@@ -54,10 +54,10 @@ class Combiner:
                 self._forward(step, "late_reload")
             elif source >> 5 == destination >> 5 and destination < FIRST_SLOT:
                 _ = self._forward(step, "late_copy") or self._retarget(step)
-        elif op.traits & ZERO_EXTENDS and instruction.aux is None:
-            self._forward(step, "late_extension")
-        elif op.traits & OFFSETS and instruction.flags & HAS_IMM and instruction.width == 64:
-            _ = self._fold_offset(step) or self._post_increment(step)
+        elif op.traits & EXTENDS and instruction.aux is None:
+            self._extend_at_load(step)
+        elif op.traits & OFFSETS and instruction.width == 64 and not instruction.effects.reads:
+            _ = self._fold_address(step) or self._post_increment(step)
         elif instruction.type is FLAGS and op is not SIDE_FLAGS and not instruction.flags & VOLATILE:
             _ = self._reuse_compare(step) or self._reuse_arithmetic(step)
 
@@ -76,7 +76,7 @@ class Combiner:
         return result.users if all(user.instruction is not None for user in result.users) else []
 
     def _forward(self, step: Step, rule: str) -> bool:
-        """Let the users read what a copy, a reload or an extension reads."""
+        """Let the users read what a copy or a reload reads."""
         instruction = cast(Value, step.instruction)
         source, users = instruction.places[0], self._editable_users(step)
         if not users or (source >= FIRST_SLOT and len(users) > 1):
@@ -86,14 +86,12 @@ class Combiner:
             change = Change(user)
             for index in range(operand_count(change.instruction)):
                 if change.places[index] == instruction.place:
-                    if instruction.op is not MOVE and not _reads_low_half(change.instruction, index):
-                        return False
                     change.places[index] = source
             if source >= FIRST_SLOT:
                 if user.source(MEMORY_RESOURCE) is not None:
                     return False
                 change.origin = step
-            elif source != instruction.place and user.source(source) not in (None, step.source(source)):
+            elif not _agree(step, user):
                 return False
             change.uses += step.uses
             changes.append(change)
@@ -110,22 +108,47 @@ class Combiner:
         change.definitions += move.definitions
         return self._attempt("late_copy", [change, deletion(move)])
 
-    def _fold_offset(self, step: Step) -> bool:
-        """A sum that only serves as the base of addresses becomes part of their offsets."""
-        instruction, users = cast(Value, step.instruction), self._editable_users(step)
-        source = instruction.places[0]
+    def _extend_at_load(self, step: Step) -> bool:
+        """A load that selection could not move down to its extension does the extension itself."""
+        extension = cast(Value, step.instruction)
+        loaded = step.source(extension.places[0])
+        load = None if loaded is None else loaded.step.instruction
+        if loaded is None or load is None or len(loaded.users) != 1 or not isinstance(load.aux, Address):
+            return False
+        form = self._target.extending_load(load, extension)
+        if form is None or load.place != loaded.resource:
+            return False
+        change = Change(loaded.step)
+        change.op, change.width = form
+        change.place = extension.place
+        change.definitions += step.definitions
+        return self._attempt("late_extension", [change, deletion(step)])
+
+    def _fold_address(self, step: Step) -> bool:
+        """A sum that only serves as the base of addresses becomes part of them."""
+        sum_, users = cast(Value, step.instruction), self._editable_users(step)
+        terms = sum_.aux
+        if not isinstance(terms, Address):
+            if not sum_.flags & HAS_IMM:
+                return False
+            terms = Address(sum_.imm)
+            terms.base = 0
         changes = [deletion(step)]
         for user in users:
             change = Change(user)
             address = change.aux
-            if not isinstance(address, Address) or address.base < 0 or address.step != 0:
+            if not isinstance(address, Address) or address.base < 0 or address.step != 0 or terms.base < 0:
                 return False
-            if change.places[address.base] != instruction.place or change.places.count(instruction.place) > 1:
+            if change.places[address.base] != sum_.place or change.places.count(sum_.place) > 1:
                 return False
-            if source != instruction.place and user.source(source) not in (None, step.source(source)):
+            if not _agree(step, user) or (terms.index >= 0 and address.index >= 0):
                 return False
-            change.aux = address.moved(instruction.imm, 0)
-            change.places[address.base] = source
+            change.aux = address = address.moved(terms.offset, 0)
+            change.places[address.base] = sum_.places[terms.base]
+            if terms.index >= 0:
+                address.index, address.shift = len(change.places), terms.shift
+                change.extra_operand = sum_.args[terms.index]
+                change.places.append(sum_.places[terms.index])
             change.uses += step.uses
             changes.append(change)
         return len(users) > 0 and self._attempt("late_address", changes)
@@ -134,7 +157,7 @@ class Combiner:
         """The last access through a pointer takes over its increment, where the CPU can do that."""
         instruction = cast(Value, step.instruction)
         pointer = step.source(instruction.place)
-        if pointer is None or instruction.places[0] != instruction.place or len(pointer.users) > MAX_USES:
+        if pointer is None or not instruction.flags & HAS_IMM or len(pointer.users) > MAX_USES:
             return False
         access = pointer.step
         for user in pointer.users:
@@ -202,8 +225,7 @@ def _read_instead(compare: Step, flags: Definition) -> list[Change]:
     return changes
 
 
-def _reads_low_half(user: Value, index: int) -> bool:
-    address = user.aux
-    if isinstance(address, Address) and index in (address.base, address.index):
-        return False
-    return 0 < user.width <= 32 and (user.op.traits & CLEARS_UPPER != 0 or user.type is FLAGS)
+def _agree(step: Step, user: Step) -> bool:
+    """Whether any register that both read, other than the step's result, holds the same value for both."""
+    results = step.definitions
+    return all(user.source(use.resource) in (None, use, *results) for use in step.uses)

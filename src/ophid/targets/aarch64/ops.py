@@ -8,6 +8,7 @@ from ophid.ir.graph import Value
 from ophid.ir.ops import KEEP, TERMINATOR
 from ophid.machine.ops import (
     CLEARS_UPPER,
+    EXTENDS,
     OFFSETS,
     PAIRS,
     PLAIN,
@@ -54,7 +55,7 @@ LSRV: Final = _integer("lsrv", encode.registers, a64.LSRV)
 ASRV: Final = _integer("asrv", encode.registers, a64.ASRV)
 RORV: Final = _integer("rorv", encode.registers, a64.RORV)
 UBFM: Final = _integer("ubfm", encode.bit_field, a64.UBFM)  # Shifts by a constant, and extensions, too.
-SBFM: Final = _integer("sbfm", encode.bit_field, a64.SBFM)
+SBFM: Final = _integer("sbfm", encode.bit_field, a64.SBFM, EXTENDS)
 EXTR: Final = _integer("extr", encode.extract)
 CLZ: Final = _integer("clz", encode.unary, a64.CLZ)
 RBIT: Final = _integer("rbit", encode.unary, a64.RBIT)

@@ -14,8 +14,8 @@ from ophid.machine.selector import Selector
 from ophid.machine.target import Target
 from ophid.targets.aarch64 import convention, opcodes, select_rules
 from ophid.targets.aarch64.assembler import A64Assembler
-from ophid.targets.aarch64.immediates import access_scale, fits_offset
-from ophid.targets.aarch64.ops import ADD, ADDS, AND, ANDS, CMP, CSET, SUB, SUBS
+from ophid.targets.aarch64.immediates import access_scale, field_from, fits_offset
+from ophid.targets.aarch64.ops import ADD, ADDS, AND, ANDS, CMP, CSET, LDR, LDRS_W, LDRS_X, SUB, SUBS
 from ophid.targets.aarch64.registers import REGISTERS
 from ophid.targets.aarch64.relocations import ARCHITECTURE, PREL32
 
@@ -57,6 +57,16 @@ class AArch64(Target):
         if compare.op is not CMP or compare.cond | 1 != opcodes.NE or compare.width < 32:
             return None
         return _SETTING_FLAGS.get(arithmetic.op)
+
+    def extending_load(self, load: Value, extension: Value) -> tuple[Op, int] | None:
+        width = max(extension.width, 32)
+        if (
+            load.op is not LDR
+            or not 8 <= load.width < width
+            or extension.imm != field_from(0, load.width, width)
+        ):
+            return None
+        return (LDRS_X if width == 64 else LDRS_W), load.width
 
     def assembler(self, output: Output, frame: Frame) -> Assembler:
         return A64Assembler(output, frame)

@@ -4,7 +4,7 @@ from typing import Final
 
 from ophid.ir.bits import fits_signed, trailing_zeros
 from ophid.ir.graph import VOLATILE, Value
-from ophid.ir.ops import ADD, ADDR, AND, CONST, LOAD, MUL, PTRADD, SHL, STORE, TERMINATOR, TRUNC, ZEXT
+from ophid.ir.ops import ADD, ADDR, AND, CONST, LOAD, MUL, PHI, PTRADD, SHL, STORE, TERMINATOR, TRUNC, ZEXT
 from ophid.machine.ops import EXIT_UNLESS, STACK_ADDR, Address
 from ophid.machine.selector import Selector, set_base, set_index, split_offset
 from ophid.targets.x86_64.assembler import SMALL_OFFSET
@@ -40,6 +40,11 @@ def is_zero_extended(value: Value) -> bool:
     if value.op is AND:
         return value.args[1].op is CONST and value.args[1].imm > 0
     return value.op is LOAD
+
+
+def may_overwrite(user: Value, operand: Value) -> bool:
+    """Whether it probably dies there. If not, loading the other operand into the result saves a copy."""
+    return operand.op is PHI or (operand.block is user.block and len(operand.users) == 1)
 
 
 def only_branches(flags: Value) -> bool:

@@ -13,6 +13,7 @@ from ophid.machine.ops import (
     ANY,
     BEST_TIED,
     CLEARS_UPPER,
+    EXTENDS,
     OFFSETS,
     PLAIN,
     TIED,
@@ -72,7 +73,7 @@ OR: Final = _arithmetic("or", integers.arithmetic, _TWO_ADDRESS, code.OR, COMMUT
 XOR: Final = _arithmetic("xor", integers.arithmetic, _TWO_ADDRESS, code.XOR, COMMUTES)
 NEG: Final = _arithmetic("neg", integers.unary, _IN_PLACE, code.NEG)
 NOT: Final = _integer("not", integers.unary, _IN_PLACE, code.NOT)
-LEA: Final = _integer("lea", integers.load, PLAIN, code.LEA)
+LEA: Final = _integer("lea", integers.load, PLAIN, code.LEA, OFFSETS)
 IMUL: Final = _arithmetic("imul", integers.multiply, _TWO_ADDRESS, 0, COMMUTES)
 IMUL_IMM: Final = _arithmetic("imul_imm", integers.multiply_immediate, _READS_FIRST)
 MUL: Final = _arithmetic("mul", integers.multiply_wide, _LOW_PRODUCT, code.MUL)
@@ -102,9 +103,9 @@ LOAD: Final = _integer("load", integers.load, PLAIN, code.LOAD)
 MOVZX8: Final = _integer("movzx8", integers.load, _READS_FIRST, code.MOVZX8)
 MOVZX16: Final = _integer("movzx16", integers.load, _READS_FIRST, code.MOVZX16)
 MOVZX32: Final = _integer("movzx32", integers.load, _READS_FIRST, code.LOAD, ZERO_EXTENDS)
-MOVSX8: Final = _integer("movsx8", integers.load, _READS_FIRST, code.MOVSX8)
-MOVSX16: Final = _integer("movsx16", integers.load, _READS_FIRST, code.MOVSX16)
-MOVSX32: Final = _integer("movsx32", integers.load, _READS_FIRST, code.MOVSX32)
+MOVSX8: Final = _integer("movsx8", integers.load, _READS_FIRST, code.MOVSX8, EXTENDS)
+MOVSX16: Final = _integer("movsx16", integers.load, _READS_FIRST, code.MOVSX16, EXTENDS)
+MOVSX32: Final = _integer("movsx32", integers.load, _READS_FIRST, code.MOVSX32, EXTENDS)
 
 # Writes to memory: a register or an immediate, and then the address.
 STORE: Final = MachineOp("store", integers.store, PLAIN, KEEP)

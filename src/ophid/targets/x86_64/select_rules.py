@@ -26,6 +26,7 @@ from ophid.targets.x86_64.operands import (
     count,
     is_scaled,
     is_zero_extended,
+    may_overwrite,
     mem,
     multiple,
     only_branches,
@@ -264,7 +265,7 @@ def _and(s: Selector, v: Value) -> Value | None:
         W = v.type.bits
         x = arg0
         y = arg1
-        if not x.is_constant and s.can_fold(arg1):
+        if may_overwrite(v, x) and s.can_fold(arg1):
             made1 = s.start(m.AND, v.type, W)
             made1.add_arg(x)
             rmi(s, made1, y)
@@ -274,10 +275,30 @@ def _and(s: Selector, v: Value) -> Value | None:
         W = v.type.bits
         y = arg0
         x = arg1
-        if not x.is_constant and s.can_fold(arg0):
+        if may_overwrite(v, x) and s.can_fold(arg0):
             made1 = s.start(m.AND, v.type, W)
             made1.add_arg(x)
             rmi(s, made1, y)
+            return s.place(made1)
+    # binary_into
+    if arg1.op is ir.LOAD:
+        W = v.type.bits
+        x = arg0
+        y = arg1
+        if not x.is_constant and s.can_fold(arg1):
+            made1 = s.start(m.AND, v.type, W)
+            made1.add_arg(y)
+            made1.add_arg(x)
+            return s.place(made1)
+    # binary_into
+    if arg0.op is ir.LOAD:
+        W = v.type.bits
+        y = arg0
+        x = arg1
+        if not x.is_constant and s.can_fold(arg0):
+            made1 = s.start(m.AND, v.type, W)
+            made1.add_arg(y)
+            made1.add_arg(x)
             return s.place(made1)
     # binary
     W = v.type.bits
@@ -521,7 +542,7 @@ def _fadd(s: Selector, v: Value) -> Value | None:
         W = v.type.bits
         x = arg0
         y = arg1
-        if not x.is_constant and s.can_fold(arg1):
+        if may_overwrite(v, x) and s.can_fold(arg1):
             made1 = s.start(m.ADDS, v.type, W)
             made1.add_arg(x)
             mem(s, made1, y)
@@ -531,10 +552,30 @@ def _fadd(s: Selector, v: Value) -> Value | None:
         W = v.type.bits
         y = arg0
         x = arg1
-        if not x.is_constant and s.can_fold(arg0):
+        if may_overwrite(v, x) and s.can_fold(arg0):
             made1 = s.start(m.ADDS, v.type, W)
             made1.add_arg(x)
             mem(s, made1, y)
+            return s.place(made1)
+    # float_into
+    if arg1.op is ir.LOAD:
+        W = v.type.bits
+        x = arg0
+        y = arg1
+        if not x.is_constant and s.can_fold(arg1):
+            made1 = s.start(m.ADDS, v.type, W)
+            made1.add_arg(y)
+            made1.add_arg(x)
+            return s.place(made1)
+    # float_into
+    if arg0.op is ir.LOAD:
+        W = v.type.bits
+        y = arg0
+        x = arg1
+        if not x.is_constant and s.can_fold(arg0):
+            made1 = s.start(m.ADDS, v.type, W)
+            made1.add_arg(y)
+            made1.add_arg(x)
             return s.place(made1)
     # float_binary
     W = v.type.bits
@@ -583,7 +624,7 @@ def _fmul(s: Selector, v: Value) -> Value | None:
         W = v.type.bits
         x = arg0
         y = arg1
-        if not x.is_constant and s.can_fold(arg1):
+        if may_overwrite(v, x) and s.can_fold(arg1):
             made1 = s.start(m.MULS, v.type, W)
             made1.add_arg(x)
             mem(s, made1, y)
@@ -593,10 +634,30 @@ def _fmul(s: Selector, v: Value) -> Value | None:
         W = v.type.bits
         y = arg0
         x = arg1
-        if not x.is_constant and s.can_fold(arg0):
+        if may_overwrite(v, x) and s.can_fold(arg0):
             made1 = s.start(m.MULS, v.type, W)
             made1.add_arg(x)
             mem(s, made1, y)
+            return s.place(made1)
+    # float_into
+    if arg1.op is ir.LOAD:
+        W = v.type.bits
+        x = arg0
+        y = arg1
+        if not x.is_constant and s.can_fold(arg1):
+            made1 = s.start(m.MULS, v.type, W)
+            made1.add_arg(y)
+            made1.add_arg(x)
+            return s.place(made1)
+    # float_into
+    if arg0.op is ir.LOAD:
+        W = v.type.bits
+        y = arg0
+        x = arg1
+        if not x.is_constant and s.can_fold(arg0):
+            made1 = s.start(m.MULS, v.type, W)
+            made1.add_arg(y)
+            made1.add_arg(x)
             return s.place(made1)
     # float_binary
     W = v.type.bits
@@ -714,7 +775,7 @@ def _add(s: Selector, v: Value) -> Value | None:
         W = v.type.bits
         x = arg0
         y = arg1
-        if not x.is_constant and s.can_fold(arg1):
+        if may_overwrite(v, x) and s.can_fold(arg1):
             made1 = s.start(m.ADD, v.type, W)
             made1.add_arg(x)
             rmi(s, made1, y)
@@ -724,7 +785,7 @@ def _add(s: Selector, v: Value) -> Value | None:
         W = v.type.bits
         y = arg0
         x = arg1
-        if not x.is_constant and s.can_fold(arg0):
+        if may_overwrite(v, x) and s.can_fold(arg0):
             made1 = s.start(m.ADD, v.type, W)
             made1.add_arg(x)
             rmi(s, made1, y)
@@ -794,7 +855,7 @@ def _xor(s: Selector, v: Value) -> Value | None:
         W = v.type.bits
         x = arg0
         y = arg1
-        if not x.is_constant and s.can_fold(arg1):
+        if may_overwrite(v, x) and s.can_fold(arg1):
             made1 = s.start(m.XOR, v.type, W)
             made1.add_arg(x)
             rmi(s, made1, y)
@@ -804,10 +865,30 @@ def _xor(s: Selector, v: Value) -> Value | None:
         W = v.type.bits
         y = arg0
         x = arg1
-        if not x.is_constant and s.can_fold(arg0):
+        if may_overwrite(v, x) and s.can_fold(arg0):
             made1 = s.start(m.XOR, v.type, W)
             made1.add_arg(x)
             rmi(s, made1, y)
+            return s.place(made1)
+    # binary_into
+    if arg1.op is ir.LOAD:
+        W = v.type.bits
+        x = arg0
+        y = arg1
+        if not x.is_constant and s.can_fold(arg1):
+            made1 = s.start(m.XOR, v.type, W)
+            made1.add_arg(y)
+            made1.add_arg(x)
+            return s.place(made1)
+    # binary_into
+    if arg0.op is ir.LOAD:
+        W = v.type.bits
+        y = arg0
+        x = arg1
+        if not x.is_constant and s.can_fold(arg0):
+            made1 = s.start(m.XOR, v.type, W)
+            made1.add_arg(y)
+            made1.add_arg(x)
             return s.place(made1)
     # binary
     W = v.type.bits
@@ -827,7 +908,7 @@ def _or(s: Selector, v: Value) -> Value | None:
         W = v.type.bits
         x = arg0
         y = arg1
-        if not x.is_constant and s.can_fold(arg1):
+        if may_overwrite(v, x) and s.can_fold(arg1):
             made1 = s.start(m.OR, v.type, W)
             made1.add_arg(x)
             rmi(s, made1, y)
@@ -837,10 +918,30 @@ def _or(s: Selector, v: Value) -> Value | None:
         W = v.type.bits
         y = arg0
         x = arg1
-        if not x.is_constant and s.can_fold(arg0):
+        if may_overwrite(v, x) and s.can_fold(arg0):
             made1 = s.start(m.OR, v.type, W)
             made1.add_arg(x)
             rmi(s, made1, y)
+            return s.place(made1)
+    # binary_into
+    if arg1.op is ir.LOAD:
+        W = v.type.bits
+        x = arg0
+        y = arg1
+        if not x.is_constant and s.can_fold(arg1):
+            made1 = s.start(m.OR, v.type, W)
+            made1.add_arg(y)
+            made1.add_arg(x)
+            return s.place(made1)
+    # binary_into
+    if arg0.op is ir.LOAD:
+        W = v.type.bits
+        y = arg0
+        x = arg1
+        if not x.is_constant and s.can_fold(arg0):
+            made1 = s.start(m.OR, v.type, W)
+            made1.add_arg(y)
+            made1.add_arg(x)
             return s.place(made1)
     # binary
     W = v.type.bits
@@ -898,7 +999,7 @@ def _mul(s: Selector, v: Value) -> Value | None:
         W = v.type.bits
         x = arg0
         y = arg1
-        if s.can_fold(arg1):
+        if may_overwrite(v, x) and s.can_fold(arg1):
             made1 = s.start(m.IMUL, v.type, W)
             made1.add_arg(x)
             mem(s, made1, y)
@@ -908,7 +1009,7 @@ def _mul(s: Selector, v: Value) -> Value | None:
         W = v.type.bits
         y = arg0
         x = arg1
-        if s.can_fold(arg0):
+        if may_overwrite(v, x) and s.can_fold(arg0):
             made1 = s.start(m.IMUL, v.type, W)
             made1.add_arg(x)
             mem(s, made1, y)

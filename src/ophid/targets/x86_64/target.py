@@ -16,11 +16,28 @@ from ophid.targets.x86_64.assembler import X86Assembler
 from ophid.targets.x86_64.conditions import NOT_EQUAL
 from ophid.targets.x86_64.convention import VA_LIST_SIZE, pass_arguments, result_registers
 from ophid.targets.x86_64.features import features_of
-from ophid.targets.x86_64.ops import ADD, ADD_FLAGS, AND, CMP_IMM, NEG, OR, SETCC, SUB, XOR
+from ophid.targets.x86_64.ops import (
+    ADD,
+    ADD_FLAGS,
+    AND,
+    CMP_IMM,
+    LOAD,
+    MOVSX8,
+    MOVSX16,
+    MOVSX32,
+    MOVZX8,
+    MOVZX16,
+    NEG,
+    OR,
+    SETCC,
+    SUB,
+    XOR,
+)
 from ophid.targets.x86_64.registers import REGISTERS
 from ophid.targets.x86_64.relocations import ARCHITECTURE, PC32
 from ophid.targets.x86_64.select_rules import select
 
+_LOAD_FOR: Final[dict[Op, Op]] = {MOVSX8: MOVZX8, MOVSX16: MOVZX16, MOVSX32: LOAD}
 _SETTING_ZERO: Final[dict[Op, Op]] = {ADD: ADD_FLAGS, SUB: SUB, NEG: NEG}
 
 
@@ -57,6 +74,10 @@ class X86Target(Target):
         if arithmetic.op is AND or arithmetic.op is OR or arithmetic.op is XOR:
             return arithmetic.op  # These leave exactly the flags of a `test`.
         return _SETTING_ZERO.get(arithmetic.op) if compare.cond | 1 == NOT_EQUAL else None
+
+    def extending_load(self, load: Value, extension: Value) -> tuple[Op, int] | None:
+        is_same_size = _LOAD_FOR[extension.op] is load.op and (load.op is not LOAD or load.width == 32)
+        return (extension.op, extension.width) if is_same_size else None
 
     def assembler(self, output: Output, frame: Frame) -> Assembler:
         return X86Assembler(output, frame)
