@@ -270,4 +270,4 @@ def test_a_repair_is_local():
     fn.tally.watching = True
     fn.blocks[50].first.delete()
     memory_of(fn)
-    assert fn.tally.counts == {"memory_link_block": 2}
+    assert fn.tally.events == {"memory_link_block": 2}

@@ -78,7 +78,7 @@ class Aliases:
         if kind == ALLOCATES or kind == FREES:
             if not objects.is_apart_from(self._objects.of(value if kind == ALLOCATES else value.args[1])):
                 return True
-        is_part_of_errno = place.size <= ERRNO_SIZE or place.heap is MEMORY
+        is_part_of_errno = not ERRNO_SIZE < place.size < UNBOUNDED or place.heap is MEMORY
         return is_part_of_errno and objects.least_kind < GLOBAL
 
     def may_overlap(self, one: Place, other: Place, same_trip: bool) -> bool:

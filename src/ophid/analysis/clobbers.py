@@ -40,6 +40,11 @@ class Clobbers:
     def of(self, load: Value) -> Access:
         return self.above(self.aliases.places.of(load), self.memory.access(load).previous)
 
+    def of_call(self, call: Value) -> list[Access]:
+        """For each heap that it reads."""
+        places, heaps = self.aliases.places, call.effects.reads
+        return [self.above(places.anywhere(heap), self.memory.access(call).previous) for heap in heaps]
+
     def above(self, place: Place, start: Access) -> Access:
         """A state that dominates `start`, and in which `place` holds the same: the earliest that is found.
 

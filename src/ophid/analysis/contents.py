@@ -27,6 +27,7 @@ class Contents:
     def __init__(self, clobbers: Clobbers) -> None:
         self.clobbers = clobbers
         self._addresses: dict[int, _Address] = {}
+        self._calls: dict[str, Value] = {}
 
     def count(self, store: Value) -> None:
         self._address(self.clobbers.aliases.places.of(store)).accesses += 1
@@ -66,6 +67,17 @@ class Contents:
             return None
         is_match = store.args[1].type is type_ and self.clobbers.aliases.places.of(store).is_same(place)
         return store.args[1] if is_match else None
+
+    def first_call(self, call: Value) -> Value:
+        """An earlier call that must have had the same result, or else `call`. Ask in order of dominance."""
+        numbers = [arg.id for arg in call.args] + [clobber.id for clobber in self.clobbers.of_call(call)]
+        key = str(numbers)
+        twin = self._calls.get(key, call)
+        is_alike = twin.type is call.type and twin.effects.reads == call.effects.reads
+        if twin is not call and is_alike and self.clobbers.dominators.dominates(twin.block, call.block):
+            return twin
+        self._calls[key] = call
+        return call
 
     def _address(self, place: Place) -> _Address:
         address = self._addresses.get(place.key)

@@ -116,6 +116,10 @@ class Places:
         stem = self._finish(address)
         return Place(stem, self._offset, size, heap)
 
+    def anywhere(self, heap: Heap) -> Place:
+        """All of a heap that a call can reach."""
+        return self.at(self.fn.undef(PTR), UNBOUNDED, heap)
+
     def along(self, place: Place, edge: Edge) -> Place:
         """The same bytes, in the terms of the edge's source: each phi of its target becomes its input."""
         stem = place.stem

@@ -61,9 +61,7 @@ def pipeline(inliner: Inliner) -> tuple[Pass, ...]:
         Pass("slots", slots.promote_slots, after="unroll"),
         Pass("phis", phis.clean_phis, after="unroll"),
         Pass("simplify", simplify.simplify, after="slots inline cfg loads ranges merges rotate phis unroll"),
-        Pass(
-            "loads", loads.eliminate_loads, after="rotate unroll"
-        ),  # A rotated loop's loads are sure to run.
+        Pass("loads", loads.eliminate_loads, after="rotate unroll"),  # More are sure to run by now.
         Pass("cells", promote_cells),
         Pass("stores", stores.eliminate_stores),  # After loads, which takes their readers away.
         Pass("simplify", simplify.simplify, after="loads cells"),

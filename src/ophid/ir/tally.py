@@ -14,6 +14,7 @@ class Tally:
         self.taken = 0
         self.last = ""  # At the least limit that breaks a program, this step is to blame.
         self.counts: dict[str, int] = {}
+        self.events: dict[str, int] = {}
 
     def fire(self, step: str) -> bool:
         """Ask just before making one optional change, and make it only if the answer is true."""
@@ -28,4 +29,4 @@ class Tally:
     def note(self, event: str) -> None:
         """Count work that is not optional."""
         if self.watching:
-            self.counts[event] = self.counts.get(event, 0) + 1
+            self.events[event] = self.events.get(event, 0) + 1

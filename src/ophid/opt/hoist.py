@@ -11,7 +11,7 @@ from ophid.analysis.objects import is_always_there
 from ophid.analysis.progress import may_stop
 from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function
-from ophid.ir.graph import VOLATILE, WILL_RETURN, Block, Value
+from ophid.ir.graph import PROMISES, VOLATILE, Block, Value
 from ophid.ir.ops import CALL, COMPARES, CONST, GUARD, LOAD, MAY_TRAP, PROJ, PTRADD, PURE
 from ophid.ir.types import STATE, TUPLE
 from ophid.opt.edge_copies import copy_along, pure_operands
@@ -149,15 +149,14 @@ class _Hoister:
             # A bound is often tested under a branch that has ruled out its failure.
             is_likely = self.speculation.is_regular or tests_equality(value.args[0])
             return is_likely and not self.speculation.is_protected and value is not poll_of(self.loop.header)
-        if op is CALL and self.is_certain and value.flags & WILL_RETURN and not value.effects.writes:
-            reads = value.effects.reads
-            return not reads or not self._is_in_loop(self.clobbers.memory.access(value).previous.block)
+        if op is CALL and not value.is_required and self._is_safe(value):
+            return not any(self._is_in_loop(clobber.block) for clobber in self.clobbers.of_call(value))
         return False
 
-    def _is_safe(self, load: Value) -> bool:
-        if self.is_certain or is_always_there(self.clobbers.aliases.places.of(load)):
+    def _is_safe(self, read: Value) -> bool:
+        if self.is_certain or (read.op is LOAD and is_always_there(self.clobbers.aliases.places.of(read))):
             return True
-        return not self.speculation.is_protected and is_vouched_for(load)
+        return not self.speculation.is_protected and is_vouched_for(read)
 
     def _is_in_loop(self, block: Block) -> bool:
         return block.id >= 0 and self.loops.contains(self.loop, block)
@@ -184,6 +183,8 @@ class _Hoister:
                     self.left[value.id] = self.invariant_in[value.id] = index
                     self.levels[value.id] += 1
                     self.hoisted[index].append(value)
+                    if self.states[index] is not None:  # A promise may rest on a test that stays behind.
+                        value.flags &= ~PROMISES
                     if value.type is TUPLE:  # Its results are read at once.
                         pending += value.users
 

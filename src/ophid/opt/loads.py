@@ -10,12 +10,12 @@ from ophid.analysis.places import Place
 from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function
 from ophid.ir.graph import VOLATILE, Value
-from ophid.ir.ops import LOAD, MEMCPY, MEMSET, STORE
+from ophid.ir.ops import CALL, LOAD, MEMCPY, MEMSET, STORE
 from ophid.ir.types import I1, PTR, REF, Type
 from ophid.opt.load_merging import merge_loads
 from ophid.opt.packing import field, repeat_byte
 
-RULES: Final = ("forward_store", "repeated_load", "merge_load", "partial_load")
+RULES: Final = ("forward_store", "repeated_load", "repeated_call", "merge_load", "partial_load")
 MAX_COPIES: Final = 4  # That one value is followed back through.
 
 
@@ -26,9 +26,9 @@ def eliminate_loads(fn: Function) -> None:
     store (%p + 8), 0        =>    store (%p + 8), 0
     ret (load %p)                  ret %x
 
-    What no single store or load answers goes on to `load_merging.py`.
+    What no single store or load answers goes on to `load_merging.py`. A call that only reads is like a load.
     """
-    if not _has_load(fn):
+    if not _has_reader(fn):
         return
     dominators = Dominators(fn)
     contents = Contents(Clobbers(fn, dominators))
@@ -42,19 +42,31 @@ def eliminate_loads(fn: Function) -> None:
                     left.append(value)
             elif value.op is STORE:
                 contents.count(value)
+            elif _is_pure_call(value):
+                _number_call(fn, contents, value)
             value = following
     if len(fn.blocks) > 2:
         merge_loads(fn, contents, left)
 
 
-def _has_load(fn: Function) -> bool:
+def _has_reader(fn: Function) -> bool:
     for block in fn.blocks:
         value = block.first
         while value is not None:
-            if value.op is LOAD:
+            if value.op is LOAD or _is_pure_call(value):
                 return True
             value = value.next
     return False
+
+
+def _is_pure_call(value: Value) -> bool:
+    return value.op is CALL and not value.effects.writes and value.type.bits > 0
+
+
+def _number_call(fn: Function, contents: Contents, call: Value) -> None:
+    twin = contents.first_call(call)
+    if twin is not call and fn.fire("repeated_call"):
+        call.replace_with(twin)
 
 
 def _replace(fn: Function, contents: Contents, load: Value) -> bool:

@@ -37,14 +37,15 @@ def tests_equality(condition: Value) -> bool:
     return condition.op is not ops.PROJ
 
 
-def is_vouched_for(load: Value) -> bool:
+def is_vouched_for(read: Value) -> bool:
     """Whether it reads a header, or an element at an index that a check of bounds has yielded."""
-    if load.effects.reads[0].is_header:
-        return True
-    address = load.args[0]
+    heaps = read.effects.reads
+    if read.op is CALL:
+        return len(read.args) == 1 and len(heaps) > 0 and all(heap.is_header for heap in heaps)
+    address = read.args[0]
     for _ in range(MAX_DEPTH):
         if address.op is not PTRADD:
-            break
+            return heaps[0].is_header
         if address.args[1].op is not CONST:
             return _is_checked_index(address.args[1])
         address = address.args[0]
@@ -105,7 +106,9 @@ class Speculation:
     def pass_by(self, value: Value, is_hoisted: bool) -> None:
         if value.op is GUARD and not is_hoisted and self._is_steady_test(value.args[0], MAX_DEPTH):
             self.is_protected = True
-        if is_hoisted or not (value.op is CALL or value.flags & VOLATILE or self._has_varying_operand(value)):
+        if is_hoisted or not (
+            value.effects.writes or value.flags & VOLATILE or self._has_varying_operand(value)
+        ):
             self.steady_in[value.id] = self.loop.index
 
     def _has_varying_operand(self, value: Value) -> bool:

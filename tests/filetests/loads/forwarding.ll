@@ -78,5 +78,23 @@ define i32 @volatile(ptr %p) {
   ret i32 %x
 }
 
+; CHECK-LABEL: @calls(
+; CHECK: %x = call
+; CHECK-NOT: call
+; CHECK: store i8
+; CHECK: %z = call
+; CHECK: add i64 %x, %z
+define i64 @calls(ptr %p) {
+  %slot = alloca i32
+  %x = call i64 @length(ptr %p)
+  store i32 0, ptr %slot
+  %y = call i64 @length(ptr %p)
+  store i8 0, ptr %p
+  %z = call i64 @length(ptr %p)
+  %sum = add i64 %y, %z
+  ret i64 %sum
+}
+
+declare i64 @length(ptr) memory(read)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
