@@ -104,6 +104,14 @@ def test_ufuncs(type_):
     check(snippets, [(type_(2),)], rows(edges(type_)))
 
 
+@pytest.mark.parametrize("type_", [int, np.float64])
+def test_ufuncs_that_numpy_approximates(type_):
+    names = "exp exp2 expm1 log log2 log10 log1p cbrt sin cos tan arcsin arccos arctan sinh cosh tanh"
+    names += "" if type_ is int else " floor ceil trunc rint"
+    samples = [type_(x) for x in np.random.default_rng(1).normal(size=100) ** 5]
+    check([f"np.{name}(a)" for name in names.split()], [(type_(1),)], rows(edges(type_) + samples))
+
+
 @pytest.mark.parametrize("source", [*PYTHONS, np.bool_, np.int8, np.int64, np.uint64, *FLOATS])
 def test_stores_and_casts(source):
     def arrays():
@@ -222,7 +230,7 @@ def test_elements(type_):
         return np.array(edges(type_), type_)[::-1]
 
     snippets = ["a[b]", "a[0] = a[b]\nreturn", "for x in a:\n    c.append(x)\nreturn"]
-    check(snippets, [(make, 1, list)], rows([make], range(-13, 13), [list]))
+    check(snippets, [(lambda: np.ones(4, type_)[::2], 1, list)], rows([make], range(-13, 13), [list]))
 
 
 def test_any_byte_but_zero_is_true():

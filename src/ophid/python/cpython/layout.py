@@ -152,3 +152,6 @@ NDARRAY_WRITEABLE: Final = 0x400
 NDARRAY_WARNS_ON_WRITE: Final = 1 << 31  # As a result of `broadcast_arrays` does.
 DTYPE_SCALAR_TYPE: Final = 16
 DTYPE_BYTE_ORDER: Final = 26  # A character.
+UFUNC_LOOPS: Final = 32  # Pointers to two arrays, with an entry for each of its `types`.
+UFUNC_LOOP_DATA: Final = 40
+UFUNC_LOOP_COUNT: Final = 48  # 32 bits.

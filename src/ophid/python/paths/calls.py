@@ -1,5 +1,6 @@
 """Calls of built-in functions and types."""
 
+import _random
 import builtins
 import math
 from collections.abc import Callable
@@ -8,16 +9,15 @@ from typing import Final
 
 from ophid.ir import ops
 from ophid.ir.graph import Value
-from ophid.ir.types import I64
+from ophid.ir.types import I64, PTR
 from ophid.python import kinds
-from ophid.python.cpython import registry
+from ophid.python.cpython import heaps, registry
 from ophid.python.cpython.native import fork
 from ophid.python.passes.blueprints import TUPLE
 from ophid.python.paths import (
     conversions,
     items,
     iteration,
-    library_calls,
     lists,
     maths,
     operators,
@@ -26,6 +26,7 @@ from ophid.python.paths import (
     scalars,
     sequences,
     text,
+    ufuncs,
 )
 from ophid.python.paths.cases import by_cases, constant_of, prove_seen, require
 from ophid.python.paths.conversions import DOUBLES, FLOATS, INT64_MAX, NP_INTEGERS
@@ -44,7 +45,14 @@ def call(b: Builder, callee: object, args: list[Operand]) -> Value:
         return _FUNCTIONS[callee.__name__](b, args)
     if id(callee) in _TYPES_AND_METHODS:
         return _TYPES_AND_METHODS[id(callee)](b, args)
-    return library_calls.call(b, callee, args)
+    if callee is _random.Random.random:  # It runs no Python code, so it needs no frames.
+        drawn = b.call("PyObject_CallOneArg", PTR, [b.constant(callee), _only(args).value], heaps.ALLOCATES)
+        return b.take(drawn, kinds.FLOAT)
+    kind = registry.kind_of_type(callee)
+    if not kind & kinds.NP_SCALAR:
+        return ufuncs.call(b, callee, _only(args))
+    require(kinds.within(_only(args).kinds, kinds.NUMBER))
+    return by_cases(b, args, lambda case: scalars.cast(b, case[0], kind))
 
 
 def _only(args: list[Operand]) -> Operand:

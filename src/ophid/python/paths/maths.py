@@ -62,7 +62,7 @@ def _unary(b: Builder, name: str, x: Value) -> Value:
     if name in _SCALES:
         return b.box(raw.with_float(e, ops.FMUL, x, _SCALES[name]), kinds.FLOAT)
     if name in _UNARY_IN_C:
-        return b.box(_finite(b, raw.call_libm(e, name, [x])), kinds.FLOAT)
+        return b.box(finite(b, raw.call_libm(e, name, [x])), kinds.FLOAT)
     return b.box(classify(b, name, x), kinds.BOOL)
 
 
@@ -84,14 +84,14 @@ def _binary(b: Builder, name: str, x: Value, y: Value) -> Value:
     elif name == "hypot":
         result = hypotenuse.hypot(e, x, y)
     elif name == "log":
-        result = e.binary(ops.FDIV, raw.call_libm(e, "log", [x]), _finite(b, raw.call_libm(e, "log", [y])))
+        result = e.binary(ops.FDIV, raw.call_libm(e, "log", [x]), finite(b, raw.call_libm(e, "log", [y])))
     elif name == "atan2" or name == "fmod":
         result = raw.call_libm(e, name, [x, y])
     else:
         raise Declined
-    return b.box(_finite(b, result), kinds.FLOAT)
+    return b.box(finite(b, result), kinds.FLOAT)
 
 
-def _finite(b: Builder, result: Value) -> Value:
+def finite(b: Builder, result: Value) -> Value:
     b.guard(raw.is_finite(b.ir, result), "finite", "the result of a function was not finite")
     return result

@@ -96,7 +96,7 @@ def _load(b: Builder, namespace: Namespace, keys: Value, name: str, may_fold: bo
     kind = registry.kind_of(value)
     guess = b.guess("constant", f"`{name}` was rebound")
     is_foldable = kind & (_SCALARS | kinds.FUNCTION) != 0 or is_permanent(value)
-    if not may_fold or not is_foldable or b.result_kinds() & ~kind or guess.has_failed:
+    if not may_fold or not is_foldable or b.result_kinds() & kinds.OBJECT & ~kind or guess.has_failed:
         return _unless_lazy(b, b.borrow(address, heaps.DICT_VALUE))
     constant = b.constant(value)
     namespace.constants.append((name, value, guess))
