@@ -76,6 +76,7 @@ class _Chooser:
         # An object that only passes through on its way to a call is best left in its box.
         self.candidates = [phi for phi in phis if phi.id in self.computed or not self._is_often_needed(phi)]
         self.wanted = self._pool_demands()
+        self.unboxed: set[int] = set()
 
     def _object_uses(self, origin: Value) -> list[Value]:
         """Those that need the object itself, under any of its names."""
@@ -133,20 +134,21 @@ class _Chooser:
 
     def choose(self) -> Representations:
         chosen = Representations()
-        for phi in self.candidates:
-            if phi.op is not PHI or not needs_no_object(phi.imm):
-                continue
-            markers = self._edges_that_lose_nan(phi) if phi.imm & FLOATS else []
-            if any(nan_guess(marker).has_failed for marker in markers) or not self.fn.fire("unboxed_phi"):
-                continue
+        phis = [phi for phi in self.candidates if phi.op is PHI and needs_no_object(phi.imm)]
+        # Where a NaN has come before, the phi stays boxed. That gives the phis that it feeds a box to lose.
+        while len(phis) != len(self.unboxed):
+            self.unboxed = {phi.id for phi in phis}
+            phis = [phi for phi in phis if not any(nan_guess(at).has_failed for at in self._loses_nan(phi))]
+        for phi in phis:
+            self.fn.fire("unboxed_phi")
             chosen.unboxed.append(phi)
-            for marker in markers:
+            for marker in self._loses_nan(phi):
                 self.fn.fire("deoptimizing_phi")
                 chosen.nan_exits.setdefault(marker.id, []).append(phi)
         return chosen
 
-    def _edges_that_lose_nan(self, phi: Value) -> list[Value]:
-        """Containers find a NaN by identity alone, so one with another holder may not get a second box."""
+    def _loses_nan(self, phi: Value) -> list[Value]:
+        """The `edge_state`s at which a NaN would get a second box. Containers find one by identity alone."""
         markers = []
         for edge in phi.block.preds:
             arg, marker = phi.args[edge.index], edge_state_of(edge)
@@ -158,9 +160,7 @@ class _Chooser:
         origin = origin_of(value)
         if origin.op is OBJECT:
             return origin.aux != origin.aux
-        if origin.op is not BOX and (origin.op is not PHI or origin.id not in self.computed):
-            return True
-        if origin.op is PHI and not needs_no_object(origin.imm):
+        if origin.op is not BOX and origin.id not in self.unboxed:
             return True
         return holders_of(origin, state) > 1 or len(self._object_uses(origin)) > 0
 

@@ -1,0 +1,79 @@
+"""Late reference counts, and the checker of their balance."""
+
+import sys
+from unittest import mock
+
+import pytest
+from support.lowered import Pair
+
+from ophid.python.passes import ownership
+from ophid.python.runtime import forcing
+
+
+class Noisy:
+    def __init__(self, log, name):
+        self.log, self.name = log, name
+
+    def __del__(self):
+        self.log.append(self.name)
+
+
+def test_reading_nested_lists_needs_no_counts():
+    source = """
+        def f(grid, n):
+            s = 0.0
+            for i in range(n):
+                row = grid[i & 1]
+                s += row[0] * grid[1][1]
+            return s
+    """
+    pair = Pair(source).warm([[1.5, 2.5], [3.5, 4.5]], 20)
+    assert pair.count("borrowed_reference") >= 4
+    assert pair.count("reference_count") == 0
+
+
+LIVES = {
+    "overwritten in its list": "x = xs[0]\nxs[0] = Noisy(log, i)\nlog.append('used')\nx = None",
+    "cleared by a call": "x = xs[0]\nxs.clear()\nlog.append(x.name)\nxs.append(Noisy(log, i))",
+    "in a tuple that is never built": "p = (Noisy(log, i), Noisy(log, -i))\nlog.append('held')",
+    "in a tuple that is sometimes built": "p = (Noisy(log, i), i)\nif i & 1: xs[0] = p\np = 0\nlog.append(0)",
+    "swapped": "if i == 0: a, b = Noisy(log, 'a'), thing\na, b = b, a\nif i & 2: a = Noisy(log, i)",
+    "a float that is displaced": "xs[0] = i * 0.5\nx = xs[0]\nxs[0] = i * 2.5\nxs[0] = i * 3.5\nlog.append(x)",
+    "a row that is displaced": "xs[0] = [Noisy(log, i), thing]\nx = xs[0][0]\nxs[0] = 0\nlog.append(x.name)",
+    "iterated": "for x in [Noisy(log, i), thing]:\n    if i & 1: break\nlog.append('after')",
+}
+
+
+def living(body):
+    lines = ["def g(thing, log):", "    xs = [Noisy(log, 'first')]", "    for i in range(4):"]
+    lines += ["        " + line for line in body.split("\n")]
+    return "\n".join([*lines, "def f(thing):", "    log = []", "    g(thing, log)", "    return log"])
+
+
+@pytest.mark.parametrize("name", LIVES)
+def test_objects_die_when_they_would_whichever_guard_fails(name):
+    thing = object()
+    with forcing.enabled():
+        forcing.fail_after(0)
+        pair = Pair(living(LIVES[name]), Noisy=Noisy).warm(thing)
+    before = sys.getrefcount(thing)
+    with pair.never_recompiling():
+        for guard in range(1, 2000):
+            forcing.fail_after(guard)
+            pair.agree(thing)
+            if not forcing.has_failed():
+                break
+    forcing.fail_after(0)
+    assert 10 < guard < 1999
+    assert sys.getrefcount(thing) == before
+
+
+@pytest.mark.parametrize(
+    ("step", "complaint"),
+    [("_drop", "leaks|brings"), ("_release_on_exit", "leaks"), ("_keep_borrow", "no ref")],
+)
+def test_the_checker_finds_a_missing_count(step, complaint):
+    pair = Pair("def f(xs, n):\n x = xs[0]\n print(end='' * (n + 1))\n return x, n + 2")
+    with mock.patch.object(ownership._Counts, step), pytest.raises(AssertionError, match=complaint):
+        for _ in range(60):
+            pair.agree([[]], 5)
