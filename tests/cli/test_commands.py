@@ -48,7 +48,7 @@ def test_help_and_version(shell, command):
         ("build", "unknown command 'build'"),
         ("run", "no program"),
         ("run --fast sum.ll", "unknown option '--fast'"),
-        ("run script.py", "not .py files"),
+        ("opt script.py", "not .py files"),
         ("opt", "one input file"),
         ("opt sum.ll sum.ll", "one input file"),
         ("opt sum.ll -o", "-o needs a value"),

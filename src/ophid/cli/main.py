@@ -7,6 +7,7 @@ import what they need only when they need it, and read their arguments without a
 import gc
 import os
 import sys
+from collections.abc import Callable
 from typing import NoReturn
 
 from ophid.cli.files import show
@@ -16,14 +17,15 @@ from ophid.version import VERSION
 HELP = """\
 usage: ophid COMMAND [OPTIONS] ...
 
-An optimising compiler from LLVM IR and C to native code.
+An optimising compiler from LLVM IR, C and Python to native code.
 
 commands:
-  run    compile a program in memory and run it
+  run    compile a program in memory and run it, or run Python under the JIT
   opt    optimise LLVM IR
   cc     compile and link, with gcc's options (also installed as ophid-cc)
 
 examples:
+  ophid run script.py
   ophid run hello.c
   ophid opt program.ll -o faster.ll
   ophid cc -O2 main.c util.ll -o program -lm
@@ -44,7 +46,7 @@ def ophid_cc() -> NoReturn:
 def main(words: list[str]) -> int:
     """Carry out one command line, and return its exit status."""
     try:
-        return _dispatch(words)
+        outcome = _dispatch(words)
     except Error as error:
         print(error, file=sys.stderr)
         return 1
@@ -52,6 +54,8 @@ def main(words: list[str]) -> int:
         return 1
     except KeyboardInterrupt:
         return INTERRUPTED
+    # A Python program runs out here, since its exceptions are its own.
+    return outcome if isinstance(outcome, int) else outcome()
 
 
 def _exit_after(words: list[str]) -> NoReturn:
@@ -61,7 +65,7 @@ def _exit_after(words: list[str]) -> NoReturn:
     os._exit(main(words))
 
 
-def _dispatch(words: list[str]) -> int:
+def _dispatch(words: list[str]) -> int | Callable[[], int]:
     if not words:
         raise plain_error(f"no command given\n\n{HELP.rstrip()}")
     command, rest = words[0], words[1:]

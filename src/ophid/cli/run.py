@@ -1,14 +1,22 @@
-"""`ophid run`: compile a program in memory, and call its `main`."""
+"""`ophid run`: compile a program in memory and call its `main`, or run Python under the JIT."""
+
+import atexit
+import gc
+import sys
+from collections.abc import Callable
+from functools import partial
 
 from ophid.cli.arguments import SHARED_HELP, Arguments
-from ophid.cli.files import show
+from ophid.cli.files import read_bytes, show
 from ophid.cli.sources import load
-from ophid.driver.program import run_main
+from ophid.driver.options import Options
 
 HELP = f"""\
 usage: ophid run [OPTIONS] PROG [ARGS...]
+       ophid run [OPTIONS] -m MODULE [ARGS...]
 
 Compile PROG (.ll or .c) in memory and run its main, with libc and libm at hand.
+A .py file, or a MODULE, runs as under `python`, with its hot code compiled.
 Everything after PROG is the program's, as are the standard streams and the exit status.
 
 options:
@@ -18,17 +26,23 @@ options:
   -l NAME         also look for symbols in libNAME.so
 {SHARED_HELP}
 examples:
+  ophid run script.py
   ophid run hello.c
   ophid run -O0 program.ll input.txt
   ophid run -DLEVEL=9 -lz compress.c
 """
 
 
-def run(words: list[str]) -> int:
+def run(words: list[str]) -> int | Callable[[], int]:
     arguments = Arguments("run", words, "-O2")
     flags: list[str] = []
     libraries: list[str] = []
     while (has_program := arguments.advance()) and arguments.is_option():
+        if arguments.has_value("-m") and not arguments.help:
+            from ophid.python.scripts import run_module
+
+            _prepare_jit(arguments.options())
+            return partial(run_module, arguments.value, arguments.rest())
         if arguments.has_value("-l"):
             libraries.append(arguments.value)
         elif arguments.has_value("-I", "-D", "-U"):
@@ -42,5 +56,20 @@ def run(words: list[str]) -> int:
     if not has_program:
         raise arguments.misuse("no program to run")
     options = arguments.options()
+    if arguments.word.endswith(".py"):
+        from ophid.python.scripts import run_script
+
+        _prepare_jit(options)
+        return partial(run_script, arguments.word, read_bytes(arguments.word), arguments.rest())
+    from ophid.driver.program import run_main
+
     module = load(arguments.word, arguments.level, flags)
     run_main(module, options, [arguments.word, *arguments.rest()], libraries)
+
+
+def _prepare_jit(options: Options) -> None:
+    from ophid.python import settings
+
+    gc.enable()
+    settings.options = options
+    atexit.register(lambda: sys.stderr.write(options.report()))

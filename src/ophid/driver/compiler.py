@@ -38,6 +38,14 @@ def compile_object(module: Module, target: Target, options: Options) -> bytes:
 
 def compile_loaded(module: Module, options: Options, resolve: Resolver) -> Loaded:
     """Code in this process, not yet started. What `resolve` does not know comes from the C library."""
+    _check_triple(module, _native_target())
+    with PausedCollector():
+        optimize_module(module, options)
+        return load_optimized(module, options, resolve)
+
+
+def load_optimized(module: Module, options: Options, resolve: Resolver) -> Loaded:
+    """The second half of `compile_loaded`."""
     # Imported here because they need `ctypes`, which would slow the start of every `ophid cc`.
     from ophid.driver.static_libc import supply_static_libc
     from ophid.driver.thread_locals import ThreadLocals
@@ -45,14 +53,12 @@ def compile_loaded(module: Module, options: Options, resolve: Resolver) -> Loade
     from ophid.link.memory import Loaded
 
     target = _native_target()
-    _check_triple(module, target)
 
     def find(name: str) -> int | None:
         address = resolve(name)
         return libc.find(name) if address is None else address
 
     with PausedCollector():
-        optimize_module(module, options)
         supply_static_libc(module, target.architecture, resolve)
         thread_locals = ThreadLocals(module)
         loaded = Loaded(generate(module, target, options, True), find)

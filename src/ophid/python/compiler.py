@@ -5,10 +5,11 @@ from types import FunctionType
 from typing import final
 
 from ophid.driver.collector import PausedCollector
-from ophid.driver.compiler import compile_loaded
+from ophid.driver.compiler import load_optimized
 from ophid.driver.options import Options
 from ophid.driver.pipeline import optimize_module
 from ophid.ir.module import Module
+from ophid.python import settings
 from ophid.python.bytecode.profile import Profile
 from ophid.python.passes.pipeline import lower_routine
 from ophid.python.runtime import forcing
@@ -21,10 +22,10 @@ from ophid.python.translate.unit import Unit
 class Compiled:
     """Code that is unmapped when this is dropped, and all that the code points to."""
 
-    def __init__(self, unit: Unit, table: ExitTable) -> None:
+    def __init__(self, unit: Unit, table: ExitTable, options: Options) -> None:
         self.unit = unit
         self.table = table
-        self._loaded = compile_loaded(unit.module, Options(level=0), lambda name: None)
+        self._loaded = load_optimized(unit.module, options, lambda name: None)
         self.root = self._loaded.addresses[unit.root.fn.name]
         unit.module, unit.routines = Module(""), []  # The IR is far larger than the code.
         table.seal()
@@ -33,7 +34,7 @@ class Compiled:
 def compile_unit(
     profile: Profile, function: FunctionType, site: int, profile_of: Callable[[FunctionType], Profile | None]
 ) -> Compiled:
-    options = Options()
+    options = settings.options or Options()
     with PausedCollector():
         profile.refresh()
         unit = translate(profile, function, site, profile_of)
@@ -43,4 +44,4 @@ def compile_unit(
         optimize_module(unit.module, options)
         if forcing.is_on:
             forcing.count_guards(unit.module, table)
-        return Compiled(unit, table)
+        return Compiled(unit, table, options)

@@ -1,0 +1,111 @@
+"""`ophid run` for Python: a script or a module as `python` would run it, with its own code marked."""
+
+import builtins
+import os
+import runpy
+import site
+import sys
+import sysconfig
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import CodeType, ModuleType, TracebackType
+from typing import Any, Final, NoReturn, final
+
+from ophid.errors import Error, plain_error
+from ophid.python.api import is_enabled, script_function
+
+_OWN_FILES: Final = (os.path.dirname(os.path.dirname(__file__)) + os.sep, "<frozen runpy>", runpy.__file__)
+
+
+def run_script(path: str, source: bytes, arguments: list[str]) -> NoReturn:
+    file = os.path.join(os.getcwd(), path)
+    main = _begin([path, *arguments], os.path.dirname(os.path.realpath(path)))
+    vars(main).update(__file__=file, __cached__=None, __loader__=SourceFileLoader("__main__", file))
+    _finish(lambda: script_function(compile(source, file, "exec", dont_inherit=True), vars(main))())
+
+
+def run_module(name: str, arguments: list[str]) -> NoReturn:
+    main = _begin(["-m", *arguments], os.getcwd())
+
+    def run() -> object:
+        # What `python -m` itself uses, so that packages are found, and refused, in the same way.
+        find: Any = vars(runpy)["_get_module_details"]
+        try:
+            _, spec, code = find(name, Error)
+        except Error as error:
+            sys.exit(str(plain_error(str(error))))
+        sys.argv[0] = spec.origin
+        vars(main).update(__file__=spec.origin, __cached__=spec.cached, __loader__=spec.loader)
+        vars(main).update(__package__=spec.parent, __spec__=spec)
+        return script_function(code, vars(main))()
+
+    _finish(run)
+
+
+def _begin(argv: list[str], folder: str) -> ModuleType:
+    sys.argv = argv
+    if not sys.flags.safe_path:
+        sys.path[0] = folder
+    if is_enabled():
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), _ProjectFinder())
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    vars(main)["__builtins__"] = builtins
+    if sys.version_info < (3, 14):
+        vars(main)["__annotations__"] = {}
+    return main
+
+
+def _finish(program: Callable[[], object]) -> NoReturn:
+    """Leave by an exception, so that Python joins threads, runs exit handlers and picks the status."""
+    try:
+        program()
+    except SystemExit:
+        raise
+    except BaseException:
+        sys.excepthook = _without_own_frames(sys.excepthook)
+        raise
+    raise SystemExit
+
+
+def _without_own_frames(hook: Callable[..., object]) -> Callable[..., object]:
+    def report(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> object:
+        first = traceback
+        while first is not None and first.tb_frame.f_code is not _finish.__code__:
+            first = first.tb_next
+        while first is not None and first.tb_frame.f_code.co_filename.startswith(_OWN_FILES):
+            first = first.tb_next
+        sys.excepthook = hook
+        return hook(kind, error.with_traceback(first), first)
+
+    return report
+
+
+@final
+class _ProjectFinder:
+    """Marks the program's own modules. Marking a library would cost more than it gains; its hot functions are
+    compiled when marked code calls them."""
+
+    def __init__(self) -> None:
+        libraries = [sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()]
+        self._elsewhere = (*[folder + os.sep for folder in libraries], *_OWN_FILES)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path, target)
+        loader = None if spec is None else spec.loader
+        if (
+            spec is not None
+            and type(loader) is SourceFileLoader
+            and not loader.path.startswith(self._elsewhere)
+        ):
+            spec.loader = _MarkingLoader(name, loader.path)
+        return spec
+
+
+@final
+class _MarkingLoader(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        code = self.get_code(module.__name__)
+        assert isinstance(code, CodeType)
+        script_function(code, vars(module))()
