@@ -159,7 +159,7 @@ def test_changes_in_mid_loop_are_seen(change):
         space.step = 1
 
         class Strange(type(sys)):
-            step = property(lambda self: 100)
+            def __getattribute__(self, name): return 100
 
         def callee(a, b=2, *, c=3):
             return a * b + c

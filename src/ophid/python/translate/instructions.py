@@ -78,6 +78,8 @@ def _name_in_stub(b: Builder) -> list[Value]:
 def _merge_keywords(b: Builder) -> list[Value]:
     """Its error names the callee, which is further down."""
     slots = b.frame.top(4 if NULL_BELOW_CALLEE else 5)
+    if not NULL_BELOW_CALLEE:
+        slots[1] = b.constant(None)  # The stub could not pop an empty slot.
     return run_in_stub(b, b.instruction.spelling[0], slots[:-1], slots[-1:], 0)
 
 

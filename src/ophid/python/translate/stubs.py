@@ -11,7 +11,6 @@ from typing import Final
 
 from ophid.ir.graph import Value
 from ophid.ir.types import I64
-from ophid.python import kinds
 from ophid.python.bytecode.dialect import CACHE_SIZES, NUMBERS
 from ophid.python.cpython import heaps, layout
 from ophid.python.translate.arguments import spread, vectorcall
@@ -25,7 +24,7 @@ def run_in_stub(
     b: Builder, step: tuple[int, int], peeked: list[Value], popped: list[Value], pushes: int
 ) -> list[Value]:
     """`step` is CPython's opcode and argument. It reads `peeked`, and above that consumes `popped`."""
-    operands = [b.constant(None) if b.known(value) & kinds.UNBOUND else value for value in peeked] + popped
+    operands = peeked + popped
     steps = []
     arguments: list[Value] = []
     for value in operands:
