@@ -56,7 +56,12 @@ def rows(*columns):
 def test_operators(left, right):
     bitwise = [] if float in (left, right) else ["a & b", "a | b", "a ^ b"]
     snippets = COMPARES + ARITHMETIC + CHOICES + bitwise
-    check(snippets, rows(ORDINARY[left], ORDINARY[right]), rows(EDGES[left], EDGES[right]), recompiles=1)
+    check(
+        snippets,
+        rows(ORDINARY[left], ORDINARY[right]),
+        rows(EDGES[left], EDGES[right]),
+        recompiles=left is int,
+    )
 
 
 def test_operands_of_several_types():
@@ -92,7 +97,7 @@ def test_one_operand(type_):
     snippets += ["~a", "a.bit_length()", "a.bit_count()", "a in (1, 7, -7)", "a not in {0, 2}"] * (
         type_ is int
     )
-    check(snippets, rows(ORDINARY[type_]), rows(INTS + FLOATS + [True, False]), recompiles=1)
+    check(snippets, rows(ORDINARY[type_]), rows(INTS + FLOATS + [True, False]))
 
 
 def test_integer_powers_and_shifts():

@@ -209,6 +209,18 @@ def test_two_dimensions(ordinary):
     check(snippets, [(ordinary, 1, 2)], [(make, *pair) for make in GRIDS for pair in indices], recompiles=2)
 
 
+def test_arrays_of_several_dtypes_and_ranks():
+    snippets = ["a[b, c]", "a[b][c]", "a[b, c] = b\nreturn", "a[b][c] += 1\nreturn", "a.shape", "len(a)"]
+    ordinary = [(grid, 1, 2), (lambda: grid().astype(np.uint8), 1, 2)]
+    check(snippets, ordinary, rows(GRIDS, [-1, 2, 3], [0, 4]), recompiles=1)
+    ordinary = [(grid, 1), (lambda: grid().ravel(), 2)]
+    check(["a[b]", "len(a)", "a.size"], ordinary, rows(GRIDS, [-1, 3]))
+
+
+def test_unpacking_a_row():
+    check(["w, x, y, z = a[b]\nreturn z, w"], [(grid, 1)], rows(GRIDS, [-1, 3]), recompiles=1)
+
+
 def test_more_dimensions():
     def make():
         return np.arange(120, dtype=np.int16).reshape(2, 3, 4, 5)[:, ::-1, :, ::2]

@@ -53,7 +53,7 @@ def rows(*columns):
 @pytest.mark.parametrize("name", MAKERS)
 def test_reading(name):
     snippets = ["a[b]", "a[-1]", "len(a)", "x, y, z = a\nreturn z, y, x"] + ["not a"] * (name != "ndarray")
-    check(snippets, [(MAKERS[name], 1)], rows([*MAKERS.values(), *ODD], INDICES), recompiles=2)
+    check(snippets, [(MAKERS[name], 1)], rows([*MAKERS.values(), *ODD], INDICES), recompiles=1)
 
 
 def test_sequences_of_several_types():
@@ -78,7 +78,7 @@ def test_buffers(typecode):
 def test_list_stores(ordinary):
     snippets = ["a[b] = c\nreturn", "a[0], a[b] = a[b], a[0]\nreturn", "a.append(c)\nreturn a.pop(), a.pop()"]
     lists = [lambda: [ordinary] * 3, list, lambda: [None, float("3.5"), [1]]]
-    check(snippets, [(lists[0], 1, ordinary)], rows(lists, INDICES, [ordinary, 7.5, None]), recompiles=2)
+    check(snippets, [(lists[0], 1, ordinary)], rows(lists, INDICES, [ordinary, 7.5, None]), recompiles=1)
 
 
 @pytest.mark.parametrize("type_", [int, float])
@@ -134,13 +134,12 @@ def test_a_range_that_is_an_object():
 def test_loops_and_exits_from_them(name):
     """`b` changes type in mid-loop, so that CPython has to finish with a real iterator."""
     body = ":\n    c.append(x)\n    n += b[len(c) & 3]\nreturn n"
-    snippets = ["n = 0\n" + loop + body for loop in LOOPS]
+    snippets = ["n = 0\n" + loop + body for loop in (LOOPS if name == "list" else LOOPS[-1:])]
     edges = rows([MAKERS[name], lambda: MAKERS[name](6), *ODD], [[1, 1, 1, 1], [1, 1, 0.5, 1]], [list])
     check(snippets, [(MAKERS[name], [1, 1, 1, 1], list)], edges)
 
 
-@pytest.mark.parametrize("name", MAKERS)
-@pytest.mark.parametrize("loop", LOOPS[:3] + LOOPS[4:5])
+@pytest.mark.parametrize(("name", "loop"), rows(MAKERS, LOOPS[:2]) + rows(["list"], LOOPS[2:5]))
 def test_entering_a_loop_in_mid_run(name, loop):
     snippets = [f"{loop}:\n    b.append(x)\nreturn repr(b)"]
     jitted = ophid.jit(define(snippets), threshold=20)

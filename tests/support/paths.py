@@ -55,8 +55,7 @@ class Trial:
         self.ordinary = ordinary
         self.plain = define(snippets)
         self.jitted = ophid.jit(define(snippets), threshold=10**6)
-        self.compare(ordinary)
-        self.compare(ordinary)
+        self.compare(ordinary * 2)
         self.tier = marks.tier_of(self.jitted)
         self.compile()
 
@@ -65,15 +64,13 @@ class Trial:
         self.tier._compile(self.jitted, AT_TOP, lambda callee: None)
 
     def compare(self, rows):
-        with warnings.catch_warnings(record=True) as caught, self._never_recompiling():
+        never_recompiling = mock.patch.object(installed.Installed, "review", lambda *_: installed.GO_ON)
+        with warnings.catch_warnings(record=True) as caught, never_recompiling:
             warnings.simplefilter("always")
             for number, snippet in enumerate(self.snippets):
                 for row in rows:
                     expected = outcome(self.plain, number, row, caught)
                     assert outcome(self.jitted, number, row, caught) == expected, (snippet, row)
-
-    def _never_recompiling(self):
-        return mock.patch.object(installed.Installed, "review", return_value=installed.GO_ON)
 
     def assert_native(self):
         """For the ordinary rows, every snippet has a fast path, and none exits."""

@@ -35,13 +35,22 @@ class Seen:
     @property
     def shape(self) -> ArrayShape | None:
         """None unless there were NumPy arrays, all of one known dtype and one number of dimensions."""
-        element = self.details & (kinds.NP_SCALAR | kinds.OTHER)
-        ranks = self.details >> records.RANK_SHIFT & (2 << records.TOO_MANY_AXES) - 1
-        ndim = ranks.bit_length() - 1
-        if element.bit_count() != 1 or element == kinds.OTHER or ranks.bit_count() != 1:
-            return None
-        is_contiguous = not self.details & records.STRIDED
-        return ArrayShape(element, ndim, is_contiguous) if ndim < records.TOO_MANY_AXES else None
+        shapes = self.shapes
+        return shapes[0] if len(shapes) == 1 else None
+
+    @property
+    def shapes(self) -> list[ArrayShape]:
+        """Each dtype that was seen, with each rank. Empty if one of them is not known."""
+        elements, ranks = self.details & kinds.NP_SCALAR, self.details >> records.RANK_SHIFT
+        if self.details & kinds.OTHER or ranks >> records.TOO_MANY_AXES & 1:
+            return []
+        return [
+            ArrayShape(1 << bit, ndim, not self.details & records.STRIDED)
+            for ndim in range(records.TOO_MANY_AXES)
+            if ranks >> ndim & 1
+            for bit in range(elements.bit_length())
+            if elements >> bit & 1
+        ]
 
     @property
     def typecode(self) -> str | None:

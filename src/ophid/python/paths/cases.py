@@ -71,22 +71,22 @@ def _branch(b: Builder, operands: list[Operand], path: Path) -> Value:
     results: list[Value] = []
     for type_ in types:
         rest = None if type_ == types[-1] else fork(b.ir, b.has_kinds(mixed[0].value, type_))
-        case = [_narrowed(b, each, type_ if each is mixed[0] else each.known) for each in operands]
+        case = [narrowed(b, each, type_ if each is mixed[0] else each.known) for each in operands]
         results.append(_branch(b, case, path))
         ends.append(b.ir.block)
         if rest is not None:
             b.ir.enter(rest)
-    return _merge(b, ends, results)
+    return merge_results(b, ends, results)
 
 
-def _narrowed(b: Builder, operand: Operand, type_: int) -> Operand:
+def narrowed(b: Builder, operand: Operand, type_: int) -> Operand:
     """Always a copy, since what one case goes on to prove does not hold in the others."""
     known = operand.known & type_
     value = operand.value if known == operand.known else b.ir.emit(REFINE, REF, [operand.value], known)
     return Operand(value, known, operand.kinds & type_, operand.index)
 
 
-def _merge(b: Builder, ends: list[Block], results: list[Value]) -> Value:
+def merge_results(b: Builder, ends: list[Block], results: list[Value]) -> Value:
     form = results[0].imm
     if all(result.op is BOX and result.imm == form for result in results):
         return b.box(b.merge(ends, [result.args[0] for result in results]), form)
@@ -107,9 +107,9 @@ def is_new(value: Value, blueprint: Blueprint) -> bool:
     return value.op is NEW and value.aux is blueprint
 
 
-def guard_layout(b: Builder, header: Value, condition: Value, words: str) -> Value:
+def guard_layout(b: Builder, header: Value, condition: Value, name: str, words: str) -> Value:
     """A loop that has begun cannot decline, so there it exits however often it has done so."""
-    guess = b.guess("layout", words)
+    guess = b.guess(f"layout {name}", words)
     require(not guess.has_failed or b.instruction.opcode is FOR_ITER)
     return b.ir.emit(GUARD, header.type, [condition, b.state(), header], 0, guess)
 

@@ -12,7 +12,7 @@ from ophid.python.cpython.numbers import raw_type
 from ophid.python.ops import OBJECT
 from ophid.python.passes.blueprints import TUPLE
 from ophid.python.paths import conversions, lists, ndarrays, operators, raw, scalars, sequences, text
-from ophid.python.paths.cases import by_cases, constant_of, is_new, require
+from ophid.python.paths.cases import by_cases, constant_of, is_new, narrowed, prove_seen, require, seen_of
 from ophid.python.paths.conversions import INDICES
 from ophid.python.paths.ndarrays import Array
 from ophid.python.paths.sequences import SEQUENCES, open_sequence
@@ -24,10 +24,7 @@ MAX_CANDIDATES: Final = 12  # For `in`, which compares with each.
 def load_item(b: Builder, container: Operand, key: Operand) -> Value:
     require(kinds.within(container.kinds, SEQUENCES))
     if container.kinds == kinds.NDARRAY:
-        array, indices = _locate(b, container, key)
-        if len(indices) < array.ndim:
-            return ndarrays.row(b, array, indices)
-        return sequences.load_scalar(b, array.address(indices), array.element)
+        return _load_element(b, container, key)
     items, position = known_items(b, container.value), constant_of(key)
     if items is not None and isinstance(position, int) and -len(items) <= position < len(items):
         return items[position]
@@ -44,12 +41,7 @@ def load_item(b: Builder, container: Operand, key: Operand) -> Value:
 
 def store_item(b: Builder, container: Operand, key: Operand, item: Operand) -> bool:
     if container.kinds == kinds.NDARRAY:
-        array, indices = _locate(b, container, key)
-        require(len(indices) == array.ndim and kinds.within(item.kinds, kinds.NUMBER))
-        b.guard(containers.is_writeable(b.ir, array.header), "writeable", "an array was read-only")
-        number = by_cases(b, [item], lambda case: scalars.convert(b, case[0], array.element))
-        number = raw.resize(b.ir, number, I8) if number.type is I1 else number
-        b.ir.store(array.address(indices), number, 1, heaps.BUFFER_DATA)
+        _store_element(b, container, key, item)
         return True
     require(kinds.within(container.kinds, kinds.LIST | kinds.BYTEARRAY | kinds.ARRAY))
     sequence = open_sequence(b, container)
@@ -81,18 +73,53 @@ def _within(b: Builder, key: Operand, index: Value, length: Value, axis: int) ->
     return b.guarded(index, e.binary(ops.ULT, index, length), name, "an index was negative or out of range")
 
 
-def _locate(b: Builder, container: Operand, key: Operand) -> tuple[Array, list[Value]]:
-    array, indices = ndarrays.open_array(b, container)
-    keys = _split_key(b, key, array.ndim - len(indices)) if key.kinds == kinds.TUPLE else [key]
-    require(len(keys) > 0 and len(indices) + len(keys) <= array.ndim)
-    for each in keys:
-        require(not each.kinds & kinds.BOOL)  # To NumPy that is a mask.
-        axis = len(indices)
-        indices.append(_within(b, each, conversions.to_index(b, each), array.length(axis), axis))
-    return array, indices
+def _load_element(b: Builder, container: Operand, key: Operand) -> Value:
+    keys = _read_keys(b, container, key)
+
+    def path(array: Array, before: list[Value]) -> Value:
+        indices = _locate(b, array, before, keys)
+        if len(indices) < array.ndim:
+            return ndarrays.row(b, array, indices)
+        return sequences.load_scalar(b, array.address(indices), array.element)
+
+    return ndarrays.by_shapes(b, container, len(keys), path)
 
 
-def _split_key(b: Builder, key: Operand, count: int) -> list[Operand]:
+def _store_element(b: Builder, container: Operand, key: Operand, item: Operand) -> None:
+    require(kinds.within(item.kinds, kinds.NUMBER))
+    keys = _read_keys(b, container, key)
+    prove_seen(b, item)
+
+    def path(array: Array, before: list[Value]) -> Value:
+        indices = _locate(b, array, before, keys)
+        require(len(indices) == array.ndim)
+        b.guard(containers.is_writeable(b.ir, array.header), "writeable", "an array was read-only")
+        number = by_cases(
+            b, [narrowed(b, item, item.known)], lambda case: scalars.convert(b, case[0], array.element)
+        )
+        number = raw.resize(b.ir, number, I8) if number.type is I1 else number
+        b.ir.store(array.address(indices), number, 1, heaps.BUFFER_DATA)
+        return b.fn.boolean(True)
+
+    ndarrays.by_shapes(b, container, len(keys), path)
+
+
+def _read_keys(b: Builder, container: Operand, key: Operand) -> list[tuple[Operand, Value]]:
+    """One for each axis, with its raw value."""
+    keys = _split_key(b, container, key) if key.kinds == kinds.TUPLE else [key]
+    require(len(keys) > 0 and not any(each.kinds & kinds.BOOL for each in keys))  # To NumPy that is a mask.
+    return [(each, conversions.to_index(b, each)) for each in keys]
+
+
+def _locate(b: Builder, array: Array, before: list[Value], keys: list[tuple[Operand, Value]]) -> list[Value]:
+    require(len(before) + len(keys) <= array.ndim)
+    return before + [
+        _within(b, key, index, array.length(axis), axis)
+        for axis, (key, index) in enumerate(keys, len(before))
+    ]
+
+
+def _split_key(b: Builder, container: Operand, key: Operand) -> list[Operand]:
     """The items of a tuple. One that is not spelt out just here is guessed to hold an `int` for each axis."""
     items = known_items(b, key.value)
     before = b.profile.bytecode.instructions[b.instruction.site - 1]
@@ -101,7 +128,10 @@ def _split_key(b: Builder, key: Operand, count: int) -> list[Operand]:
     if items is not None and before.opcode is opcodes.BUILD_TUPLE:
         seen = [b.profile.operand(before.site, index).kinds for index in range(len(items))]
         return [b.operand(item, seen[index] or kinds.INT_NATURAL) for index, item in enumerate(items)]
-    items = unpack(b, key, count) if items is None else items
+    if items is None:
+        shapes = seen_of(b, container).shapes
+        require(len(shapes) > 0)
+        items = unpack(b, key, shapes[0].ndim)
     return [b.operand(item, kinds.INT_NATURAL) for item in items]
 
 
@@ -120,10 +150,27 @@ def unpack(b: Builder, operand: Operand, count: int) -> list[Value]:
     if items is not None:
         require(len(items) == count)
         return items
+    if operand.kinds == kinds.NDARRAY:
+        require(seen_of(b, operand).shape is not None)
+        return ndarrays.by_shapes(
+            b, operand, 1, lambda array, before: _unpack_row(b, array, before, count)
+        ).args.copy()
     sequence = open_sequence(b, operand)
-    has_count = raw.with_int(b.ir, ops.EQ, sequence.length(), count)
+    return [sequence.load(index) for index in _all_indices(b, sequence.length(), count)]
+
+
+def _unpack_row(b: Builder, array: Array, before: list[Value], count: int) -> Value:
+    require(array.ndim == len(before) + 1)
+    indices = _all_indices(b, array.length(len(before)), count)
+    return b.new(
+        TUPLE, [sequences.load_scalar(b, array.address([*before, index]), array.element) for index in indices]
+    )
+
+
+def _all_indices(b: Builder, length: Value, count: int) -> list[Value]:
+    has_count = raw.with_int(b.ir, ops.EQ, length, count)
     first = b.guarded(raw.word(b.ir, 0), has_count, "count", "there were too many or too few items to unpack")
-    return [sequence.load(raw.with_int(b.ir, ops.ADD, first, index)) for index in range(count)]
+    return [raw.with_int(b.ir, ops.ADD, first, index) for index in range(count)]
 
 
 def contains(b: Builder, item: Operand, container: Operand) -> Value:

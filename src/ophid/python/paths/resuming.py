@@ -25,7 +25,7 @@ from ophid.python.paths.cursors import (
     new_iterator,
 )
 from ophid.python.paths.iteration import MAX_ZIPPED, guard_modest
-from ophid.python.paths.sequences import Layout, Sequence
+from ophid.python.paths.sequences import Layout, has_layout
 from ophid.python.translate.builder import Builder, Operand
 
 _COUNT: Final = Field(layout.WRAPPER_COUNT, I64, heaps.ITERATOR_FIELD)
@@ -94,9 +94,9 @@ def _resume(b: Builder, iterator: Value, iterable: Seen, is_reversed: bool) -> t
     guess = Layout(iterable.kinds, iterable)
     iterator = _unshared(b, iterator, _iterator_type(guess.kind, is_reversed))
     held = b.borrow(fields.ITERATOR_SEQUENCE.address(e, iterator), heaps.ITERATOR_FIELD, kinds.ANYTHING)
-    require(not b.guess("layout", "").has_failed)
-    sequence = Sequence(b, guess, b.check(b.operand(held), guess.kind))
-    return SequenceCursor(guess, is_reversed), [sequence.value, fields.ITERATOR_INDEX.load(e, iterator)]
+    sequence = b.check(b.operand(held), guess.kind)
+    _guard(b, has_layout(e, guess, b.address_of(sequence)))
+    return SequenceCursor(guess, is_reversed), [sequence, fields.ITERATOR_INDEX.load(e, iterator)]
 
 
 def _resume_range(b: Builder, iterator: Value) -> list[Value]:

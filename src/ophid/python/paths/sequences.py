@@ -3,6 +3,7 @@
 from typing import Final, final
 
 from ophid.ir import ops
+from ophid.ir.emitter import Emitter
 from ophid.ir.graph import Value
 from ophid.ir.types import I1, I8, I64
 from ophid.python import kinds
@@ -65,13 +66,11 @@ class Sequence:
         self.b = b
         self.layout = layout
         self.value = value
-        self._array = None if layout.shape is None else Array(b, value, layout.shape)
+        self._array = None if layout.shape is None else Array(b, value, layout.shape, layout.name)
         header = b.address_of(value)
-        if layout.kind == kinds.STR:
-            header = guard_layout(b, header, containers.is_ascii(b.ir, header), "a string was not ASCII")
-        elif layout.kind == kinds.ARRAY:
-            is_same = containers.has_typecode(b.ir, header, layout.typecode)
-            header = guard_layout(b, header, is_same, "an array had another typecode")
+        if layout.kind & (kinds.STR | kinds.ARRAY):
+            words = "a string was not ASCII" if layout.kind == kinds.STR else "an array had another typecode"
+            header = guard_layout(b, header, has_layout(b.ir, layout, header), layout.name, words)
         self.header = header
 
     def length(self) -> Value:
@@ -112,6 +111,15 @@ class Sequence:
         return conversions.box_integer(b, Integer(number, low, high))
 
 
+def has_layout(e: Emitter, layout: Layout, header: Value) -> Value:
+    """For an object of the layout's type."""
+    if layout.shape is not None:
+        return ndarrays.has_shape(e, header, layout.shape)
+    if layout.kind == kinds.ARRAY:
+        return containers.has_typecode(e, header, layout.typecode)
+    return containers.is_ascii(e, header) if layout.kind == kinds.STR else e.fn.boolean(True)
+
+
 def open_sequence(b: Builder, operand: Operand) -> Sequence:
     layout = Layout(operand.kinds, seen_of(b, operand))
     return Sequence(b, layout, b.check(operand, layout.kind))
@@ -135,9 +143,7 @@ def length(b: Builder, operand: Operand) -> Value:
     if is_new(operand.value, TUPLE):
         return raw.word(b.ir, len(operand.value.args))
     if operand.kinds == kinds.NDARRAY:
-        array, indices = ndarrays.open_array(b, operand)
-        require(array.ndim > len(indices))
-        return array.length(len(indices))
+        return ndarrays.length(b, operand)
     require(operand.kinds & (SEQUENCES | kinds.DICT) != 0)
     field = fields.DICT_SIZE if operand.kinds == kinds.DICT else _size_field(operand.kinds)
     return field.load(b.ir, b.address_of(operand.value))
