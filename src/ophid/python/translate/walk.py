@@ -16,6 +16,7 @@ from ophid.ir.ops import CONST, XOR
 from ophid.python import kinds
 from ophid.python.bytecode import opcodes
 from ophid.python.bytecode.code import BasicBlock
+from ophid.python.runtime import forcing
 from ophid.python.translate import calls, iteration, operators
 from ophid.python.translate.builder import Builder
 from ophid.python.translate.exits import ENDURE, Untranslatable
@@ -174,7 +175,8 @@ class Walk:
             return condition
         tested = b.frame.slots[-1]
         known = b.known(tested)
-        if known == kinds.BOOL or known == kinds.NP_BOOL:  # The exit need not be given the condition.
+        # The exit need not be given the condition, unless a test may take it although the guard holds.
+        if (known == kinds.BOOL or known == kinds.NP_BOOL) and not forcing.is_on:
             b.frame.slots[-1] = b.box(b.fn.boolean(not outcome), known)
             b.begin(b.instruction.site)
         b.exit_unless(condition if outcome else b.ir.binary(XOR, condition, b.fn.boolean(True)), guess)
