@@ -13,14 +13,18 @@ from ophid.ir.function import Function
 from ophid.ir.module import Module
 from ophid.ir.tally import Tally
 from ophid.machine import backend
-from ophid.opt import fields, hoist, library_calls, loads, merges, ranges, simplify, slots, stores
+from ophid.opt import fields, hoist, induction, library_calls, loads, merges, ranges, simplify, slots, stores
 from ophid.opt.cells import promote_cells
 from ophid.opt.effects import apply_effects, infer_effects
 from ophid.opt.inline import Inliner
 from ophid.opt.loop_form import rotate_loops
+from ophid.opt.peel import peel_loops
+from ophid.opt.remainders import share_divisions
 from ophid.opt.sccp import propagate
 from ophid.opt.symbols import find_constants, remove_unused
+from ophid.opt.tail_recursion import loop_tail_calls
 from ophid.opt.unroll import unroll_loops
+from ophid.opt.unswitch import unswitch_loops
 from ophid.opt.widen import widen_counters
 
 if TYPE_CHECKING:
@@ -51,6 +55,7 @@ def pipeline(inliner: Inliner) -> tuple[Pass, ...]:
         Pass("callees", apply_effects),
         Pass("dce", remove_dead_code),  # Before cfg: blocks look emptier.
         Pass("cfg", merges.clean_cfg),
+        Pass("tail_recursion", loop_tail_calls),  # After cfg, which brings each call next to its return.
         Pass("loads", loads.eliminate_loads),  # After simplify and cfg: equal addresses are one value by now.
         Pass("ranges", ranges.apply_ranges),  # After loads, which makes a repeated test read one value.
         Pass("guards", hoist.hoist_with_guards),  # Before rotate, which moves the polls.
@@ -68,10 +73,22 @@ def pipeline(inliner: Inliner) -> tuple[Pass, ...]:
         Pass("widen", widen_counters),  # Before hoist, which takes the extensions of invariants away.
         Pass("dce", remove_dead_code, after="cfg ranges merges rotate simplify widen stores"),
         Pass("cfg", merges.clean_cfg, after="rotate phis simplify dce"),
+        Pass("remainders", share_divisions),  # Late: a remainder has a range, and its expansion has none.
         Pass("hoist", hoist.hoist_invariants),  # After cfg, which would remove the preheaders.
+        Pass("unswitch", unswitch_loops),  # After hoist, which shows the conditions that are invariant,
+        Pass("peel", peel_loops),  # and what it could not move.
+        Pass("loads", loads.eliminate_loads, after="peel"),
+        Pass("simplify", simplify.simplify, after="unswitch peel"),
+        Pass("ranges", ranges.apply_ranges, after="peel"),
+        Pass("dce", remove_dead_code, after="unswitch peel"),
+        Pass("cfg", merges.clean_cfg, after="unswitch peel"),
+        Pass("hoist", hoist.hoist_invariants, after="unswitch peel"),
         Pass("effects", infer_effects),  # Last, when the fewest are left.
     )
 
+
+# For the functions that are left once inlining is over: these hide what a caller's passes would look for.
+FINISH: Final = (Pass("counters", induction.optimize_counters),)
 
 MODULE_PASSES: Final[dict[str, Callable[[Module, Tally], None]]] = {
     "unused": remove_unused,
@@ -80,9 +97,8 @@ MODULE_PASSES: Final[dict[str, Callable[[Module, Tally], None]]] = {
 
 
 def pass_names() -> list[str]:
-    return list(dict.fromkeys([step.name for step in pipeline(Inliner(CallGraph(Module(""))))])) + list(
-        MODULE_PASSES
-    )
+    steps = pipeline(Inliner(CallGraph(Module("")))) + FINISH
+    return [*dict.fromkeys([step.name for step in steps]), *MODULE_PASSES]
 
 
 def rule_names() -> list[str]:
@@ -98,6 +114,7 @@ def rule_names() -> list[str]:
         *loads.RULES,
         *stores.RULES,
         *hoist.RULES,
+        *induction.RULES,
         *backend.RULES,
         *[name for name, _, is_required in backend.STEPS if not is_required],
     ]
@@ -122,12 +139,14 @@ def optimize_module(module: Module, options: Options) -> None:
             _run_all(steps, fn, options)
             fn.memory = None
         _run_by_name("unused", module, options)
+        for fn in module.functions():
+            _run_all(FINISH, fn, options)
 
 
 def _run_by_name(name: str, module: Module, options: Options) -> None:
     if name not in MODULE_PASSES:
         graph = CallGraph(module)
-        step = next(step for step in pipeline(Inliner(graph)) if step.name == name)
+        step = next(step for step in pipeline(Inliner(graph)) + FINISH if step.name == name)
         for fn in graph.bottom_up:
             _run(step, fn, options)
     elif name not in options.disable:

@@ -7,7 +7,7 @@ from ophid.ir.function import Function
 from ophid.ir.graph import RETURNS_TWICE, Block, Edge, Value
 from ophid.ir.ops import BR, CALL, CONST, JUMP, PHI, PURE, UNDEF
 from ophid.ir.ssa import SSAUpdater
-from ophid.ir.types import VOID
+from ophid.ir.types import STATE, VOID
 
 CALL_SIZE: Final = 4  # In instructions, with the moves around it.
 TOO_LARGE: Final = 1 << 30
@@ -34,15 +34,29 @@ def cut_off(block: Block) -> None:
 
 def copy_size(block: Block, limit: int) -> int:
     """The instructions before the terminator; `TOO_LARGE` if over `limit`, or if they cannot be copied."""
+    return _size_within(block, [block], limit)
+
+
+def _size_within(block: Block, region: list[Block], limit: int) -> int:
     size = 0
     value = block.first
     while value is not None and value.next is not None:
-        size += CALL_SIZE if value.op is CALL else 1
+        size += CALL_SIZE if value.op is CALL else 0 if value.type is STATE else 1
         if size > limit or (value.op is CALL and value.flags & RETURNS_TWICE):
             return TOO_LARGE
-        if value.type.bits == 0 and any(user.block is not block for user in value.users):
+        if value.type.bits == 0 and any(user.block not in region for user in value.users):
             return TOO_LARGE  # No phi could merge it with its copy.
         value = value.next
+    return size
+
+
+def region_size(blocks: list[Block], limit: int) -> int:
+    """The instructions and branches; `TOO_LARGE` if over `limit`, or if they cannot be copied."""
+    size = 0
+    for block in blocks:
+        size += _size_within(block, blocks, limit - size) + len(block.succs) - 1
+        if size > limit:
+            return TOO_LARGE
     return size
 
 

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from ophid.analysis.counters import InnerLoop
 from ophid.analysis.loops import Loop, Loops
 from ophid.ir.cfg import append_jump, remove_unreachable
 from ophid.ir.dominators import Dominators
@@ -55,6 +56,10 @@ def add_preheaders(fn: Function, loops: Loops, chosen: list[Loop]) -> list[Block
         [edge for edge in loop.header.preds if not loops.contains(loop, edge.source)] for loop in chosen
     ]
     return [_funnel(fn, edges) for edges in entries]
+
+
+def preheader_of(fn: Function, loop: InnerLoop) -> Block:
+    return _funnel(fn, [loop.entry])
 
 
 def _funnel(fn: Function, edges: list[Edge]) -> Block:

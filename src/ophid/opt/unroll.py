@@ -2,17 +2,22 @@
 
 from typing import Final
 
-from ophid.analysis.loops import Loops
+from ophid.analysis.addresses import base_of
+from ophid.analysis.loops import Loop, Loops
 from ophid.ir.cfg import remove_unreachable
 from ophid.ir.dominators import Dominators
 from ophid.ir.fold import fold
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Edge, Value
-from ophid.ir.ops import BR, PURE
-from ophid.opt.copying import Duplicator, copy_size, taken_edge
+from ophid.ir.ops import BR, CALL, PHI, PTRADD, PURE, SLOT
+from ophid.opt.copying import Duplicator, region_size, taken_edge
 
 MAX_TRIPS: Final = 8
-MAX_SIZE: Final = 240  # Instructions, of all the trips together.
+# The most instructions of all the trips together…
+ANYWHERE: Final = 48
+IN_LOOP: Final = 80
+AT_BEST: Final = 240  # …if the loop is the heart of another, or alone keeps a small array in memory.
+MAX_ARRAY: Final = 128  # Bytes.
 MAX_LEVELS: Final = 2
 MAX_WORK: Final = 4000  # Instructions made and blocks visited, for one level of one function.
 
@@ -43,9 +48,9 @@ def _unroll_innermost(fn: Function) -> bool:
             entry, back = back, entry
         if back.source.terminator.op is not BR or not any(each.is_constant for each in entry.inputs()):
             continue
-        size = sum([copy_size(block, MAX_SIZE) + len(block.succs) - 1 for block in blocks])
-        trips = _count_trips(fn, blocks, entry, back, min(MAX_TRIPS, MAX_SIZE // max(size, 1)))
-        if trips > 0 and fn.fire("unroll"):
+        size = region_size(blocks, AT_BEST)
+        trips = _count_trips(fn, blocks, entry, back, min(MAX_TRIPS, AT_BEST // max(size, 1)))
+        if trips > 0 and (trips == 1 or trips * size <= _allowance(loop, blocks)) and fn.fire("unroll"):
             duplicator = Duplicator(fn, blocks)
             edges = [entry]
             for _ in range(trips):
@@ -53,6 +58,24 @@ def _unroll_innermost(fn: Function) -> bool:
                     edges = [edge for edge in duplicator.copy_for(edges[0]) if edge.target is header]
             work += trips * size + duplicator.finish()
     return work > 0
+
+
+def _allowance(loop: Loop, blocks: list[Block]) -> int:
+    """A loop that stays gets another chance wherever its function is inlined."""
+    around = loop.parent
+    if (around is not None and len(around.children) == 1) or any(map(_indexes_small_array, blocks)):
+        return AT_BEST
+    return ANYWHERE if around is None else IN_LOOP
+
+
+def _indexes_small_array(block: Block) -> bool:
+    for value in block.instructions():
+        if value.op is PTRADD and not value.args[1].is_constant:
+            array = base_of(value)
+            if array.op is SLOT and array.imm <= MAX_ARRAY:
+                if not any(user.op is CALL or user.op is PHI for user in array.users):
+                    return True
+    return False
 
 
 def _count_trips(fn: Function, blocks: list[Block], entry: Edge, back: Edge, limit: int) -> int:

@@ -1,0 +1,111 @@
+"""Unswitching: a test that no trip changes is made once, and chooses between copies of the loop."""
+
+from typing import Final
+
+from ophid.analysis.counters import InnerLoop, inner_loops
+from ophid.analysis.loops import Loops
+from ophid.ir.cfg import keep_only, remove_unreachable, split_edge
+from ophid.ir.dominators import Dominators
+from ophid.ir.function import Function
+from ophid.ir.graph import Block, Value
+from ophid.ir.ops import BR, CALL, FREEZE, PHI
+from ophid.ir.types import VOID
+from ophid.opt.copying import Duplicator, cut_off, region_size
+from ophid.opt.loop_form import preheader_of
+
+MAX_SIZE: Final = 100  # Instructions, of the loop;
+MAX_SHARED: Final = 16  # of the part that every copy keeps;
+MAX_GROWTH: Final = 64  # and of that part in all the new copies.
+MAX_WORK: Final = 2000  # Instructions made and blocks visited, in one function.
+MAX_ROUNDS: Final = 2
+
+
+def unswitch_loops(fn: Function) -> None:
+    """Only a small loop gains much by losing a branch that is so easily predicted.
+
+    loop: br %c, a, b                        br %c, one, two
+    a:    A; jump next               =>      one: A; br %more, one, done
+    b:    B; jump next                       two: B; br %more, two, done
+    next: br %more, loop, done
+    """
+    work = 0
+    for _ in range(MAX_ROUNDS):
+        if len(fn.blocks) < 4:
+            return
+        dominators = Dominators(fn)
+        chosen = []
+        for loop in inner_loops(Loops(fn, dominators)):
+            test = _choose_test(loop, dominators)
+            if test is not None and work < MAX_WORK and fn.fire("unswitch"):
+                preheader_of(fn, loop)  # Now, or a copy of the loop before it could give it a second entry.
+                chosen.append((loop, test))
+                work += MAX_SIZE
+        if not chosen:
+            return
+        for loop, block in chosen:
+            work += _unswitch(fn, loop, block)
+        remove_unreachable(fn)
+
+
+def _choose_test(loop: InnerLoop, dominators: Dominators) -> Block | None:
+    if region_size(loop.blocks, MAX_SIZE) > MAX_SIZE:
+        return None
+    for block in loop.blocks:
+        if len(block.succs) < 2 or not dominators.dominates(block, loop.latch):
+            continue
+        tested = block.terminator.args[0]
+        if not tested.is_constant and loop.is_fixed(tested):
+            shared = [each for each in loop.blocks if not _is_in_arm(each, block, dominators)]
+            size = region_size(shared, MAX_SIZE) - len(block.succs)
+            if size <= MAX_SHARED and size * (len(block.succs) - 1) <= MAX_GROWTH and not _has_call(shared):
+                return block
+    return None
+
+
+def _is_in_arm(block: Block, test: Block, dominators: Dominators) -> bool:
+    """Whether only one outcome of the test leads to it."""
+    return any(
+        len(edge.target.preds) == 1 and dominators.dominates(edge.target, block) for edge in test.succs
+    )
+
+
+def _has_call(blocks: list[Block]) -> bool:
+    return any(value.op is CALL for block in blocks for value in block.instructions())
+
+
+def _unswitch(fn: Function, loop: InnerLoop, test: Block) -> int:
+    """Enter by one edge for each outcome, and give all but one their own copies. Returns the work of repair."""
+    preheader = loop.entry.source
+    gate = split_edge(fn, loop.entry)
+    jump, branch = preheader.terminator, test.terminator
+    tested = branch.args[0]
+    # The loop may have ended before its test, and a branch on poison is undefined.
+    frozen = fn.insert(jump, FREEZE, tested.type, [_copy_out(fn, loop, tested, jump)])
+    fn.insert(jump, branch.op, VOID, [frozen])
+    cut_off(preheader)
+    jump.delete()
+    outcome = fn.new_phi(gate, tested.type, branch.loc)
+    for index, model in enumerate(test.succs):
+        edge = preheader.connect(gate)
+        edge.case, edge.weight = model.case, model.weight
+        if branch.op is BR:
+            outcome.add_arg(fn.boolean(index == 0))
+        else:
+            outcome.add_arg(frozen if index == 0 else fn.const(tested.type, model.case))
+    for user in tested.users.copy():
+        if user.op is not PHI and loop.contains(user.block):
+            user.set_arg(user.args.index(tested), outcome)
+    duplicator = Duplicator(fn, [gate, *loop.blocks])
+    for edge in preheader.succs[1:]:
+        duplicator.copy_for(edge)
+    work = duplicator.finish()
+    keep_only(fn, test.succs[0])
+    return work
+
+
+def _copy_out(fn: Function, loop: InnerLoop, value: Value, anchor: Value) -> Value:
+    if loop.is_invariant(value):
+        return value
+    copy = fn.copy_of(value, [_copy_out(fn, loop, arg, anchor) for arg in value.args])
+    copy.place_before(anchor)
+    return copy
