@@ -156,6 +156,18 @@ def test_a_signal_handlers_exception_is_not_taken_for_a_bug(monkeypatch):
     assert ophid.explain(f).compiles == 1
 
 
+def test_the_compiler_waits_while_a_builtin_is_patched(monkeypatch):
+    f, calls = define("def f(n):\n t = 0\n for i in range(n): t += abs(i)\n return t"), []
+    assert f(1) == 0
+    with monkeypatch.context() as patch:
+        patch.setattr("builtins.abs", lambda i: calls.append(i) or 2)
+        result, report = f(100), ophid.explain(f)
+    assert (result, calls) == (200, list(range(100)))
+    assert "`abs` is patched" in str(report)
+    assert f(3000) == 4498500
+    assert ophid.explain(f).compiles == 1
+
+
 def test_code_is_freed_with_its_function():
     f = define("def f(n): return n if n < 2 else f(n - 1) + f(n - 2)")
     assert f(12) == 144

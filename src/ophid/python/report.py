@@ -54,7 +54,7 @@ def _explain_function(function: FunctionType) -> Report:
     compiles, deopts = len(tier.compiles), exits.total()
     lines = [f"{title}: compiles {compiles}, OSR entries {osr_entries}, deopts {deopts}"]
     if not tier.compiles and not tier.notes:
-        lines.append(f"  not hot yet: the threshold is {tier.threshold} calls and loop iterations")
+        lines.append(f"  {_why_waiting(tier)}")
     remarks = Counter(tier.compiles) + Counter(dict.fromkeys(tier.notes, 1))
     remarks.update(
         {note._replace(words=f"left compiled code because {note.words}"): n for note, n in exits.items()}
@@ -70,6 +70,14 @@ def _find_tier(function: FunctionType) -> Tier | str:
     from ophid.python.runtime.marks import tier_of, why_unmarkable
 
     return tier_of(function) or why_unmarkable(function.__code__) or "it has not been given to ophid.jit"
+
+
+def _why_waiting(tier: Tier) -> str:
+    from ophid.python.runtime.tampering import patched_name
+
+    if patched_name():
+        return f"nothing is compiled while `{patched_name()}` is patched, since the compiler uses it too"
+    return f"not hot yet: the threshold is {tier.threshold} calls and loop iterations"
 
 
 def _by_line(remarks: Counter[Note], home: str) -> list[str]:

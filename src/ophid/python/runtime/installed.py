@@ -81,7 +81,9 @@ class Installed:
                 if count > hot // 4:  # One that failed just once or twice is still worth making.
                     guess.fail()
             return COMPILE_AGAIN
-        count, number = max((count, n) for n, count in enumerate(recent) if guesses[n].remedy != IGNORE)
+        count, number = max(
+            ((count, n) for n, count in enumerate(recent) if guesses[n].remedy != IGNORE), default=(0, 0)
+        )
         return GIVE_UP if 2 * count > recent_entries and self._is_a_loss(guesses[number], count) else GO_ON
 
     def _is_a_loss(self, guess: Guess, exits: int) -> bool:

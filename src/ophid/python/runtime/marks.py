@@ -17,6 +17,7 @@ from ophid.python.bytecode import records
 from ophid.python.bytecode.profile import Profile
 from ophid.python.runtime.function_type import NEEDS_SUBCLASS
 from ophid.python.runtime.natives import routine
+from ophid.python.runtime.tampering import patched_name
 from ophid.python.runtime.tiers import Tier
 
 _CO_OPTIMIZED: Final = 0x1
@@ -24,7 +25,7 @@ _CO_NESTED: Final = 0x10
 _SUSPENDS: Final = 0x20 | 0x80 | 0x100 | 0x200  # CO_GENERATOR and the three kinds of coroutine.
 _WRAPPED_IF_EXACT: Final = ("__new__", "__init_subclass__", "__class_getitem__")  # By `type`, implicitly.
 
-_BUSY_WAIT: Final = 1000  # Passes of a gate, while the compiler is at work elsewhere.
+_BUSY_WAIT: Final = 1000  # Passes of a gate, while the compiler cannot run.
 _REMADE_KEPT: Final = 32
 
 Key = tuple[int, int]
@@ -113,6 +114,8 @@ def _switch(name: str) -> Callable[[FunctionType], object]:
 
 def prepare(function: FunctionType) -> None:
     """Before a first call, and when the function is no longer what its tier is for."""
+    if patched_name():
+        return
     tier = _own_tier(function)
     if tier is not None and not tier.is_for(function) and not why_unmarkable(function.__code__):
         mark(function, tier.threshold)
@@ -145,6 +148,8 @@ def _nested_tier(code: CodeType, parent: Tier) -> Tier:
 
 def mark_defined(function: FunctionType) -> None:
     """A shadow has just made it."""
+    if patched_name():
+        return
     code = function.__code__
     tier = _tiers.get((id(code), id(function.__globals__)))
     if tier is not None:
@@ -159,7 +164,7 @@ def mark_defined(function: FunctionType) -> None:
 def knock(function: FunctionType, tier: Tier, site: int) -> None:
     """A gate has been waited at for long enough, or an exit of its unit has got hot."""
     lock = _compiling
-    if get_ident() in _busy_threads or not lock.acquire(blocking=False):
+    if patched_name() or get_ident() in _busy_threads or not lock.acquire(blocking=False):
         tier.wait(site, _BUSY_WAIT)
         return
     try:

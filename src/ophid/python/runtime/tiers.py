@@ -168,9 +168,7 @@ class Tier(_Native):
         compiled = compile_unit(self.profile, function, site, profile_of)
         hot = min(_HOT_EXIT, max(2, self.threshold)) << self._recompiles // 2
         unit = self.units[site] = Installed(compiled, hot)
-        self._set(site, s.GATE_OWNER, id(unit))
-        self._set(site, s.GATE_UNIT, s.address_of(unit.table.header))
-        self.wait(site, 0)
+        self._open(site)
         self._cool()
         self.compiles.append(self._note(site, "compiled" if site == TOP else "compiled from this loop on"))
         self.notes += unit.left_out
@@ -184,7 +182,7 @@ class Tier(_Native):
         verdict = unit.review(self._get(site, s.ENTERED))
         if verdict == GO_ON:
             unit.reopen()
-            self.wait(site, 0)
+            self._open(site)
         elif verdict == GIVE_UP:
             self._close(site, self._note(site, "left to CPython, since compiled code would not be faster"))
         elif self._recompiles == MOST_RECOMPILES:
@@ -194,6 +192,12 @@ class Tier(_Native):
             self._remove(site)
             self._warmth[site] = 2 * max(2, self.threshold)
             self.wait(site, min(_WIDENING_WAIT, self.threshold))
+
+    def _open(self, site: int) -> None:
+        unit = self.units[site]
+        self._set(site, s.GATE_OWNER, id(unit))
+        self._set(site, s.GATE_UNIT, s.address_of(unit.table.header))
+        self.wait(site, 0)  # So that a hot exit is reviewed at once.
 
     def _remove(self, site: int) -> None:
         """Code that is running keeps its unit."""
