@@ -200,6 +200,8 @@ def _breaks_promise(op, args, term, flags):
     if op in WRAPPING:
         wide = 2 * term.size()
         broken[graph.NSW] = _meaning(op.means, args, wide) != z3.SignExt(term.size(), term)
+        if op is ops.ADD:
+            broken[graph.NUW] = z3.ULT(term, args[0].term)
     elif op is ops.SDIV:
         broken[graph.EXACT] = term * args[1].term != args[0].term
     is_set = {flag: (flags & flag != 0).term for flag in (graph.NSW, graph.NUW, graph.EXACT, graph.INBOUNDS)}

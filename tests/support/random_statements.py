@@ -163,7 +163,21 @@ def division(body, rng):
         shrunk = body.emit(f"ashr {type_} {body.operand(rng, type_)}, {rng.randrange(bits_of(type_))}")
         is_bad = body.emit(f"icmp ult {type_} {body.emit(f'add {type_} {shrunk}, 1')}, 2")
         divisor = body.emit(f"select i1 {is_bad}, {type_} 7, {type_} {shrunk}")
-    body.assign(rng, type_, body.emit(f"{op} {type_} {expression(body, rng, type_, 1)}, {divisor}"))
+    dividend = expression(body, rng, type_, 1)
+    for each in rng.sample([op, op[0] + rng.choice(["div", "rem"])], rng.randint(1, 2)):
+        body.assign(rng, type_, body.emit(f"{each} {type_} {dividend}, {divisor}"))
+
+
+def algebra(body, rng):
+    """Two terms that share operands, so that some can be factored."""
+    type_ = _int_type(rng)
+    x, y, z = [body.operand(rng, type_) for _ in range(3)]
+    outer, inner = rng.choice(["or and", "xor and", "and or", "add mul", "sub add", "xor or"]).split()
+    other = body.emit(f"xor {type_} {x}, -1") if rng.random() < 0.4 else x
+    terms = [
+        body.emit(f"{inner} {type_} {a}, {b}") for a, b in (rng.sample([x, y], 2), rng.sample([other, z], 2))
+    ]
+    body.assign(rng, type_, body.emit(f"{outer} {type_} {terms[0]}, {terms[1]}"))
 
 
 def odd_width(body, rng):
@@ -319,6 +333,34 @@ def buffer_access(body, rng):
             _access(body, rng, type_, _element(body, rng, base, type_, BUFFER // size), size)
 
 
+def byte_by_byte(body, rng):
+    """Bytes go from a value or a buffer to a value or a buffer, mostly in order or in reverse."""
+    type_ = rng.choice(INTS[1:])
+    size = bits_of(type_) // 8
+    count = rng.choice([size, size, rng.randint(2, size)])
+    first = rng.randint(0, size - count)
+    places = list(range(count))[:: rng.choice([1, -1])]
+    if rng.random() < 0.2:
+        places[0] = rng.randrange(size)
+    source, target = [rng.choice([None, body.operand(rng, "ptr", 0.3)]) for _ in range(2)]
+    word, result, join = body.operand(rng, type_), "0", rng.choice(["or", "or", "add", "xor"])
+    for index, place in enumerate(places, first):
+        if source:
+            byte = body.emit(f"load i8, ptr {body.emit(f'getelementptr i8, ptr {source}, i64 {index}')}")
+        else:
+            shifted = body.emit(f"{rng.choice(['lshr', 'lshr', 'ashr'])} {type_} {word}, {8 * index}")
+            byte = body.emit(f"trunc {type_} {shifted} to i8")
+        if target:
+            body.do(f"store i8 {byte}, ptr {body.emit(f'getelementptr i8, ptr {target}, i64 {place}')}")
+        else:
+            placed = body.emit(f"shl {type_} {body.emit(f'zext i8 {byte} to {type_}')}, {8 * place}")
+            result = body.emit(f"{join} {type_} {result}, {placed}")
+    if target:
+        body.observe(rng, "ptr", target)
+    else:
+        body.observe(rng, type_, result)
+
+
 def typed_access(body, rng):
     for type_ in rng.choices(list(TAGS), k=3):
         tag = f", !tbaa {TAGS[type_]}" if rng.random() < 0.8 else ""
@@ -399,6 +441,7 @@ WEIGHTS = {
     arithmetic: 20,
     promised_arithmetic: 4,
     division: 5,
+    algebra: 2,
     odd_width: 2,
     high_product: 1,
     intrinsic: 5,
@@ -410,6 +453,7 @@ WEIGHTS = {
     from_float: 3,
     permutation: 6,
     buffer_access: 7,
+    byte_by_byte: 3,
     typed_access: 2,
     table_lookup: 2,
     slot_access: 8,

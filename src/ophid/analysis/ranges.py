@@ -5,7 +5,7 @@ Phis that keep growing are widened (Cousot and Cousot, 1977), and one more sweep
 
 from typing import Final, final
 
-from ophid.analysis.conditions import Conditions, is_signed_checked, unchecked
+from ophid.analysis.conditions import Conditions, is_signed_checked, unchecked, unguarded
 from ophid.analysis.dataflow import Flow, Lattice
 from ophid.analysis.interval_arithmetic import (
     as_unsigned,
@@ -23,7 +23,7 @@ from ophid.ir.graph import NOT_NEGATIVE, NSW, Edge, Value
 from ophid.ir.ops import BR, CHECKED, COMPARES, CONST, GUARD, LOAD, PROJ, PURE, SELECT
 
 PATIENCE: Final = 2  # How often a phi changes before it is widened,
-MAX_CHANGES: Final = 12  # and any value before it is given up.
+MAX_CHANGES: Final = 20  # and any value before it is given up.
 
 
 @final
@@ -93,7 +93,7 @@ class Ranges(Lattice):
             return False
         self._reader = phi
         old = self._ranges[phi.id]
-        return self._update(phi, self._join_inputs(phi, old, changes >= PATIENCE))
+        return self._update(phi, self._join_inputs(phi, old, changes))
 
     def exits(self, terminator: Value) -> list[Edge]:
         self._reader = terminator
@@ -122,16 +122,19 @@ class Ranges(Lattice):
         self._ranges[value.id] = new
         return True
 
-    def _join_inputs(self, phi: Value, old: Range | None, widens: bool) -> Range:
+    def _join_inputs(self, phi: Value, old: Range | None, changes: int) -> Range:
         merged = old
         for edge in phi.block.preds:
             point = self._conditions.point_on(edge)
             if point in self._open:
                 arg = phi.args[edge.index]
                 incoming = self.at(arg, point)
-                if widens and old is not None and not old.covers(incoming):
-                    # A test on the way round the loop is where the growth will stop.
-                    incoming = incoming.join(self._refine(widened(old, incoming, phi.type), arg, point, True))
+                if changes >= PATIENCE and old is not None and not old.covers(incoming):
+                    ahead = widened(old, incoming, phi.type)
+                    if changes == PATIENCE and unguarded(arg).op is not PROJ:
+                        # A test on the way round, unless it is for overflow, may be where the growth stops.
+                        ahead = self._refine(ahead, arg, point, True)
+                    incoming = incoming.join(ahead)
                     self._has_widened = True
                 merged = incoming if merged is None else merged.join(incoming)
         assert merged is not None
@@ -142,7 +145,7 @@ class Ranges(Lattice):
             if self.flow.is_reached(block):
                 for phi in block.phis:
                     if phi.type.is_int:
-                        self._ranges[phi.id] = self._join_inputs(phi, None, False)
+                        self._ranges[phi.id] = self._join_inputs(phi, None, 0)
                 value = block.first
                 while value is not None:
                     if _is_tracked(value):

@@ -1,4 +1,4 @@
-"""If-conversion of the smallest diamonds and triangles, where no cost model is needed. The back end does more."""
+"""If-conversion of the smallest diamonds and triangles only: the back end has the cost model."""
 
 from typing import Final
 

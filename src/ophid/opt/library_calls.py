@@ -3,15 +3,16 @@
 from typing import Final
 
 from ophid.ir import ops
+from ophid.ir.bits import log2
 from ophid.ir.cfg import append_jump, split_after
 from ophid.ir.function import Function, callee_of
 from ophid.ir.graph import COLD, LIKELY_WEIGHT, NO_BUILTIN, STRICT_FP, VOLATILE, WILL_RETURN, Value
 from ophid.ir.ops import CALL, CONST, LOAD, MEMCPY, MEMMOVE, MEMSET, STORE, Op
 from ophid.ir.signature import Signature, plain_signature
 from ophid.ir.types import F32, F64, I1, I8, I32, I64, PTR, VOID, int_type
-from ophid.opt.packing import field, repeat_byte
+from ophid.opt.packing import build, field, repeat_byte
 
-RULES: Final = ("library_call", "small_copy")
+RULES: Final = ("library_call", "small_compare", "small_copy")
 OPERATIONS: Final[dict[str, tuple[Op, Signature]]] = {
     "abs": (ops.ABS, plain_signature(I32, [I32])),
     "labs": (ops.ABS, plain_signature(I64, [I64])),
@@ -24,6 +25,8 @@ OPERATIONS: Final[dict[str, tuple[Op, Signature]]] = {
     "memmove": (MEMMOVE, plain_signature(PTR, [PTR, PTR, I64])),
     "memset": (MEMSET, plain_signature(PTR, [PTR, I32, I64])),
 }
+COMPARISON: Final = plain_signature(I32, [PTR, PTR, I64])
+MAX_COMPARED: Final = 16  # Bytes, in at most two loads from each side.
 
 
 def replace_library_calls(fn: Function) -> None:
@@ -41,11 +44,43 @@ def replace_library_calls(fn: Function) -> None:
 
 def _replace_call(fn: Function, call: Value) -> None:
     callee = callee_of(call)
-    if callee is None or callee.name not in OPERATIONS or callee.is_emitted:
+    if callee is None or callee.is_emitted:
         return
-    op, signature = OPERATIONS[callee.name]
     if (fn.flags | callee.flags | call.flags) & (NO_BUILTIN | STRICT_FP) or call.flags & COLD:
         return
+    if callee.name in OPERATIONS:
+        op, signature = OPERATIONS[callee.name]
+        _replace_by_operation(fn, call, op, signature)
+    elif callee.name in ("memcmp", "bcmp") and call.signature.matches(COMPARISON):
+        _replace_comparison(fn, call)
+
+
+def _replace_comparison(fn: Function, call: Value) -> None:
+    """Whether a few bytes differ takes two loads from each side, which may overlap."""
+    size = call.args[3]
+    if size.op is not CONST or not 0 < size.imm <= MAX_COMPARED:
+        return
+    if not all(_tests_for_zero(user) for user in call.users) or not fn.fire("small_compare"):
+        return
+    type_ = int_type(8 << log2(size.imm))
+    difference = fn.const(type_, 0)
+    for offset in sorted({0, size.imm - type_.size}):
+        addresses = [
+            build(fn, call, ops.PTRADD, PTR, [side, fn.const(I64, offset)]) for side in call.args[1:3]
+        ]
+        words = [fn.insert(call, LOAD, type_, [address]) for address in addresses]
+        difference = build(fn, call, ops.OR, type_, [difference, fn.insert(call, ops.XOR, type_, words)])
+    differs = fn.insert(call, ops.NE, I1, [difference, fn.const(type_, 0)])
+    call.replace_with(fn.insert(call, ops.ZEXT, I32, [differs]))
+
+
+def _tests_for_zero(user: Value) -> bool:
+    return (user.op is ops.EQ or user.op is ops.NE) and any(
+        arg.op is CONST and arg.imm == 0 for arg in user.args
+    )
+
+
+def _replace_by_operation(fn: Function, call: Value, op: Op, signature: Signature) -> None:
     if not call.signature.matches(signature) or not fn.fire("library_call"):
         return
     args = call.args[1:]

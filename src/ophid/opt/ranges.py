@@ -2,7 +2,7 @@
 
 loop: %i = phi [0, entry], [%j, body]              loop: %i = phi [0, entry], [%j, body]
       br (slt %i, %n), body, done                        br (slt %i, %n), body, done
-body: guard (ult %i, %n)                     =>    body: %j = add nsw nuw %i, 1
+body: guard (ult %i, %n)                     =>    body: %j = add nsw %i, 1
       %j, %overflow = sadd_checked %i, 1
       guard (not %overflow)
 """

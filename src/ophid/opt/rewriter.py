@@ -25,6 +25,11 @@ class Rewriter:
             self.made.append(value)
         return value
 
+    def discard(self, instruction: Value) -> None:
+        """Delete one that has no result. Its operands may then be unused, so they are looked at again."""
+        self.made += instruction.args
+        instruction.delete()
+
 
 def is_index(value: Value) -> bool:
     """Whether it is only added to pointers, perhaps after scaling."""

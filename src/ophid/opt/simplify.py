@@ -8,10 +8,9 @@ from ophid.ir.fold import fold
 from ophid.ir.function import Function
 from ophid.ir.graph import LOOP_ENTRY, Value
 from ophid.ir.numbering import ValueTable
-from ophid.ir.ops import BR, COMMUTES, COMPARES, CONST, DELETED, GUARD, LOAD, OR, PARAM, PHI, PURE, XOR
-from ophid.opt import simplify_rules
+from ophid.ir.ops import BR, COMMUTES, COMPARES, CONST, DELETED, GUARD, LOAD, PARAM, PHI, PURE, STORE, XOR
+from ophid.opt import byte_moves, simplify_rules
 from ophid.opt.rewriter import Rewriter
-from ophid.opt.wide_loads import widen_loads
 
 STEPS: Final = (
     "fold",
@@ -21,9 +20,8 @@ STEPS: Final = (
     "constant_load",
     "branch_on_not",
     "true_guard",
-    "wide_load",
 )
-RULES: Final = (*STEPS, *simplify_rules.RULES)
+RULES: Final = (*STEPS, *byte_moves.RULES, *simplify_rules.RULES)
 UNSEEN: Final = -1
 
 
@@ -78,6 +76,8 @@ class _Simplifier:
             self._simplify_phi(value)
         elif op is LOAD:
             self._replace_if(value, constant_loaded(self.fn, value, value.args[0]), "constant_load")
+        elif op is STORE:
+            self._simplify_store(value)
         elif op is BR:
             self._simplify_branch(value)
         elif op is GUARD and _is_true(value.args[0]) and not value.flags & LOOP_ENTRY:
@@ -97,12 +97,20 @@ class _Simplifier:
             args.reverse()
             value.op = value.op.swapped
         self.rewriter.root = value
-        result = simplify_rules.rewrite(self.rewriter, value)
-        if result is None and value.op is OR:
-            result = widen_loads(self.rewriter, value)
+        result = simplify_rules.rewrite(self.rewriter, value) or byte_moves.gather_bytes(self.rewriter, value)
         if result is None:
             self._number(value)
-            return
+        else:
+            self._rewrite(value, result)
+
+    def _simplify_store(self, store: Value) -> None:
+        self.rewriter.root = store
+        result = byte_moves.scatter_bytes(self.rewriter, store)
+        if result is not None:
+            self._rewrite(store, result)
+
+    def _rewrite(self, value: Value, result: Value) -> None:
+        """Replace it by what the rewriter has built."""
         for _ in range(len(self.position), self.fn.value_count):
             self.position.append(self.position[value.id])
             self.is_queued.append(False)

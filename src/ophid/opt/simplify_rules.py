@@ -4,7 +4,7 @@ from typing import Final
 from ophid.analysis.possible_bits import possible_bits
 from ophid.ir import ops as ir
 from ophid.ir.bits import fits_signed, is_pow2, log2, unsigned, wrap
-from ophid.ir.graph import EXACT, NSW, Value
+from ophid.ir.graph import EXACT, NSW, NUW, Value
 from ophid.ir.types import F32, I1, I32, I64, PTR
 from ophid.opt.rewriter import Rewriter, has_exact_reciprocal, is_index, narrowed, narrows_exactly, reciprocal
 
@@ -32,6 +32,9 @@ RULES: Final = [
     "negate_sub",
     "negate_bool",
     "pointer_distance",
+    "shared_addend",
+    "shared_base",
+    "shared_factor",
     "mul_consts",
     "mul_shifted",
     "mul_minus_one",
@@ -56,6 +59,15 @@ RULES: Final = [
     "or_absorbs",
     "xor_self",
     "xor_back",
+    "with_complement",
+    "and_complement",
+    "or_complement",
+    "de_morgan",
+    "distribute",
+    "choose_bits",
+    "either_not_both",
+    "either_and_both",
+    "both_zero",
     "not_compare",
     "not_fcompare",
     "not_extended",
@@ -77,8 +89,10 @@ RULES: Final = [
     "ashr_positive",
     "extend_twice",
     "extend_sum",
+    "extend_unsigned",
     "sext_positive",
     "zext_truncated",
+    "zext_masked",
     "trunc_twice",
     "trunc_back",
     "trunc_further",
@@ -86,6 +100,9 @@ RULES: Final = [
     "trunc_masked",
     "resize_choice",
     "narrow",
+    "narrow_const",
+    "narrow_shl",
+    "narrow_choice",
     "compare_same",
     "compare_differs",
     "sle_const",
@@ -115,6 +132,11 @@ RULES: Final = [
     "equal_difference",
     "equal_bit",
     "equal_remainder",
+    "equal_shifted",
+    "shifted_out",
+    "shifted_partly",
+    "order_of_sum",
+    "order_of_difference",
     "equal_choice",
     "select_same",
     "select_not",
@@ -123,6 +145,12 @@ RULES: Final = [
     "select_one",
     "select_one_not",
     "select_mask",
+    "select_step",
+    "select_step_down",
+    "select_again",
+    "select_again_not",
+    "select_both",
+    "select_either",
     "select_equal",
     "select_unequal",
     "min_max",
@@ -170,7 +198,9 @@ OPS_1: Final = frozenset(
 )
 OPS_2: Final = frozenset([ir.ADD, ir.SUB, ir.MUL, ir.AND, ir.OR, ir.XOR])
 OPS_3: Final = frozenset([ir.ADD, ir.MUL, ir.AND, ir.OR, ir.XOR])
-OPS_4: Final = frozenset([ir.FADD, ir.FSUB, ir.FMUL, ir.FDIV])
+OPS_4: Final = frozenset([ir.MUL, ir.AND, ir.OR, ir.XOR])
+OPS_5: Final = frozenset([ir.EQ, ir.NE, ir.SLT, ir.SGT])
+OPS_6: Final = frozenset([ir.FADD, ir.FSUB, ir.FMUL, ir.FDIV])
 
 
 def rewrite(s: Rewriter, v: Value) -> Value | None:
@@ -184,9 +214,9 @@ def rewrite(s: Rewriter, v: Value) -> Value | None:
     if op is ir.BITCAST:
         return _bitcast(s, v)
     if op is ir.ADD:
-        return _add(s, v) or _rotate_const(s, v)
+        return _add(s, v) or _shared_factor(s, v) or _add_2(s, v) or _rotate_const(s, v)
     if op is ir.SUB:
-        return _sub(s, v)
+        return _sub(s, v) or _shared_factor(s, v) or _either_not_both(s, v)
     if op is ir.MUL:
         return _mul(s, v)
     if op is ir.UDIV:
@@ -200,11 +230,26 @@ def rewrite(s: Rewriter, v: Value) -> Value | None:
     if op is ir.AND:
         return _idempotent(s, v) or _logic_consts(s, v) or _and(s, v)
     if op is ir.OR:
-        return _idempotent(s, v) or _logic_consts(s, v) or _or(s, v) or _rotate_const(s, v) or _or_2(s, v)
+        return (
+            _idempotent(s, v)
+            or _logic_consts(s, v)
+            or _or(s, v)
+            or _choose_bits(s, v)
+            or _or_2(s, v)
+            or _rotate_const(s, v)
+            or _or_3(s, v)
+        )
     if op is ir.SMIN or op is ir.SMAX or op is ir.UMIN or (op is ir.UMAX):
         return _idempotent(s, v)
     if op is ir.XOR:
-        return _logic_consts(s, v) or _xor(s, v) or _rotate_const(s, v)
+        return (
+            _logic_consts(s, v)
+            or _xor(s, v)
+            or _choose_bits(s, v)
+            or _either_not_both(s, v)
+            or _xor_2(s, v)
+            or _rotate_const(s, v)
+        )
     if op is ir.SHL:
         return _shift_zero(s, v) or _shl(s, v)
     if op is ir.LSHR:
@@ -225,6 +270,8 @@ def rewrite(s: Rewriter, v: Value) -> Value | None:
             or _sext_const(s, v)
             or _sext_both(s, v)
             or _sext_both_2(s, v)
+            or _eq_2(s, v)
+            or _equal_choice(s, v)
         )
     if op is ir.SLE:
         return _compare_same(s, v) or _sle(s, v) or _sext_both(s, v) or _against_own_sum(s, v)
@@ -242,6 +289,8 @@ def rewrite(s: Rewriter, v: Value) -> Value | None:
             or _sext_const(s, v)
             or _sext_both(s, v)
             or _sext_both_2(s, v)
+            or _ne_2(s, v)
+            or _equal_choice(s, v)
         )
     if op is ir.SLT:
         return (
@@ -251,6 +300,7 @@ def rewrite(s: Rewriter, v: Value) -> Value | None:
             or _sext_const(s, v)
             or _sext_both(s, v)
             or _against_own_sum(s, v)
+            or _order_of_sum(s, v)
         )
     if op is ir.SGT:
         return (
@@ -260,6 +310,7 @@ def rewrite(s: Rewriter, v: Value) -> Value | None:
             or _sext_const(s, v)
             or _sext_both(s, v)
             or _against_own_sum(s, v)
+            or _order_of_sum(s, v)
         )
     if op is ir.ULT:
         return (
@@ -525,6 +576,230 @@ def _sub(s: Rewriter, v: Value) -> Value | None:
         x = arg0.args[0].args[1]
         if s.fn.fire("pointer_distance"):
             return x
+    # shared_addend
+    if arg0.op is ir.ADD and arg1.op is ir.ADD and (arg1.args[0] is arg0.args[0]):
+        y = arg0.args[1]
+        z = arg1.args[1]
+        if s.fn.fire("shared_addend"):
+            return s.emit(ir.SUB, y.type, [y, z])
+    # shared_addend
+    if arg0.op is ir.ADD and arg1.op is ir.ADD and (arg1.args[1] is arg0.args[0]):
+        y = arg0.args[1]
+        z = arg1.args[0]
+        if s.fn.fire("shared_addend"):
+            return s.emit(ir.SUB, y.type, [y, z])
+    # shared_addend
+    if arg0.op is ir.ADD and arg1.op is ir.ADD and (arg1.args[0] is arg0.args[1]):
+        y = arg0.args[0]
+        z = arg1.args[1]
+        if s.fn.fire("shared_addend"):
+            return s.emit(ir.SUB, y.type, [y, z])
+    # shared_addend
+    if arg0.op is ir.ADD and arg1.op is ir.ADD and (arg1.args[1] is arg0.args[1]):
+        y = arg0.args[0]
+        z = arg1.args[0]
+        if s.fn.fire("shared_addend"):
+            return s.emit(ir.SUB, y.type, [y, z])
+    # shared_base
+    if (
+        arg0.op is ir.PTRTOINT
+        and arg0.args[0].op is ir.PTRADD
+        and (arg1.op is ir.PTRTOINT)
+        and (arg1.args[0].op is ir.PTRADD)
+        and (arg1.args[0].args[0] is arg0.args[0].args[0])
+    ):
+        x = arg0.args[0].args[1]
+        y = arg1.args[0].args[1]
+        if s.fn.fire("shared_base"):
+            return s.emit(ir.SUB, x.type, [x, y])
+    return None
+
+
+def _shared_factor(s: Rewriter, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    arg1 = v.args[1]
+    # shared_factor
+    if arg0.op is ir.MUL and arg1.op is ir.MUL and (arg1.args[0] is arg0.args[0]):
+        OP = v.op
+        a = arg0
+        x = arg0.args[0]
+        y = arg0.args[1]
+        b = arg1
+        z = arg1.args[1]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("shared_factor"):
+            made1 = s.emit(OP, y.type, [y, z])
+            return s.emit(ir.MUL, x.type, [x, made1])
+    # shared_factor
+    if arg0.op is ir.MUL and arg1.op is ir.MUL and (arg1.args[1] is arg0.args[0]):
+        OP = v.op
+        a = arg0
+        x = arg0.args[0]
+        y = arg0.args[1]
+        b = arg1
+        z = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("shared_factor"):
+            made1 = s.emit(OP, y.type, [y, z])
+            return s.emit(ir.MUL, x.type, [x, made1])
+    # shared_factor
+    if arg0.op is ir.MUL and arg1.op is ir.MUL and (arg1.args[0] is arg0.args[1]):
+        OP = v.op
+        a = arg0
+        y = arg0.args[0]
+        x = arg0.args[1]
+        b = arg1
+        z = arg1.args[1]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("shared_factor"):
+            made1 = s.emit(OP, y.type, [y, z])
+            return s.emit(ir.MUL, x.type, [x, made1])
+    # shared_factor
+    if arg0.op is ir.MUL and arg1.op is ir.MUL and (arg1.args[1] is arg0.args[1]):
+        OP = v.op
+        a = arg0
+        y = arg0.args[0]
+        x = arg0.args[1]
+        b = arg1
+        z = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("shared_factor"):
+            made1 = s.emit(OP, y.type, [y, z])
+            return s.emit(ir.MUL, x.type, [x, made1])
+    return None
+
+
+def _add_2(s: Rewriter, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    arg1 = v.args[1]
+    # shared_factor
+    if arg0.op is ir.MUL and arg1.op is ir.MUL and (arg1.args[0] is arg0.args[0]):
+        OP = v.op
+        b = arg0
+        x = arg0.args[0]
+        z = arg0.args[1]
+        a = arg1
+        y = arg1.args[1]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("shared_factor"):
+            made1 = s.emit(OP, y.type, [y, z])
+            return s.emit(ir.MUL, x.type, [x, made1])
+    # shared_factor
+    if arg0.op is ir.MUL and arg1.op is ir.MUL and (arg1.args[0] is arg0.args[1]):
+        OP = v.op
+        b = arg0
+        z = arg0.args[0]
+        x = arg0.args[1]
+        a = arg1
+        y = arg1.args[1]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("shared_factor"):
+            made1 = s.emit(OP, y.type, [y, z])
+            return s.emit(ir.MUL, x.type, [x, made1])
+    # shared_factor
+    if arg0.op is ir.MUL and arg1.op is ir.MUL and (arg1.args[1] is arg0.args[0]):
+        OP = v.op
+        b = arg0
+        x = arg0.args[0]
+        z = arg0.args[1]
+        a = arg1
+        y = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("shared_factor"):
+            made1 = s.emit(OP, y.type, [y, z])
+            return s.emit(ir.MUL, x.type, [x, made1])
+    # shared_factor
+    if arg0.op is ir.MUL and arg1.op is ir.MUL and (arg1.args[1] is arg0.args[1]):
+        OP = v.op
+        b = arg0
+        z = arg0.args[0]
+        x = arg0.args[1]
+        a = arg1
+        y = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("shared_factor"):
+            made1 = s.emit(OP, y.type, [y, z])
+            return s.emit(ir.MUL, x.type, [x, made1])
+    # either_and_both
+    if (
+        arg0.op is ir.OR
+        and arg1.op is ir.AND
+        and (arg1.args[0] is arg0.args[0])
+        and (arg1.args[1] is arg0.args[1])
+    ):
+        x = arg0.args[0]
+        y = arg0.args[1]
+        if s.fn.fire("either_and_both"):
+            return s.emit(ir.ADD, x.type, [x, y])
+    # either_and_both
+    if (
+        arg0.op is ir.OR
+        and arg1.op is ir.AND
+        and (arg1.args[0] is arg0.args[1])
+        and (arg1.args[1] is arg0.args[0])
+    ):
+        x = arg0.args[0]
+        y = arg0.args[1]
+        if s.fn.fire("either_and_both"):
+            return s.emit(ir.ADD, x.type, [x, y])
+    # either_and_both
+    if (
+        arg0.op is ir.OR
+        and arg1.op is ir.AND
+        and (arg1.args[0] is arg0.args[1])
+        and (arg1.args[1] is arg0.args[0])
+    ):
+        y = arg0.args[0]
+        x = arg0.args[1]
+        if s.fn.fire("either_and_both"):
+            return s.emit(ir.ADD, x.type, [x, y])
+    # either_and_both
+    if (
+        arg0.op is ir.OR
+        and arg1.op is ir.AND
+        and (arg1.args[0] is arg0.args[0])
+        and (arg1.args[1] is arg0.args[1])
+    ):
+        y = arg0.args[0]
+        x = arg0.args[1]
+        if s.fn.fire("either_and_both"):
+            return s.emit(ir.ADD, x.type, [x, y])
+    # either_and_both
+    if (
+        arg0.op is ir.AND
+        and arg1.op is ir.OR
+        and (arg1.args[0] is arg0.args[0])
+        and (arg1.args[1] is arg0.args[1])
+    ):
+        x = arg0.args[0]
+        y = arg0.args[1]
+        if s.fn.fire("either_and_both"):
+            return s.emit(ir.ADD, x.type, [x, y])
+    # either_and_both
+    if (
+        arg0.op is ir.AND
+        and arg1.op is ir.OR
+        and (arg1.args[0] is arg0.args[1])
+        and (arg1.args[1] is arg0.args[0])
+    ):
+        y = arg0.args[0]
+        x = arg0.args[1]
+        if s.fn.fire("either_and_both"):
+            return s.emit(ir.ADD, x.type, [x, y])
+    # either_and_both
+    if (
+        arg0.op is ir.AND
+        and arg1.op is ir.OR
+        and (arg1.args[0] is arg0.args[1])
+        and (arg1.args[1] is arg0.args[0])
+    ):
+        x = arg0.args[0]
+        y = arg0.args[1]
+        if s.fn.fire("either_and_both"):
+            return s.emit(ir.ADD, x.type, [x, y])
+    # either_and_both
+    if (
+        arg0.op is ir.AND
+        and arg1.op is ir.OR
+        and (arg1.args[0] is arg0.args[0])
+        and (arg1.args[1] is arg0.args[1])
+    ):
+        y = arg0.args[0]
+        x = arg0.args[1]
+        if s.fn.fire("either_and_both"):
+            return s.emit(ir.ADD, x.type, [x, y])
     return None
 
 
@@ -774,6 +1049,224 @@ def _and(s: Rewriter, v: Value) -> Value | None:
         x = arg0
         if s.fn.fire("and_absorbs"):
             return x
+    # with_complement
+    if (
+        arg0.op is ir.XOR
+        and arg0.args[1].op is ir.CONST
+        and (arg0.args[1].imm == -1)
+        and (arg1 is arg0.args[0])
+    ):
+        if s.fn.fire("with_complement"):
+            return s.fn.const(v.type, 0)
+    # with_complement
+    if (
+        arg1.op is ir.XOR
+        and arg1.args[0] is arg0
+        and (arg1.args[1].op is ir.CONST)
+        and (arg1.args[1].imm == -1)
+    ):
+        if s.fn.fire("with_complement"):
+            return s.fn.const(v.type, 0)
+    # and_complement
+    if (
+        arg0.op is ir.OR
+        and arg0.args[0].op is ir.XOR
+        and (arg0.args[0].args[1].op is ir.CONST)
+        and (arg0.args[0].args[1].imm == -1)
+        and (arg1 is arg0.args[0].args[0])
+    ):
+        x = arg0.args[0].args[0]
+        y = arg0.args[1]
+        if s.fn.fire("and_complement"):
+            return s.emit(ir.AND, x.type, [x, y])
+    # and_complement
+    if (
+        arg0.op is ir.OR
+        and arg0.args[1].op is ir.XOR
+        and (arg0.args[1].args[1].op is ir.CONST)
+        and (arg0.args[1].args[1].imm == -1)
+        and (arg1 is arg0.args[1].args[0])
+    ):
+        y = arg0.args[0]
+        x = arg0.args[1].args[0]
+        if s.fn.fire("and_complement"):
+            return s.emit(ir.AND, x.type, [x, y])
+    # and_complement
+    if (
+        arg1.op is ir.OR
+        and arg1.args[0].op is ir.XOR
+        and (arg1.args[0].args[0] is arg0)
+        and (arg1.args[0].args[1].op is ir.CONST)
+        and (arg1.args[0].args[1].imm == -1)
+    ):
+        x = arg0
+        y = arg1.args[1]
+        if s.fn.fire("and_complement"):
+            return s.emit(ir.AND, x.type, [x, y])
+    # and_complement
+    if (
+        arg1.op is ir.OR
+        and arg1.args[1].op is ir.XOR
+        and (arg1.args[1].args[0] is arg0)
+        and (arg1.args[1].args[1].op is ir.CONST)
+        and (arg1.args[1].args[1].imm == -1)
+    ):
+        x = arg0
+        y = arg1.args[0]
+        if s.fn.fire("and_complement"):
+            return s.emit(ir.AND, x.type, [x, y])
+    # de_morgan
+    if (
+        arg0.op is ir.XOR
+        and arg0.args[1].op is ir.CONST
+        and (arg0.args[1].imm == -1)
+        and (arg1.op is ir.XOR)
+        and (arg1.args[1].op is ir.CONST)
+        and (arg1.args[1].imm == -1)
+    ):
+        a = arg0
+        x = arg0.args[0]
+        b = arg1
+        y = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("de_morgan"):
+            made1 = s.emit(ir.OR, x.type, [x, y])
+            return s.emit(ir.XOR, x.type, [made1, s.fn.const(x.type, -1)])
+    # de_morgan
+    if (
+        arg0.op is ir.XOR
+        and arg0.args[1].op is ir.CONST
+        and (arg0.args[1].imm == -1)
+        and (arg1.op is ir.XOR)
+        and (arg1.args[1].op is ir.CONST)
+        and (arg1.args[1].imm == -1)
+    ):
+        b = arg0
+        y = arg0.args[0]
+        a = arg1
+        x = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("de_morgan"):
+            made1 = s.emit(ir.OR, x.type, [x, y])
+            return s.emit(ir.XOR, x.type, [made1, s.fn.const(x.type, -1)])
+    # distribute
+    if arg0.op is ir.OR and arg1.op is ir.OR and (arg1.args[0] is arg0.args[0]):
+        a = arg0
+        x = arg0.args[0]
+        y = arg0.args[1]
+        b = arg1
+        z = arg1.args[1]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.AND, y.type, [y, z])
+            return s.emit(ir.OR, x.type, [x, made1])
+    # distribute
+    if arg0.op is ir.OR and arg1.op is ir.OR and (arg1.args[1] is arg0.args[0]):
+        a = arg0
+        x = arg0.args[0]
+        y = arg0.args[1]
+        b = arg1
+        z = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.AND, y.type, [y, z])
+            return s.emit(ir.OR, x.type, [x, made1])
+    # distribute
+    if arg0.op is ir.OR and arg1.op is ir.OR and (arg1.args[0] is arg0.args[1]):
+        a = arg0
+        y = arg0.args[0]
+        x = arg0.args[1]
+        b = arg1
+        z = arg1.args[1]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.AND, y.type, [y, z])
+            return s.emit(ir.OR, x.type, [x, made1])
+    # distribute
+    if arg0.op is ir.OR and arg1.op is ir.OR and (arg1.args[1] is arg0.args[1]):
+        a = arg0
+        y = arg0.args[0]
+        x = arg0.args[1]
+        b = arg1
+        z = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.AND, y.type, [y, z])
+            return s.emit(ir.OR, x.type, [x, made1])
+    # distribute
+    if arg0.op is ir.OR and arg1.op is ir.OR and (arg1.args[0] is arg0.args[0]):
+        b = arg0
+        x = arg0.args[0]
+        z = arg0.args[1]
+        a = arg1
+        y = arg1.args[1]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.AND, y.type, [y, z])
+            return s.emit(ir.OR, x.type, [x, made1])
+    # distribute
+    if arg0.op is ir.OR and arg1.op is ir.OR and (arg1.args[0] is arg0.args[1]):
+        b = arg0
+        z = arg0.args[0]
+        x = arg0.args[1]
+        a = arg1
+        y = arg1.args[1]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.AND, y.type, [y, z])
+            return s.emit(ir.OR, x.type, [x, made1])
+    # distribute
+    if arg0.op is ir.OR and arg1.op is ir.OR and (arg1.args[1] is arg0.args[0]):
+        b = arg0
+        x = arg0.args[0]
+        z = arg0.args[1]
+        a = arg1
+        y = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.AND, y.type, [y, z])
+            return s.emit(ir.OR, x.type, [x, made1])
+    # distribute
+    if arg0.op is ir.OR and arg1.op is ir.OR and (arg1.args[1] is arg0.args[1]):
+        b = arg0
+        z = arg0.args[0]
+        x = arg0.args[1]
+        a = arg1
+        y = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.AND, y.type, [y, z])
+            return s.emit(ir.OR, x.type, [x, made1])
+    # both_zero
+    if (
+        arg0.op is ir.EQ
+        and arg0.args[0].type.is_int
+        and (arg0.args[1].op is ir.CONST)
+        and (arg0.args[1].imm == 0)
+        and (arg1.op is ir.EQ)
+        and arg1.args[0].type.is_int
+        and (arg1.args[1].op is ir.CONST)
+        and (arg1.args[1].imm == 0)
+    ):
+        a = arg0
+        x = arg0.args[0]
+        b = arg1
+        y = arg1.args[0]
+        if (x.type.bits == y.type.bits and len(a.users) == 1 and (len(b.users) == 1)) and s.fn.fire(
+            "both_zero"
+        ):
+            made1 = s.emit(ir.OR, x.type, [x, y])
+            return s.emit(ir.EQ, I1, [made1, s.fn.const(x.type, 0)])
+    # both_zero
+    if (
+        arg0.op is ir.EQ
+        and arg0.args[0].type.is_int
+        and (arg0.args[1].op is ir.CONST)
+        and (arg0.args[1].imm == 0)
+        and (arg1.op is ir.EQ)
+        and arg1.args[0].type.is_int
+        and (arg1.args[1].op is ir.CONST)
+        and (arg1.args[1].imm == 0)
+    ):
+        b = arg0
+        y = arg0.args[0]
+        a = arg1
+        x = arg1.args[0]
+        if (x.type.bits == y.type.bits and len(a.users) == 1 and (len(b.users) == 1)) and s.fn.fire(
+            "both_zero"
+        ):
+            made1 = s.emit(ir.OR, x.type, [x, y])
+            return s.emit(ir.EQ, I1, [made1, s.fn.const(x.type, 0)])
     # in_range
     if (
         arg0.op is ir.SGT
@@ -834,6 +1327,652 @@ def _or(s: Rewriter, v: Value) -> Value | None:
         x = arg0
         if s.fn.fire("or_absorbs"):
             return x
+    # with_complement
+    if (
+        arg0.op is ir.XOR
+        and arg0.args[1].op is ir.CONST
+        and (arg0.args[1].imm == -1)
+        and (arg1 is arg0.args[0])
+    ):
+        if s.fn.fire("with_complement"):
+            return s.fn.const(v.type, -1)
+    # with_complement
+    if (
+        arg1.op is ir.XOR
+        and arg1.args[0] is arg0
+        and (arg1.args[1].op is ir.CONST)
+        and (arg1.args[1].imm == -1)
+    ):
+        if s.fn.fire("with_complement"):
+            return s.fn.const(v.type, -1)
+    # or_complement
+    if (
+        arg0.op is ir.AND
+        and arg0.args[0].op is ir.XOR
+        and (arg0.args[0].args[1].op is ir.CONST)
+        and (arg0.args[0].args[1].imm == -1)
+        and (arg1 is arg0.args[0].args[0])
+    ):
+        x = arg0.args[0].args[0]
+        y = arg0.args[1]
+        if s.fn.fire("or_complement"):
+            return s.emit(ir.OR, x.type, [x, y])
+    # or_complement
+    if (
+        arg0.op is ir.AND
+        and arg0.args[1].op is ir.XOR
+        and (arg0.args[1].args[1].op is ir.CONST)
+        and (arg0.args[1].args[1].imm == -1)
+        and (arg1 is arg0.args[1].args[0])
+    ):
+        y = arg0.args[0]
+        x = arg0.args[1].args[0]
+        if s.fn.fire("or_complement"):
+            return s.emit(ir.OR, x.type, [x, y])
+    # or_complement
+    if (
+        arg1.op is ir.AND
+        and arg1.args[0].op is ir.XOR
+        and (arg1.args[0].args[0] is arg0)
+        and (arg1.args[0].args[1].op is ir.CONST)
+        and (arg1.args[0].args[1].imm == -1)
+    ):
+        x = arg0
+        y = arg1.args[1]
+        if s.fn.fire("or_complement"):
+            return s.emit(ir.OR, x.type, [x, y])
+    # or_complement
+    if (
+        arg1.op is ir.AND
+        and arg1.args[1].op is ir.XOR
+        and (arg1.args[1].args[0] is arg0)
+        and (arg1.args[1].args[1].op is ir.CONST)
+        and (arg1.args[1].args[1].imm == -1)
+    ):
+        x = arg0
+        y = arg1.args[0]
+        if s.fn.fire("or_complement"):
+            return s.emit(ir.OR, x.type, [x, y])
+    # de_morgan
+    if (
+        arg0.op is ir.XOR
+        and arg0.args[1].op is ir.CONST
+        and (arg0.args[1].imm == -1)
+        and (arg1.op is ir.XOR)
+        and (arg1.args[1].op is ir.CONST)
+        and (arg1.args[1].imm == -1)
+    ):
+        a = arg0
+        x = arg0.args[0]
+        b = arg1
+        y = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("de_morgan"):
+            made1 = s.emit(ir.AND, x.type, [x, y])
+            return s.emit(ir.XOR, x.type, [made1, s.fn.const(x.type, -1)])
+    # de_morgan
+    if (
+        arg0.op is ir.XOR
+        and arg0.args[1].op is ir.CONST
+        and (arg0.args[1].imm == -1)
+        and (arg1.op is ir.XOR)
+        and (arg1.args[1].op is ir.CONST)
+        and (arg1.args[1].imm == -1)
+    ):
+        b = arg0
+        y = arg0.args[0]
+        a = arg1
+        x = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("de_morgan"):
+            made1 = s.emit(ir.AND, x.type, [x, y])
+            return s.emit(ir.XOR, x.type, [made1, s.fn.const(x.type, -1)])
+    # distribute
+    if arg0.op is ir.AND and arg1.op is ir.AND and (arg1.args[0] is arg0.args[0]):
+        a = arg0
+        x = arg0.args[0]
+        y = arg0.args[1]
+        b = arg1
+        z = arg1.args[1]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.OR, y.type, [y, z])
+            return s.emit(ir.AND, x.type, [x, made1])
+    # distribute
+    if arg0.op is ir.AND and arg1.op is ir.AND and (arg1.args[1] is arg0.args[0]):
+        a = arg0
+        x = arg0.args[0]
+        y = arg0.args[1]
+        b = arg1
+        z = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.OR, y.type, [y, z])
+            return s.emit(ir.AND, x.type, [x, made1])
+    # distribute
+    if arg0.op is ir.AND and arg1.op is ir.AND and (arg1.args[0] is arg0.args[1]):
+        a = arg0
+        y = arg0.args[0]
+        x = arg0.args[1]
+        b = arg1
+        z = arg1.args[1]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.OR, y.type, [y, z])
+            return s.emit(ir.AND, x.type, [x, made1])
+    # distribute
+    if arg0.op is ir.AND and arg1.op is ir.AND and (arg1.args[1] is arg0.args[1]):
+        a = arg0
+        y = arg0.args[0]
+        x = arg0.args[1]
+        b = arg1
+        z = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.OR, y.type, [y, z])
+            return s.emit(ir.AND, x.type, [x, made1])
+    # distribute
+    if arg0.op is ir.AND and arg1.op is ir.AND and (arg1.args[0] is arg0.args[0]):
+        b = arg0
+        x = arg0.args[0]
+        z = arg0.args[1]
+        a = arg1
+        y = arg1.args[1]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.OR, y.type, [y, z])
+            return s.emit(ir.AND, x.type, [x, made1])
+    # distribute
+    if arg0.op is ir.AND and arg1.op is ir.AND and (arg1.args[0] is arg0.args[1]):
+        b = arg0
+        z = arg0.args[0]
+        x = arg0.args[1]
+        a = arg1
+        y = arg1.args[1]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.OR, y.type, [y, z])
+            return s.emit(ir.AND, x.type, [x, made1])
+    # distribute
+    if arg0.op is ir.AND and arg1.op is ir.AND and (arg1.args[1] is arg0.args[0]):
+        b = arg0
+        x = arg0.args[0]
+        z = arg0.args[1]
+        a = arg1
+        y = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.OR, y.type, [y, z])
+            return s.emit(ir.AND, x.type, [x, made1])
+    # distribute
+    if arg0.op is ir.AND and arg1.op is ir.AND and (arg1.args[1] is arg0.args[1]):
+        b = arg0
+        z = arg0.args[0]
+        x = arg0.args[1]
+        a = arg1
+        y = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.OR, y.type, [y, z])
+            return s.emit(ir.AND, x.type, [x, made1])
+    return None
+
+
+def _xor(s: Rewriter, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    arg1 = v.args[1]
+    # xor_self
+    if arg1 is arg0:
+        if s.fn.fire("xor_self"):
+            return s.fn.const(v.type, 0)
+    # xor_back
+    if arg0.op is ir.XOR and arg1 is arg0.args[1]:
+        x = arg0.args[0]
+        if s.fn.fire("xor_back"):
+            return x
+    # xor_back
+    if arg0.op is ir.XOR and arg1 is arg0.args[0]:
+        x = arg0.args[1]
+        if s.fn.fire("xor_back"):
+            return x
+    # xor_back
+    if arg1.op is ir.XOR and arg1.args[1] is arg0:
+        x = arg1.args[0]
+        if s.fn.fire("xor_back"):
+            return x
+    # xor_back
+    if arg1.op is ir.XOR and arg1.args[0] is arg0:
+        x = arg1.args[1]
+        if s.fn.fire("xor_back"):
+            return x
+    # distribute
+    if arg0.op is ir.AND and arg1.op is ir.AND and (arg1.args[0] is arg0.args[0]):
+        a = arg0
+        x = arg0.args[0]
+        y = arg0.args[1]
+        b = arg1
+        z = arg1.args[1]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.XOR, y.type, [y, z])
+            return s.emit(ir.AND, x.type, [x, made1])
+    # distribute
+    if arg0.op is ir.AND and arg1.op is ir.AND and (arg1.args[1] is arg0.args[0]):
+        a = arg0
+        x = arg0.args[0]
+        y = arg0.args[1]
+        b = arg1
+        z = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.XOR, y.type, [y, z])
+            return s.emit(ir.AND, x.type, [x, made1])
+    # distribute
+    if arg0.op is ir.AND and arg1.op is ir.AND and (arg1.args[0] is arg0.args[1]):
+        a = arg0
+        y = arg0.args[0]
+        x = arg0.args[1]
+        b = arg1
+        z = arg1.args[1]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.XOR, y.type, [y, z])
+            return s.emit(ir.AND, x.type, [x, made1])
+    # distribute
+    if arg0.op is ir.AND and arg1.op is ir.AND and (arg1.args[1] is arg0.args[1]):
+        a = arg0
+        y = arg0.args[0]
+        x = arg0.args[1]
+        b = arg1
+        z = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.XOR, y.type, [y, z])
+            return s.emit(ir.AND, x.type, [x, made1])
+    # distribute
+    if arg0.op is ir.AND and arg1.op is ir.AND and (arg1.args[0] is arg0.args[0]):
+        b = arg0
+        x = arg0.args[0]
+        z = arg0.args[1]
+        a = arg1
+        y = arg1.args[1]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.XOR, y.type, [y, z])
+            return s.emit(ir.AND, x.type, [x, made1])
+    # distribute
+    if arg0.op is ir.AND and arg1.op is ir.AND and (arg1.args[0] is arg0.args[1]):
+        b = arg0
+        z = arg0.args[0]
+        x = arg0.args[1]
+        a = arg1
+        y = arg1.args[1]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.XOR, y.type, [y, z])
+            return s.emit(ir.AND, x.type, [x, made1])
+    # distribute
+    if arg0.op is ir.AND and arg1.op is ir.AND and (arg1.args[1] is arg0.args[0]):
+        b = arg0
+        x = arg0.args[0]
+        z = arg0.args[1]
+        a = arg1
+        y = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.XOR, y.type, [y, z])
+            return s.emit(ir.AND, x.type, [x, made1])
+    # distribute
+    if arg0.op is ir.AND and arg1.op is ir.AND and (arg1.args[1] is arg0.args[1]):
+        b = arg0
+        z = arg0.args[0]
+        x = arg0.args[1]
+        a = arg1
+        y = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("distribute"):
+            made1 = s.emit(ir.XOR, y.type, [y, z])
+            return s.emit(ir.AND, x.type, [x, made1])
+    return None
+
+
+def _choose_bits(s: Rewriter, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    arg1 = v.args[1]
+    # choose_bits
+    if (
+        arg0.op is ir.AND
+        and arg1.op is ir.AND
+        and (arg1.args[0].op is ir.XOR)
+        and (arg1.args[0].args[0] is arg0.args[0])
+        and (arg1.args[0].args[1].op is ir.CONST)
+        and (arg1.args[0].args[1].imm == -1)
+    ):
+        a = arg0
+        x = arg0.args[0]
+        y = arg0.args[1]
+        b = arg1
+        z = arg1.args[1]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("choose_bits"):
+            made1 = s.emit(ir.XOR, y.type, [y, z])
+            made2 = s.emit(ir.AND, y.type, [made1, x])
+            return s.emit(ir.XOR, y.type, [made2, z])
+    # choose_bits
+    if (
+        arg0.op is ir.AND
+        and arg1.op is ir.AND
+        and (arg1.args[1].op is ir.XOR)
+        and (arg1.args[1].args[0] is arg0.args[0])
+        and (arg1.args[1].args[1].op is ir.CONST)
+        and (arg1.args[1].args[1].imm == -1)
+    ):
+        a = arg0
+        x = arg0.args[0]
+        y = arg0.args[1]
+        b = arg1
+        z = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("choose_bits"):
+            made1 = s.emit(ir.XOR, y.type, [y, z])
+            made2 = s.emit(ir.AND, y.type, [made1, x])
+            return s.emit(ir.XOR, y.type, [made2, z])
+    # choose_bits
+    if (
+        arg0.op is ir.AND
+        and arg1.op is ir.AND
+        and (arg1.args[0].op is ir.XOR)
+        and (arg1.args[0].args[0] is arg0.args[1])
+        and (arg1.args[0].args[1].op is ir.CONST)
+        and (arg1.args[0].args[1].imm == -1)
+    ):
+        a = arg0
+        y = arg0.args[0]
+        x = arg0.args[1]
+        b = arg1
+        z = arg1.args[1]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("choose_bits"):
+            made1 = s.emit(ir.XOR, y.type, [y, z])
+            made2 = s.emit(ir.AND, y.type, [made1, x])
+            return s.emit(ir.XOR, y.type, [made2, z])
+    # choose_bits
+    if (
+        arg0.op is ir.AND
+        and arg1.op is ir.AND
+        and (arg1.args[1].op is ir.XOR)
+        and (arg1.args[1].args[0] is arg0.args[1])
+        and (arg1.args[1].args[1].op is ir.CONST)
+        and (arg1.args[1].args[1].imm == -1)
+    ):
+        a = arg0
+        y = arg0.args[0]
+        x = arg0.args[1]
+        b = arg1
+        z = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("choose_bits"):
+            made1 = s.emit(ir.XOR, y.type, [y, z])
+            made2 = s.emit(ir.AND, y.type, [made1, x])
+            return s.emit(ir.XOR, y.type, [made2, z])
+    # choose_bits
+    if (
+        arg0.op is ir.AND
+        and arg0.args[0].op is ir.XOR
+        and (arg0.args[0].args[1].op is ir.CONST)
+        and (arg0.args[0].args[1].imm == -1)
+        and (arg1.op is ir.AND)
+        and (arg1.args[0] is arg0.args[0].args[0])
+    ):
+        b = arg0
+        x = arg0.args[0].args[0]
+        z = arg0.args[1]
+        a = arg1
+        y = arg1.args[1]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("choose_bits"):
+            made1 = s.emit(ir.XOR, y.type, [y, z])
+            made2 = s.emit(ir.AND, y.type, [made1, x])
+            return s.emit(ir.XOR, y.type, [made2, z])
+    # choose_bits
+    if (
+        arg0.op is ir.AND
+        and arg0.args[1].op is ir.XOR
+        and (arg0.args[1].args[1].op is ir.CONST)
+        and (arg0.args[1].args[1].imm == -1)
+        and (arg1.op is ir.AND)
+        and (arg1.args[0] is arg0.args[1].args[0])
+    ):
+        b = arg0
+        z = arg0.args[0]
+        x = arg0.args[1].args[0]
+        a = arg1
+        y = arg1.args[1]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("choose_bits"):
+            made1 = s.emit(ir.XOR, y.type, [y, z])
+            made2 = s.emit(ir.AND, y.type, [made1, x])
+            return s.emit(ir.XOR, y.type, [made2, z])
+    # choose_bits
+    if (
+        arg0.op is ir.AND
+        and arg0.args[0].op is ir.XOR
+        and (arg0.args[0].args[1].op is ir.CONST)
+        and (arg0.args[0].args[1].imm == -1)
+        and (arg1.op is ir.AND)
+        and (arg1.args[1] is arg0.args[0].args[0])
+    ):
+        b = arg0
+        x = arg0.args[0].args[0]
+        z = arg0.args[1]
+        a = arg1
+        y = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("choose_bits"):
+            made1 = s.emit(ir.XOR, y.type, [y, z])
+            made2 = s.emit(ir.AND, y.type, [made1, x])
+            return s.emit(ir.XOR, y.type, [made2, z])
+    # choose_bits
+    if (
+        arg0.op is ir.AND
+        and arg0.args[1].op is ir.XOR
+        and (arg0.args[1].args[1].op is ir.CONST)
+        and (arg0.args[1].args[1].imm == -1)
+        and (arg1.op is ir.AND)
+        and (arg1.args[1] is arg0.args[1].args[0])
+    ):
+        b = arg0
+        z = arg0.args[0]
+        x = arg0.args[1].args[0]
+        a = arg1
+        y = arg1.args[0]
+        if (len(a.users) == 1 and len(b.users) == 1) and s.fn.fire("choose_bits"):
+            made1 = s.emit(ir.XOR, y.type, [y, z])
+            made2 = s.emit(ir.AND, y.type, [made1, x])
+            return s.emit(ir.XOR, y.type, [made2, z])
+    return None
+
+
+def _either_not_both(s: Rewriter, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    arg1 = v.args[1]
+    # either_not_both
+    if (
+        arg0.op is ir.OR
+        and arg1.op is ir.AND
+        and (arg1.args[0] is arg0.args[0])
+        and (arg1.args[1] is arg0.args[1])
+    ):
+        x = arg0.args[0]
+        y = arg0.args[1]
+        if s.fn.fire("either_not_both"):
+            return s.emit(ir.XOR, x.type, [x, y])
+    # either_not_both
+    if (
+        arg0.op is ir.OR
+        and arg1.op is ir.AND
+        and (arg1.args[0] is arg0.args[1])
+        and (arg1.args[1] is arg0.args[0])
+    ):
+        x = arg0.args[0]
+        y = arg0.args[1]
+        if s.fn.fire("either_not_both"):
+            return s.emit(ir.XOR, x.type, [x, y])
+    # either_not_both
+    if (
+        arg0.op is ir.OR
+        and arg1.op is ir.AND
+        and (arg1.args[0] is arg0.args[1])
+        and (arg1.args[1] is arg0.args[0])
+    ):
+        y = arg0.args[0]
+        x = arg0.args[1]
+        if s.fn.fire("either_not_both"):
+            return s.emit(ir.XOR, x.type, [x, y])
+    # either_not_both
+    if (
+        arg0.op is ir.OR
+        and arg1.op is ir.AND
+        and (arg1.args[0] is arg0.args[0])
+        and (arg1.args[1] is arg0.args[1])
+    ):
+        y = arg0.args[0]
+        x = arg0.args[1]
+        if s.fn.fire("either_not_both"):
+            return s.emit(ir.XOR, x.type, [x, y])
+    return None
+
+
+def _xor_2(s: Rewriter, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    arg1 = v.args[1]
+    # either_not_both
+    if (
+        arg0.op is ir.AND
+        and arg1.op is ir.OR
+        and (arg1.args[0] is arg0.args[0])
+        and (arg1.args[1] is arg0.args[1])
+    ):
+        x = arg0.args[0]
+        y = arg0.args[1]
+        if s.fn.fire("either_not_both"):
+            return s.emit(ir.XOR, x.type, [x, y])
+    # either_not_both
+    if (
+        arg0.op is ir.AND
+        and arg1.op is ir.OR
+        and (arg1.args[0] is arg0.args[1])
+        and (arg1.args[1] is arg0.args[0])
+    ):
+        y = arg0.args[0]
+        x = arg0.args[1]
+        if s.fn.fire("either_not_both"):
+            return s.emit(ir.XOR, x.type, [x, y])
+    # either_not_both
+    if (
+        arg0.op is ir.AND
+        and arg1.op is ir.OR
+        and (arg1.args[0] is arg0.args[1])
+        and (arg1.args[1] is arg0.args[0])
+    ):
+        x = arg0.args[0]
+        y = arg0.args[1]
+        if s.fn.fire("either_not_both"):
+            return s.emit(ir.XOR, x.type, [x, y])
+    # either_not_both
+    if (
+        arg0.op is ir.AND
+        and arg1.op is ir.OR
+        and (arg1.args[0] is arg0.args[0])
+        and (arg1.args[1] is arg0.args[1])
+    ):
+        y = arg0.args[0]
+        x = arg0.args[1]
+        if s.fn.fire("either_not_both"):
+            return s.emit(ir.XOR, x.type, [x, y])
+    # not_compare
+    if arg0.op in OPS_0 and arg1.op is ir.CONST and (arg1.type is I1) and (arg1.imm == -1):
+        P = arg0.op
+        c = arg0
+        x = arg0.args[0]
+        y = arg0.args[1]
+        if len(c.users) == 1 and s.fn.fire("not_compare"):
+            return s.emit(P.inverse, I1, [x, y])
+    # not_fcompare
+    if arg0.op in OPS_1 and arg1.op is ir.CONST and (arg1.type is I1) and (arg1.imm == -1):
+        P = arg0.op
+        c = arg0
+        x = arg0.args[0]
+        y = arg0.args[1]
+        if len(c.users) == 1 and s.fn.fire("not_fcompare"):
+            return s.emit(P.inverse, I1, [x, y])
+    # not_extended
+    if arg0.op is ir.ZEXT and arg0.args[0].type is I1 and (arg1.op is ir.CONST) and (arg1.imm == 1):
+        c = arg0.args[0]
+        if s.fn.fire("not_extended"):
+            made1 = s.emit(ir.XOR, c.type, [c, s.fn.const(I1, -1)])
+            return s.emit(ir.ZEXT, v.type, [made1])
+    return None
+
+
+def _or_2(s: Rewriter, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    arg1 = v.args[1]
+    # both_zero
+    if (
+        arg0.op is ir.NE
+        and arg0.args[0].type.is_int
+        and (arg0.args[1].op is ir.CONST)
+        and (arg0.args[1].imm == 0)
+        and (arg1.op is ir.NE)
+        and arg1.args[0].type.is_int
+        and (arg1.args[1].op is ir.CONST)
+        and (arg1.args[1].imm == 0)
+    ):
+        a = arg0
+        x = arg0.args[0]
+        b = arg1
+        y = arg1.args[0]
+        if (x.type.bits == y.type.bits and len(a.users) == 1 and (len(b.users) == 1)) and s.fn.fire(
+            "both_zero"
+        ):
+            made1 = s.emit(ir.OR, x.type, [x, y])
+            return s.emit(ir.NE, I1, [made1, s.fn.const(x.type, 0)])
+    # both_zero
+    if (
+        arg0.op is ir.NE
+        and arg0.args[0].type.is_int
+        and (arg0.args[1].op is ir.CONST)
+        and (arg0.args[1].imm == 0)
+        and (arg1.op is ir.NE)
+        and arg1.args[0].type.is_int
+        and (arg1.args[1].op is ir.CONST)
+        and (arg1.args[1].imm == 0)
+    ):
+        b = arg0
+        y = arg0.args[0]
+        a = arg1
+        x = arg1.args[0]
+        if (x.type.bits == y.type.bits and len(a.users) == 1 and (len(b.users) == 1)) and s.fn.fire(
+            "both_zero"
+        ):
+            made1 = s.emit(ir.OR, x.type, [x, y])
+            return s.emit(ir.NE, I1, [made1, s.fn.const(x.type, 0)])
+    # both_zero
+    if (
+        arg0.op is ir.SLT
+        and arg0.args[0].type.is_int
+        and (arg0.args[1].op is ir.CONST)
+        and (arg0.args[1].imm == 0)
+        and (arg1.op is ir.SLT)
+        and arg1.args[0].type.is_int
+        and (arg1.args[1].op is ir.CONST)
+        and (arg1.args[1].imm == 0)
+    ):
+        a = arg0
+        x = arg0.args[0]
+        b = arg1
+        y = arg1.args[0]
+        if (x.type.bits == y.type.bits and len(a.users) == 1 and (len(b.users) == 1)) and s.fn.fire(
+            "both_zero"
+        ):
+            made1 = s.emit(ir.OR, x.type, [x, y])
+            return s.emit(ir.SLT, I1, [made1, s.fn.const(x.type, 0)])
+    # both_zero
+    if (
+        arg0.op is ir.SLT
+        and arg0.args[0].type.is_int
+        and (arg0.args[1].op is ir.CONST)
+        and (arg0.args[1].imm == 0)
+        and (arg1.op is ir.SLT)
+        and arg1.args[0].type.is_int
+        and (arg1.args[1].op is ir.CONST)
+        and (arg1.args[1].imm == 0)
+    ):
+        b = arg0
+        y = arg0.args[0]
+        a = arg1
+        x = arg1.args[0]
+        if (x.type.bits == y.type.bits and len(a.users) == 1 and (len(b.users) == 1)) and s.fn.fire(
+            "both_zero"
+        ):
+            made1 = s.emit(ir.OR, x.type, [x, y])
+            return s.emit(ir.SLT, I1, [made1, s.fn.const(x.type, 0)])
     # out_of_range
     if (
         arg0.op is ir.SLT
@@ -871,58 +2010,6 @@ def _or(s: Rewriter, v: Value) -> Value | None:
     return None
 
 
-def _xor(s: Rewriter, v: Value) -> Value | None:
-    arg0 = v.args[0]
-    arg1 = v.args[1]
-    # xor_self
-    if arg1 is arg0:
-        if s.fn.fire("xor_self"):
-            return s.fn.const(v.type, 0)
-    # xor_back
-    if arg0.op is ir.XOR and arg1 is arg0.args[1]:
-        x = arg0.args[0]
-        if s.fn.fire("xor_back"):
-            return x
-    # xor_back
-    if arg0.op is ir.XOR and arg1 is arg0.args[0]:
-        x = arg0.args[1]
-        if s.fn.fire("xor_back"):
-            return x
-    # xor_back
-    if arg1.op is ir.XOR and arg1.args[1] is arg0:
-        x = arg1.args[0]
-        if s.fn.fire("xor_back"):
-            return x
-    # xor_back
-    if arg1.op is ir.XOR and arg1.args[0] is arg0:
-        x = arg1.args[1]
-        if s.fn.fire("xor_back"):
-            return x
-    # not_compare
-    if arg0.op in OPS_0 and arg1.op is ir.CONST and (arg1.type is I1) and (arg1.imm == -1):
-        P = arg0.op
-        c = arg0
-        x = arg0.args[0]
-        y = arg0.args[1]
-        if len(c.users) == 1 and s.fn.fire("not_compare"):
-            return s.emit(P.inverse, I1, [x, y])
-    # not_fcompare
-    if arg0.op in OPS_1 and arg1.op is ir.CONST and (arg1.type is I1) and (arg1.imm == -1):
-        P = arg0.op
-        c = arg0
-        x = arg0.args[0]
-        y = arg0.args[1]
-        if len(c.users) == 1 and s.fn.fire("not_fcompare"):
-            return s.emit(P.inverse, I1, [x, y])
-    # not_extended
-    if arg0.op is ir.ZEXT and arg0.args[0].type is I1 and (arg1.op is ir.CONST) and (arg1.imm == 1):
-        c = arg0.args[0]
-        if s.fn.fire("not_extended"):
-            made1 = s.emit(ir.XOR, c.type, [c, s.fn.const(I1, -1)])
-            return s.emit(ir.ZEXT, v.type, [made1])
-    return None
-
-
 def _rotate_const(s: Rewriter, v: Value) -> Value | None:
     arg0 = v.args[0]
     arg1 = v.args[1]
@@ -957,7 +2044,7 @@ def _rotate_const(s: Rewriter, v: Value) -> Value | None:
     return None
 
 
-def _or_2(s: Rewriter, v: Value) -> Value | None:
+def _or_3(s: Rewriter, v: Value) -> Value | None:
     arg0 = v.args[0]
     arg1 = v.args[1]
     # rotate_left
@@ -1271,6 +2358,14 @@ def _sext(s: Rewriter, v: Value) -> Value | None:
 
 def _zext(s: Rewriter, v: Value) -> Value | None:
     arg0 = v.args[0]
+    # extend_unsigned
+    if v.type is I64 and arg0.op is ir.ADD and (arg0.args[1].op is ir.CONST):
+        a = arg0
+        x = arg0.args[0]
+        C = arg0.args[1].imm
+        if (a.flags & NUW != 0 and C > 0 and is_index(v)) and s.fn.fire("extend_unsigned"):
+            made1 = s.emit(ir.ZEXT, v.type, [x])
+            return s.emit(ir.ADD, v.type, [made1, s.fn.const(v.type, C)], NSW)
     # zext_truncated
     if arg0.op is ir.TRUNC:
         W = v.type.bits
@@ -1278,6 +2373,14 @@ def _zext(s: Rewriter, v: Value) -> Value | None:
         x = arg0.args[0]
         if (x.type.bits == W and possible_bits(x) >> t.type.bits == 0) and s.fn.fire("zext_truncated"):
             return x
+    # zext_masked
+    if arg0.op is ir.AND and arg0.args[0].op is ir.TRUNC and (arg0.args[1].op is ir.CONST):
+        W = v.type.bits
+        a = arg0
+        x = arg0.args[0].args[0]
+        C = arg0.args[1].imm
+        if (len(a.users) == 1 and x.type.bits == W and (C >= 0)) and s.fn.fire("zext_masked"):
+            return s.emit(ir.AND, x.type, [x, s.fn.const(x.type, C)])
     return None
 
 
@@ -1355,6 +2458,37 @@ def _trunc_2(s: Rewriter, v: Value) -> Value | None:
         if (len(a.users) == 1 and x.type.bits == W) and s.fn.fire("narrow"):
             made1 = s.emit(ir.TRUNC, x.type, [y])
             return s.emit(OP, x.type, [x, made1])
+    # narrow_const
+    if v.type is I32 and arg0.op in OPS_4 and (arg0.args[1].op is ir.CONST):
+        OP = arg0.op
+        a = arg0
+        x = arg0.args[0]
+        C = arg0.args[1].imm
+        if len(a.users) == 1 and s.fn.fire("narrow_const"):
+            made1 = s.emit(ir.TRUNC, v.type, [x])
+            return s.emit(OP, v.type, [made1, s.fn.const(v.type, C)])
+    # narrow_shl
+    if (
+        arg0.op is ir.SHL
+        and (arg0.args[0].op is ir.ZEXT or arg0.args[0].op is ir.SEXT)
+        and (arg0.args[1].op is ir.CONST)
+    ):
+        W = v.type.bits
+        a = arg0
+        x = arg0.args[0].args[0]
+        C = arg0.args[1].imm
+        if (len(a.users) == 1 and x.type.bits == W and (0 <= C < W)) and s.fn.fire("narrow_shl"):
+            return s.emit(ir.SHL, x.type, [x, s.fn.const(x.type, C)])
+    # narrow_choice
+    if arg0.op is ir.SELECT and (arg0.args[1].op is ir.ZEXT or arg0.args[1].op is ir.SEXT):
+        W = v.type.bits
+        a = arg0
+        c = arg0.args[0]
+        x = arg0.args[1].args[0]
+        y = arg0.args[2]
+        if (len(a.users) == 1 and x.type.bits == W) and s.fn.fire("narrow_choice"):
+            made1 = s.emit(ir.TRUNC, x.type, [y])
+            return s.emit(ir.SELECT, x.type, [c, x, made1])
     return None
 
 
@@ -1687,24 +2821,30 @@ def _sext_both_2(s: Rewriter, v: Value) -> Value | None:
         if is_pow2(C) and s.fn.fire("equal_remainder"):
             made1 = s.emit(ir.AND, x.type, [x, s.fn.const(x.type, C - 1)])
             return s.emit(P, I1, [made1, s.fn.const(x.type, 0)])
-    # equal_choice
+    # equal_shifted
     if (
-        arg0.op is ir.SELECT
-        and arg0.args[1].op is ir.CONST
-        and (arg0.args[2].op is ir.CONST)
+        arg0.op is ir.AND
+        and arg0.args[0].op is ir.LSHR
+        and (arg0.args[0].args[1].op is ir.CONST)
+        and (arg0.args[1].op is ir.CONST)
         and (arg1.op is ir.CONST)
+        and (arg1.imm == 0)
     ):
         P = v.op
-        c = arg0.args[0]
-        C = arg0.args[1].imm
-        D = arg0.args[2].imm
-        E = arg1.imm
-        if s.fn.fire("equal_choice"):
-            made1 = s.fn.const(I64, C)
-            made2 = s.emit(P, I1, [made1, s.fn.const(I64, E)])
-            made3 = s.fn.const(I64, D)
-            made4 = s.emit(P, I1, [made3, s.fn.const(I64, E)])
-            return s.emit(ir.SELECT, I1, [c, made2, made4])
+        a = arg0
+        b = arg0.args[0]
+        x = arg0.args[0].args[0]
+        C = arg0.args[0].args[1].imm
+        D = arg0.args[1].imm
+        if (
+            len(a.users) == 1
+            and len(b.users) == 1
+            and (0 <= C < x.type.bits)
+            and (D > 0)
+            and fits_signed(D << C, 32)
+        ) and s.fn.fire("equal_shifted"):
+            made1 = s.emit(ir.AND, x.type, [x, s.fn.const(x.type, D << C)])
+            return s.emit(P, I1, [made1, s.fn.const(x.type, 0)])
     return None
 
 
@@ -1725,6 +2865,81 @@ def _against_own_sum(s: Rewriter, v: Value) -> Value | None:
         y = arg1.args[0]
         if a.flags & NSW != 0 and s.fn.fire("against_own_sum"):
             return s.emit(P, I1, [s.fn.const(y.type, 0), y])
+    return None
+
+
+def _eq_2(s: Rewriter, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    arg1 = v.args[1]
+    # shifted_out
+    if arg0.op is ir.LSHR and arg0.args[1].op is ir.CONST and (arg1.op is ir.CONST) and (arg1.imm == 0):
+        a = arg0
+        x = arg0.args[0]
+        C = arg0.args[1].imm
+        if (len(a.users) == 1 and 0 <= C < x.type.bits and (C < 31)) and s.fn.fire("shifted_out"):
+            return s.emit(ir.ULT, I1, [x, s.fn.const(x.type, 1 << C)])
+    return None
+
+
+def _ne_2(s: Rewriter, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    arg1 = v.args[1]
+    # shifted_partly
+    if arg0.op is ir.LSHR and arg0.args[1].op is ir.CONST and (arg1.op is ir.CONST) and (arg1.imm == 0):
+        a = arg0
+        x = arg0.args[0]
+        C = arg0.args[1].imm
+        if (len(a.users) == 1 and 0 <= C < x.type.bits and (C < 31)) and s.fn.fire("shifted_partly"):
+            return s.emit(ir.UGE, I1, [x, s.fn.const(x.type, 1 << C)])
+    return None
+
+
+def _order_of_sum(s: Rewriter, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    arg1 = v.args[1]
+    # order_of_sum
+    if arg0.op is ir.ADD and arg0.args[1].op is ir.CONST and (arg1.op is ir.CONST):
+        P = v.op
+        a = arg0
+        x = arg0.args[0]
+        C = arg0.args[1].imm
+        D = arg1.imm
+        if (len(a.users) == 1 and a.flags & NSW != 0 and fits_signed(D - C, x.type.bits)) and s.fn.fire(
+            "order_of_sum"
+        ):
+            return s.emit(P, I1, [x, s.fn.const(x.type, D - C)])
+    # order_of_difference
+    if arg0.op is ir.SUB and arg1.op is ir.CONST and (arg1.imm == 0):
+        P = v.op
+        a = arg0
+        x = arg0.args[0]
+        y = arg0.args[1]
+        if (len(a.users) == 1 and a.flags & NSW != 0) and s.fn.fire("order_of_difference"):
+            return s.emit(P, I1, [x, y])
+    return None
+
+
+def _equal_choice(s: Rewriter, v: Value) -> Value | None:
+    arg0 = v.args[0]
+    arg1 = v.args[1]
+    # equal_choice
+    if (
+        arg0.op is ir.SELECT
+        and arg0.args[1].op is ir.CONST
+        and (arg0.args[2].op is ir.CONST)
+        and (arg1.op is ir.CONST)
+    ):
+        P = v.op
+        c = arg0.args[0]
+        C = arg0.args[1].imm
+        D = arg0.args[2].imm
+        E = arg1.imm
+        if s.fn.fire("equal_choice"):
+            made1 = s.fn.const(I64, C)
+            made2 = s.emit(P, I1, [made1, s.fn.const(I64, E)])
+            made3 = s.fn.const(I64, D)
+            made4 = s.emit(P, I1, [made3, s.fn.const(I64, E)])
+            return s.emit(ir.SELECT, I1, [c, made2, made4])
     return None
 
 
@@ -1808,6 +3023,79 @@ def _select(s: Rewriter, v: Value) -> Value | None:
         c = arg0
         if W > 1 and s.fn.fire("select_mask"):
             return s.emit(ir.SEXT, v.type, [c])
+    # select_step
+    if (
+        arg1.op is ir.ADD
+        and arg1.args[1].op is ir.CONST
+        and (arg1.args[1].imm == 1)
+        and (arg2 is arg1.args[0])
+    ):
+        c = arg0
+        a = arg1
+        x = arg1.args[0]
+        if len(a.users) == 1 and s.fn.fire("select_step"):
+            made1 = s.emit(ir.ZEXT, x.type, [c])
+            return s.emit(ir.ADD, x.type, [x, made1])
+    # select_step_down
+    if (
+        arg1.op is ir.ADD
+        and arg1.args[1].op is ir.CONST
+        and (arg1.args[1].imm == -1)
+        and (arg2 is arg1.args[0])
+    ):
+        W = v.type.bits
+        c = arg0
+        a = arg1
+        x = arg1.args[0]
+        if (len(a.users) == 1 and W > 1) and s.fn.fire("select_step_down"):
+            made1 = s.emit(ir.ZEXT, x.type, [c])
+            return s.emit(ir.SUB, x.type, [x, made1])
+    # select_again
+    if arg1.op is ir.SELECT and arg1.args[0] is arg0:
+        c = arg0
+        x = arg1.args[1]
+        y = arg2
+        if s.fn.fire("select_again"):
+            return s.emit(ir.SELECT, x.type, [c, x, y])
+    # select_again_not
+    if arg2.op is ir.SELECT and arg2.args[0] is arg0:
+        c = arg0
+        x = arg1
+        y = arg2.args[2]
+        if s.fn.fire("select_again_not"):
+            return s.emit(ir.SELECT, x.type, [c, x, y])
+    # select_both
+    if (
+        arg0.op in OPS_5
+        and arg0.args[0].type.is_int
+        and (arg0.args[1].op is ir.CONST)
+        and (arg1.op in OPS_5)
+        and (arg1.args[0] is arg0.args[0])
+        and (arg1.args[1].op is ir.CONST)
+        and (arg2.op is ir.CONST)
+        and (arg2.type is I1)
+        and (arg2.imm == 0)
+    ):
+        a = arg0
+        b = arg1
+        if s.fn.fire("select_both"):
+            return s.emit(ir.AND, a.type, [a, b])
+    # select_either
+    if (
+        arg0.op in OPS_5
+        and arg0.args[0].type.is_int
+        and (arg0.args[1].op is ir.CONST)
+        and (arg1.op is ir.CONST)
+        and (arg1.type is I1)
+        and (arg1.imm == -1)
+        and (arg2.op in OPS_5)
+        and (arg2.args[0] is arg0.args[0])
+        and (arg2.args[1].op is ir.CONST)
+    ):
+        a = arg0
+        b = arg2
+        if s.fn.fire("select_either"):
+            return s.emit(ir.OR, a.type, [a, b])
     # select_equal
     if v.type.is_int and arg0.op is ir.EQ and (arg1 is arg0.args[0]) and (arg2 is arg0.args[1]):
         y = arg0.args[1]
@@ -2109,7 +3397,7 @@ def _fptrunc(s: Rewriter, v: Value) -> Value | None:
         if s.fn.fire("fptrunc_back"):
             return x
     # narrow_floats
-    if arg0.op in OPS_4 and arg0.args[0].op is ir.FPEXT and (arg0.args[1].op is ir.FPEXT):
+    if arg0.op in OPS_6 and arg0.args[0].op is ir.FPEXT and (arg0.args[1].op is ir.FPEXT):
         OP = arg0.op
         a = arg0
         x = arg0.args[0].args[0]
@@ -2129,7 +3417,7 @@ def _fptrunc(s: Rewriter, v: Value) -> Value | None:
         if len(a.users) == 1 and s.fn.fire("narrow_floats"):
             return s.emit(OP, x.type, [x, y])
     # narrow_by_const
-    if arg0.op in OPS_4 and arg0.args[0].op is ir.FPEXT and (arg0.args[1].op is ir.CONST):
+    if arg0.op in OPS_6 and arg0.args[0].op is ir.FPEXT and (arg0.args[1].op is ir.CONST):
         OP = arg0.op
         a = arg0
         x = arg0.args[0].args[0]
