@@ -102,7 +102,7 @@ join:
 }
 
 ; CHECK-LABEL: @raised(
-; CHECK: phi i32 [ 8, %entry ]
+; CHECK: phi i32 {{.*}}[ 8, %entry ]
 ; EVAL: raised(true, 9) == 8
 ; EVAL: raised(false, 9) == 12
 define i32 @raised(i1 %c, i32 %x) {

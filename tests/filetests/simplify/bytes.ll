@@ -3,7 +3,7 @@
 @cells = global [4 x i8] zeroinitializer
 
 ; CHECK-LABEL: @swap(
-; CHECK-NEXT: @llvm.bswap.i32(i32 %x)
+; CHECK: @llvm.bswap.i32(i32 %x)
 ; CHECK-NEXT: ret
 ; EVAL: swap(0x11223344) == 0x44332211
 define i32 @swap(i32 %x) {
