@@ -2,9 +2,8 @@
 
 import _random
 import builtins
-import math
 from collections.abc import Callable
-from types import BuiltinFunctionType
+from types import BuiltinFunctionType, ModuleType
 from typing import Final
 
 from ophid.ir import ops
@@ -38,10 +37,10 @@ _ROUNDER: Final = 1.5 * 2.0**52  # Adding it leaves no room for a fraction.
 
 def call(b: Builder, callee: object, args: list[Operand]) -> Value:
     """A function is known by its own name and module, since the program may have rebound any name."""
-    if type(callee) is BuiltinFunctionType and callee.__self__ is math:
-        return maths.call(b, callee.__name__, args)
-    if type(callee) is BuiltinFunctionType and callee.__self__ is builtins:
-        require(callee.__name__ in _FUNCTIONS)
+    if type(callee) is BuiltinFunctionType and type(callee.__self__) is ModuleType:
+        if callee.__self__.__name__ in ("math", "math.integer"):  # From 3.15, `gcd` is in the second.
+            return maths.call(b, callee.__name__, args)
+        require(callee.__self__ is builtins and callee.__name__ in _FUNCTIONS)
         return _FUNCTIONS[callee.__name__](b, args)
     if id(callee) in _TYPES_AND_METHODS:
         return _TYPES_AND_METHODS[id(callee)](b, args)
