@@ -9,12 +9,9 @@ import pytest
 
 from ophid.python.cpython import layout, selftest, support
 
-OLD, MIDDLE = sys.version_info < (3, 12), sys.version_info < (3, 13)
 # What the self-test cannot see by reading.
 FIELDS = {
-    "TYPE_VERSION": "PyTypeObject, tp_version_tag",
     "FUNCTION_VERSION": "PyFunctionObject, func_version",
-    "CODE_MONITORING": "PyCodeObject, _co_monitoring",
     "FRAME_NAMESPACE": "_PyInterpreterFrame, f_locals",
     "FRAME_STACK_TOP": f"_PyInterpreterFrame, {'stackpointer' if layout.HAS_TAGGED_SLOTS else 'stacktop'}",
     "FRAME_OWNER": "_PyInterpreterFrame, owner",
@@ -25,11 +22,8 @@ FIELDS = {
     "THREAD_TRACING": "PyThreadState, tracing",
     "THREAD_PROFILE_FUNCTION": "PyThreadState, c_profilefunc",
     "THREAD_TRACE_FUNCTION": "PyThreadState, c_tracefunc",
-    "THREAD_EXCEPTION": f"PyThreadState, {'curexc_type' if OLD else 'current_exception'}",
+    "THREAD_EXCEPTION": f"PyThreadState, {'curexc_type' if layout.MINOR == 11 else 'current_exception'}",
     "INTERPRETER_BREAKER": "PyInterpreterState, ceval.eval_breaker",
-    "INTERPRETER_MONITORING_VERSION": (
-        f"PyInterpreterState, {'monitoring_version' if MIDDLE else 'ceval.instrumentation_version'}"
-    ),
 }
 
 

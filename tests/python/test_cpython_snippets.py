@@ -9,12 +9,14 @@ import weakref
 import numpy as np
 import pytest
 
-from ophid.ir.ops import ZEXT
-from ophid.ir.types import I1, I64, PTR
+from ophid.ir.ops import FSUB, ZEXT
+from ophid.ir.types import F64, I1, I64, PTR, VOID
 from ophid.python import kinds
 from ophid.python.cpython import (
+    api,
     containers,
     fields,
+    heaps,
     layout,
     libraries,
     memory,
@@ -137,15 +139,24 @@ def test_the_last_reference_frees():
     assert reference() is None
 
 
+def test_a_value_is_read_before_its_box_is_freed():
+    def snippet(e, pointer):
+        one = numbers.unbox(e, pointer, kinds.FLOAT)
+        box = numbers.box(e, e.fn.float_const(F64, 2.0), kinds.FLOAT)
+        two = numbers.unbox(e, box, kinds.FLOAT)
+        api.call(e, "Py_DecRef", VOID, [box], heaps.ALLOCATES)
+        reused = numbers.box(e, e.fn.float_const(F64, 50.0), kinds.FLOAT)
+        api.call(e, "Py_DecRef", VOID, [reused], heaps.ALLOCATES)
+        return numbers.box(e, e.binary(FSUB, one, two), kinds.FLOAT)
+
+    assert native(snippet, ctypes.py_object)(1.0) == -1.0
+
+
 def test_range_iterators():
     iterator = iter(range(50, 0, -7))
     next(iterator)
     readers = [native(lambda e, p, i=i: containers.read_range_iterator(e, p)[i]) for i in range(3)]
     assert [read(iterator) for read in readers] == [43, -7, 7]
-    native(lambda e, p: containers.write_range_iterator(e, p, e.fn.const(I64, 15), e.fn.const(I64, 3)))(
-        iterator
-    )
-    assert list(iterator) == [15, 8, 1]
 
 
 def test_ascii():
@@ -175,7 +186,7 @@ def test_numpy_arrays():
 
 def value_in(namespace, name):
     keys = memory.read_word(id(namespace) + layout.DICT_KEYS)
-    return memory.object_at(memory.read_word(keys + namespaces.value_offset(namespace, name)))
+    return ctypes.py_object.from_address(keys + namespaces.value_offset(namespace, name)).value
 
 
 def test_a_version_holds_until_a_key_comes_or_goes():

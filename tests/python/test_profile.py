@@ -26,12 +26,12 @@ def seen_as_parameter(*values):
     return profile.parameter(0)
 
 
-def callees_of(*callees):
+def callee_of(*callees):
     twin, profile = shadowed(lambda callee: callee([]))
     for callee in callees:
         twin(callee)
     site = site_of(profile, opcodes.CALL)
-    return profile.callee(site), profile.callee_varies(site)
+    return profile.callee(site)
 
 
 def test_kinds_and_counts():
@@ -122,12 +122,12 @@ def test_callees():
         return lambda _: Thing
 
     first, second = closure(), closure()
-    assert callees_of(len, len) == (len, False)
-    assert callees_of(tuple) == (tuple, False)
-    assert callees_of(list.copy, list.copy) == (list.copy, False)
-    assert callees_of(Thing().method, Thing().method) == (Thing.method, False)
-    assert callees_of(first, second) == (second, True)
-    assert callees_of(len, tuple, len) == callees_of(first, len) == callees_of(Thing()) == (None, True)
+    assert callee_of(len, len) is len
+    assert callee_of(tuple) is tuple
+    assert callee_of(list.copy, list.copy) is list.copy
+    assert callee_of(Thing().method, Thing().method) is Thing.method
+    assert callee_of(first, second) is second
+    assert [callee_of(len, tuple, len), callee_of(first, len), callee_of(Thing(), len)] == [None] * 3
 
 
 def test_it_keeps_nothing_alive():

@@ -10,7 +10,7 @@ from support.library_code import compile_module, run_as_module, shadowed, with_s
 from ophid.ir.types import I64, PTR
 from ophid.python.bytecode import probes, records
 from ophid.python.bytecode.shadow import LEFT
-from ophid.python.cpython import api, memory, objects
+from ophid.python.cpython import api, objects
 from ophid.python.cpython.native import Routines, begin_routine
 
 TEXT = "It was the best of times, it was the worst of times;\nit was the age of wisdom,\n\tof foolishness.\n"
@@ -165,7 +165,10 @@ def test_a_hot_loop_hands_over_its_slots():
 
     site, count = saved[:2]
     assert site == profile.bytecode.loops[0].header.start
-    slots = [memory.object_at(address) if address else "empty" for address in saved[2 : 2 + count]]
+    slots = [
+        ctypes.cast(address, ctypes.py_object).value if address else "empty"
+        for address in saved[2 : 2 + count]
+    ]
     for address in filter(None, saved[2 : 2 + count]):
         ctypes.pythonapi.Py_DecRef(ctypes.c_void_p(address))
     assert slots[0].cell_contents is marker and slots[1:4] == [items, [2], "empty"]
@@ -183,7 +186,7 @@ def test_new_functions_are_reported_once_they_are_whole():
 
     twin, profile = shadowed(outer)
     seen = []
-    defined = ctypes.PYFUNCTYPE(None, ctypes.py_object)(lambda function: seen.append(function()))
+    defined = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object)(lambda function: seen.append(function()) or 1)
     profile.shadow.words[records.DEFINED] = ctypes.cast(defined, ctypes.c_void_p).value
     twin(5)
     assert seen == [7]

@@ -235,9 +235,10 @@ def _note_change(e: Emitter, probe: Value, callee: Value, is_unknown: Value) -> 
     code, last = merge(e, [code, e.fn.const(I64, 1)]), _get(e, probe, records.CALLEE_CODE)
     _set(e, probe, records.CALLEE_CODE, code)
     is_closure = e.binary(AND, is_function, e.binary(EQ, code, last))
-    change = _choose(e, is_closure, records.MANY_CLOSURES, records.MANY_CALLEES)
-    first = _choose(e, is_unknown, records.MANY_CALLEES, 0)
-    _add_bits(e, probe, records.CALLEE_STATE, e.pure(SELECT, I64, [_equals(e, last, 0), first, change]))
+    is_alike = e.binary(OR, is_closure, _equals(e, last, 0))
+    _add_bits(
+        e, probe, records.MANY_CALLEES, e.binary(OR, _choose(e, is_alike, 0, 1), _choose(e, is_unknown, 1, 0))
+    )
 
 
 _ROUTINES: Final = Routines("probes", _define)

@@ -1,6 +1,6 @@
 """What a function's shadow has seen. The translator's guesses come from here."""
 
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Final, final
 
 from ophid.python import kinds
@@ -69,6 +69,7 @@ class Profile:
         self.bytecode = decode(code)
         self.shadow = Shadow(self.bytecode)
         self._words = self.shadow.words
+        self.callees_met: dict[int, list[FunctionType]] = {}  # By site, over all compilations.
         self._failed: set[tuple[int, str]] = set()
 
     def refresh(self) -> None:
@@ -131,26 +132,23 @@ class Profile:
     def callee(self, site: int) -> object:
         """What a CALL has always called, or None. A bound method counts as its function.
 
-        Closures with one code object count as one, and the latest stands for them: see `callee_varies`.
+        Closures with one code object count as one, and the latest stands for them.
         """
         record = self.shadow.callees[site]
-        if not record or self._words[record + records.CALLEE_STATE] & records.MANY_CALLEES:
-            return None
-        return self.shadow.table.callee(self._words[record + records.CALLEE_HOLDER])
+        return None if not record or self._words[record + records.MANY_CALLEES] else self.latest_callee(site)
+
+    def latest_callee(self, site: int) -> object:
+        record = self.shadow.callees[site]
+        return self.shadow.table.callee(self._words[record + records.CALLEE_HOLDER]) if record else None
 
     def nested_callee(self, site: int) -> CodeType | None:
-        """The code that a CALL has always run, if it is defined in here. Its closures may all be dead."""
+        """The code that a CALL ran last, if it is defined in here. Its closures may all be dead."""
         record = self.shadow.callees[site]
-        if record and not self._words[record + records.CALLEE_STATE] & records.MANY_CALLEES:
+        if record:
             for constant in self.bytecode.code.co_consts:
                 if type(constant) is CodeType and id(constant) == self._words[record + records.CALLEE_CODE]:
                     return constant
         return None
-
-    def callee_varies(self, site: int) -> bool:
-        """Whether a CALL has called more than one object."""
-        record = self.shadow.callees[site]
-        return record != 0 and self._words[record + records.CALLEE_STATE] != 0
 
     def callees(self) -> list[object]:
         """The latest callee of each CALL, where it is still alive."""

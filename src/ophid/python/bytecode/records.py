@@ -25,13 +25,9 @@ SLOT_COUNT: Final = 3  # with how many of the frame's slots are in use there.
 CALLEE_SLOT: Final = 4  # For a call: the second of its slots. Otherwise zero.
 CALLEE_HOLDER: Final = 5  # An index into HOLDERS.
 CALLEE_CODE: Final = 6  # The address of the latest one's code, or one if it has none. Only ever compared.
-CALLEE_STATE: Final = 7
+MANY_CALLEES: Final = 7  # Not zero once there have been two, other than closures of one code.
 FUNCTION_END: Final = 8  # Just past the slot of a function that has just been made. Otherwise zero.
 PROBE_SIZE: Final = 9
-
-# Bits of CALLEE_STATE.
-MANY_CLOSURES: Final = 1
-MANY_CALLEES: Final = 2
 
 # A record.
 SLOT: Final = 0  # Of the frame, counting from the first local.

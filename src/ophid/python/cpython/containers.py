@@ -7,7 +7,7 @@ from ophid.ir.graph import Value
 from ophid.ir.ops import ADD, AND, EQ, MUL, NE, SUB
 from ophid.ir.types import I8, I32, I64, PTR
 from ophid.python.cpython import api, fields, heaps, layout, libraries, registry
-from ophid.python.cpython.fields import Field
+from ophid.python.cpython.fields import Field, size_field
 
 _INDEX: Final = Field(layout.RANGE_ITERATOR_INDEX, I64, heaps.ITERATOR_FIELD)
 _START: Final = Field(layout.RANGE_ITERATOR_START, I64, heaps.ITERATOR_FIELD)
@@ -22,14 +22,6 @@ def read_range_iterator(e: Emitter, iterator: Value) -> tuple[Value, Value, Valu
         return start, step, length
     index = _INDEX.load(e, iterator)
     return e.binary(ADD, start, e.binary(MUL, index, step)), step, e.binary(SUB, length, index)
-
-
-def write_range_iterator(e: Emitter, iterator: Value, item: Value, left: Value) -> None:
-    """Move it, so that `item` is the next of the `left` that remain."""
-    _START.store(e, iterator, item)
-    _LENGTH.store(e, iterator, left)
-    if _INDEX.offset != layout.ABSENT:
-        _INDEX.store(e, iterator, e.fn.const(I64, 0))
 
 
 def is_ascii(e: Emitter, text: Value) -> Value:
@@ -74,7 +66,7 @@ def _has_flags(e: Emitter, ndarray: Value, set_: int, clear: int) -> Value:
 
 
 def axis_length(e: Emitter, ndarray: Value, axis: int) -> Value:
-    return Field(8 * axis, I64, heaps.BUFFER_SHAPE).load(e, fields.NDARRAY_SHAPE.load(e, ndarray))
+    return size_field(8 * axis, heaps.BUFFER_SHAPE).load(e, fields.NDARRAY_SHAPE.load(e, ndarray))
 
 
 def axis_stride(e: Emitter, ndarray: Value, axis: int) -> Value:

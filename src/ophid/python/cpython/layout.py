@@ -28,9 +28,7 @@ OBJECT_SIZE: Final = 16  # Of a list, tuple, str, bytes, bytearray or `array.arr
 TYPE_VECTORCALL_OFFSET: Final = 56
 TYPE_AS_NUMBER: Final = 96
 TYPE_FLAGS: Final = 168
-TYPE_ITERNEXT: Final = 224
 TYPE_ALLOC: Final = 304
-TYPE_VERSION: Final = 384  # 32 bits.
 NUMBER_NEGATIVE: Final = 48
 
 # In 3.11 the header is the count of digits, with the number's sign. Later it is `count << 3 | 1 - sign`.
@@ -51,10 +49,9 @@ STR_ASCII: Final = 1 << 6
 STR_ASCII_DATA: Final = _by_version(48, 40)  # In place, if it is compact and ASCII,
 STR_COMPACT_DATA: Final = _by_version(72, 56)  # or only compact.
 
-RANGE_START: Final = 16  # These four are objects, as are a slice's three.
+RANGE_START: Final = 16  # These three are objects, as are a slice's three.
 RANGE_STOP: Final = 24
 RANGE_STEP: Final = 32
-RANGE_LENGTH: Final = 40
 SLICE_START: Final = 16
 SLICE_STOP: Final = 24
 SLICE_STEP: Final = 32
@@ -94,7 +91,6 @@ FUNCTION_CLOSURE: Final = 72
 FUNCTION_VECTORCALL: Final = _by_version(120, 128, 128, 136)
 FUNCTION_VERSION: Final = FUNCTION_VECTORCALL + 8  # 32 bits.
 
-CODE_MONITORING: Final = _by_version(ABSENT, 168, 176)
 CODE_INSTRUCTIONS: Final = _by_version(184, 192, 200, 208)
 
 # `_PyInterpreterFrame`.
@@ -136,7 +132,6 @@ THREAD_DATA_STACK_TOP: Final = _by_version(304, 240, 240, 240, 264)
 
 INTERPRETER_BREAKER: Final = _by_version(100, 368, ABSENT)  # 32 bits.
 INTERPRETER_DEPTH_LIMIT: Final = _by_version(96, 376, ABSENT)
-INTERPRETER_MONITORING_VERSION: Final = _by_version(ABSENT, 48, 0)
 
 # `array.array`, and NumPy's arrays and dtypes. `libraries` checks these when it first meets them.
 ARRAY_DATA: Final = 24

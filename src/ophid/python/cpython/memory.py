@@ -19,10 +19,6 @@ def write_word(address: int, word: int) -> None:
     ctypes.c_uint64.from_address(address).value = word
 
 
-def object_at(address: int) -> object:
-    return ctypes.cast(address, ctypes.py_object).value
-
-
 def symbol_address(name: str) -> int:
     """Of a function or variable that CPython exports, or that a library which it links does, like `pow`."""
     return ctypes.addressof(ctypes.c_char.in_dll(ctypes.pythonapi, name))

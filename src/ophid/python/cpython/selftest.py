@@ -54,9 +54,8 @@ def _objects() -> Checks:
     yield read_int32(id(sample[0]) + layout.OBJECT_COUNT) == 1
     yield (read_int32(id(None) + layout.OBJECT_COUNT) < 0) == layout.HAS_IMMORTALS
     yield read_word(id(int) + layout.TYPE_FLAGS) == int.__flags__
-    alloc, iternext, negative = 47, 63, 30  # As typeslots.h numbers them.
+    alloc, negative = 47, 30  # As typeslots.h numbers them.
     yield read_word(id(list) + layout.TYPE_ALLOC) == _slot(list, alloc)
-    yield read_word(id(zip) + layout.TYPE_ITERNEXT) == _slot(zip, iternext)
     yield read_word(read_word(id(int) + layout.TYPE_AS_NUMBER) + layout.NUMBER_NEGATIVE) == _slot(
         int, negative
     )
@@ -93,8 +92,6 @@ def _sequences() -> Checks:
         (slice(1, 9, 3), [layout.SLICE_START, layout.SLICE_STOP, layout.SLICE_STEP]),
     ]:
         yield [read_word(id(each) + offset) for offset in offsets] == [id(1), id(9), id(3)]
-    numbers = range(1, 9, 2)
-    yield _holds(numbers, layout.RANGE_LENGTH, len(numbers))
 
 
 def _iterators() -> Checks:
@@ -141,7 +138,7 @@ def _functions() -> Checks:
     yield type(sample.__code__).__basicsize__ == layout.CODE_INSTRUCTIONS
     method = MethodType(sample, cell)
     yield _holds(method, layout.METHOD_FUNCTION, sample) and _holds(method, layout.METHOD_SELF, cell)
-    yield _holds(len, layout.BUILTIN_SELF, sys.modules["builtins"])
+    yield _holds(cell.__sizeof__, layout.BUILTIN_SELF, cell)
 
 
 def _check_running(marker: object) -> str:
