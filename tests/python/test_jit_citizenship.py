@@ -240,13 +240,24 @@ def test_recursion_goes_as_deep_as_the_limit_allows(high_limit, threshold, stack
     f = fresh(descend, decorator=ophid.jit(threshold=threshold))
 
     def action():
-        if stack_size != 128 << 10:  # There, CPython 3.13 itself crashes in freeing so long a traceback.
+        if stack_size == 0:  # On a small stack, CPython 3.13 itself crashes in freeing so long a traceback.
             with pytest.raises(RecursionError):
                 f(-1)
         return f(100_000)
 
     assert [f(5) for _ in range(20)] == [5] * 20
     assert (in_thread(stack_size, action) if stack_size else [action()]) == [100_000]
+
+
+def test_runaway_recursion_is_stopped_on_a_small_stack():
+    def action():
+        with pytest.raises(RecursionError):
+            f(-1)
+        return f(500)
+
+    f = fresh(descend)
+    assert in_thread(256 << 10, action) == [500]
+    assert ophid.explain(f).compiles >= 1
 
 
 def test_a_long_chain_of_marked_closures_cannot_crash(high_limit):
