@@ -297,3 +297,116 @@ def test_globals_that_come_and_go():
         def scenario():
             return [attempt(work, 300) for _ in range(5)]
     """)
+
+
+def test_a_site_with_several_callees():
+    [report] = run_both("""
+        def cube(x, power=3):
+            return x ** power
+
+        @jit
+        def total(f, n):
+            s = 0
+            for i in range(n):
+                s += f(i)
+            return s
+
+        def scenario():
+            results = []
+            for k in range(6):
+                results += [total(cube, 300), total(lambda x: x * k, 300)]
+            return results
+    """)
+    assert report.deopts < 200
+
+
+def test_callees_that_keep_changing():
+    run_both("""
+        @jit
+        def total(functions):
+            s = 0
+            for i in range(400):
+                s += functions[i % len(functions)](i)
+            return s
+
+        def scenario():
+            every = [lambda x: x, lambda x: -x, lambda x: x / 2, lambda x, y=1: y, abs, lambda: 0]
+            return [attempt(total, every[:count]) for count in range(1, 7) for _ in range(3)]
+    """)
+
+
+def test_a_callee_that_rebinds_its_caller_s_global():
+    run_both("""
+        step = 1
+
+        def descend(n):
+            global step
+            if n > 0:
+                return descend(n - 1) + step
+            step += 1
+            return 0
+
+        @jit
+        def work(n):
+            total = 0
+            for i in range(n):
+                total += step + descend(3) + step
+            return total
+
+        def scenario():
+            return [work(200) for _ in range(3)]
+    """)
+
+
+def test_a_nan_keeps_its_identity_through_direct_calls():
+    run_both("""
+        def hand_back(x, n):
+            return x if n == 0 else hand_back(x, n - 1)
+
+        def put(items, x, n):
+            return items.append(x) if n == 0 else put(items, x, n - 1)
+
+        def fetch(items, n):
+            return items[0] if n == 0 else fetch(items, n - 1)
+
+        @jit
+        def work(values):
+            found = 0
+            for x in values:
+                items = [x]
+                put(items, x, 2)
+                items += [hand_back(x, 2), fetch(items, 2)]
+                found += items.count(x)
+            return found
+
+        def scenario():
+            return [work([0.5] * 300 + [float("nan")] * count) for count in (0, 0, 1, 100, 100)]
+    """)
+
+
+def test_tuples_that_direct_calls_return():
+    run_both("""
+        def euclid(a, b):
+            if b == 0:
+                return a, 1, 0
+            if a == 77777:
+                return 0.5, None, "odd"
+            if a == 88888:
+                return [1, 2, 3]
+            if a == 99999:
+                return 1, 2
+            g, x, y = euclid(b, a % b)
+            return g, y, x - a // b * y
+
+        @jit
+        def work(firsts):
+            total = 0
+            for a in firsts:
+                g, x, y = euclid(a, 9973)
+                total += g + x * y
+            return total
+
+        def scenario():
+            usual = list(range(1, 200))
+            return [attempt(work, usual + [a] * 40) for a in (1, 1, 99999, 88888, 77777, 2**70, 1.5)]
+    """)

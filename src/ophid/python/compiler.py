@@ -11,6 +11,7 @@ from ophid.driver.pipeline import optimize_module
 from ophid.ir.module import Module
 from ophid.python import settings
 from ophid.python.bytecode.profile import Profile
+from ophid.python.passes.call_effects import narrow_call_effects
 from ophid.python.passes.pipeline import lower_routine
 from ophid.python.runtime import forcing
 from ophid.python.runtime.recipes import ExitTable
@@ -41,6 +42,7 @@ def compile_unit(
         table = ExitTable(unit.module)
         for routine in unit.routines:
             lower_routine(routine.fn, table, options)
+        narrow_call_effects([routine.fn for routine in unit.routines])
         optimize_module(unit.module, options)
         if forcing.is_on:
             forcing.count_guards(unit.module, table)

@@ -61,7 +61,7 @@ def _default(b: Builder, sample: FunctionType, function: Value, from_end: int) -
     is_as_long = e.binary(EQ, fields.FIXED_SIZE.load(e, actual), b.fn.const(I64, len(defaults)))
     actual = b.guarded(actual, is_as_long, "defaults", _CHANGED)
     item = b.borrow(e.offset(actual, layout.TUPLE_ITEMS + 8 * index), heaps.FUNCTION_FIELD)
-    return b.operand(item, registry.kind_of(defaults[index]))
+    return _like(b, item, defaults[index])
 
 
 def _keyword_default(b: Builder, sample: FunctionType, function: Value, name: str) -> Operand:
@@ -70,7 +70,11 @@ def _keyword_default(b: Builder, sample: FunctionType, function: Value, name: st
         raise Declined
     actual = fields.FUNCTION_KEYWORD_DEFAULTS.load(b.ir, b.address_of(function))
     actual = b.guarded(actual, objects.is_bound(b.ir, actual), "defaults", _CHANGED)
-    return b.operand(look_up(b, actual, name, _CHANGED), registry.kind_of(defaults[name]))
+    return _like(b, look_up(b, actual, name, _CHANGED), defaults[name])
+
+
+def _like(b: Builder, default: Value, sample: object) -> Operand:
+    return b.operand(default, registry.kind_of(sample) & kinds.NUMBER)
 
 
 def look_up(b: Builder, names: Value, name: str, words: str) -> Value:

@@ -48,7 +48,9 @@ def join(b: Builder, arrivals: list[Arrival], site: int) -> None:
     b.enter(joined, frame)
     for index in range(len(frame.slots)):
         values = [arrival.frame.slots[index] for arrival in arrivals]
-        by_field = values[0].op is NEW and _are_unseen(arrivals, values)
+        by_field = values[0].op is NEW and all(
+            is_unseen(each.frame, each.frame.slots[index]) for each in arrivals
+        )
         frame.slots[index] = _merge(b, values, by_field)
     b.begin(site)
 
@@ -59,12 +61,9 @@ def _jump(b: Builder, site: int, target: Block) -> None:
     b.ir.jump(target)
 
 
-def _are_unseen(arrivals: list[Arrival], values: list[Value]) -> bool:
-    """Whether no program could tell these objects from copies."""
-    for index, value in enumerate(values):
-        if arrivals[index].frame.holders(value) != 1 or any(user.type is not STATE for user in value.users):
-            return False
-    return True
+def is_unseen(frame: Frame, value: Value) -> bool:
+    """Whether no program could tell a `new` or a `box` from a copy of it."""
+    return frame.holders(value) == 1 and all(user.type is STATE for user in value.users)
 
 
 def _merge(b: Builder, values: list[Value], by_field: bool) -> Value:

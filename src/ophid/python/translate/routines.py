@@ -2,17 +2,21 @@
 
 from typing import Final
 
+from ophid.ir.graph import Value
+from ophid.ir.ops import FORD
 from ophid.ir.types import PTR
 from ophid.python import kinds
 from ophid.python.bytecode.code import Loop
 from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython import heaps
+from ophid.python.ops import BOX, NEW, OBJECT
+from ophid.python.passes.blueprints import TUPLE
 from ophid.python.paths import entry as paths
 from ophid.python.runtime import checks
 from ophid.python.translate.builder import Builder
 from ophid.python.translate.exits import IGNORE, Guess
 from ophid.python.translate.forms import describe, raw_kinds
-from ophid.python.translate.merges import iterator_slot
+from ophid.python.translate.merges import is_unseen, iterator_slot
 from ophid.python.translate.unit import ARGUMENTS
 
 MAX_INLINED: Final = 5  # Frames, within a routine's own.
@@ -81,19 +85,60 @@ def _resume_iterator(b: Builder, loop: Loop) -> None:
         b.begin(site)
 
 
-def result_guess(profile: Profile, wanted: int) -> Guess:
+def can_lose_box(b: Builder, number: Value) -> Value:
+    """An `i1`. A container finds a NaN by its identity, so one that others may hold cannot go raw."""
+    known = b.known(number)
+    if not known & (kinds.FLOAT | kinds.NP_FLOAT) or (number.op is BOX and is_unseen(b.frame, number)):
+        return b.fn.boolean(True)
+    raw = b.unbox(b.operand(number), known)
+    return b.ir.binary(FORD, raw, raw)
+
+
+def result_guess(profile: Profile, wanted: list[int]) -> Guess:
     """One for all of a function's returns, since they share a signature."""
-    words = f"the function's result was not {describe(wanted)}"
-    return Guess(profile, profile.bytecode.first_site, f"returns {wanted:x}", words)
+    words = "the function's result was not like those before"
+    return Guess(profile, profile.bytecode.first_site, f"returns {wanted}", words)
 
 
 def return_from(b: Builder) -> None:
-    result, wanted = b.frame.slots[-1], b.routine.result
-    if wanted and b.known(result) & ~wanted:
-        guess = result_guess(b.profile, wanted)
-        if not b.known(result) & wanted:
-            b.exit(guess)
-            return
-        result = b.narrow(result, wanted, guess)
+    routine, result = b.routine, b.frame.slots[-1]
+    null = b.fn.const(PTR, 0)
+    if not routine.items and not routine.result:
+        b.clear_locals()
+        b.ir.ret([null, b.share(result)])
+        return
+    wanted = routine.items or [routine.result]
+    guess = result_guess(b.profile, wanted)
+    numbers = b.attempt(
+        lambda b: _unbox_all(b, _items_of(b, result) if routine.items else [result], wanted, guess)
+    )
+    if numbers is None:
+        b.exit(guess)
+        return
     b.clear_locals()
-    b.ir.ret([b.fn.const(PTR, 0), b.unbox(b.operand(result), wanted) if wanted else b.share(result)])
+    for index in range(len(routine.items)):
+        b.ir.store(b.ir.offset(b.fn.params[-1], 8 * index), numbers[index], 8, heaps.FRAME)
+    b.ir.ret([null, null if routine.items else numbers[0]])
+
+
+def _items_of(b: Builder, result: Value) -> list[Value]:
+    constant = result.aux
+    if result.op is OBJECT and type(constant) is tuple:
+        return [b.constant(item) for item in constant]
+    return result.args if result.op is NEW and result.aux is TUPLE else []
+
+
+def _unbox_all(b: Builder, values: list[Value], wanted: list[int], guess: Guess) -> list[Value] | None:
+    if len(values) != len(wanted):
+        return None
+    numbers = []
+    for index, value in enumerate(values):
+        known, raw = b.known(value), wanted[index]
+        if not known & raw:
+            return None
+        checked = b.narrow(value, known & raw, guess) if known & ~raw else value
+        is_safe = can_lose_box(b, checked)
+        if is_safe is not b.fn.boolean(True):
+            b.exit_unless(is_safe, guess)
+        numbers.append(b.unbox(b.operand(checked), raw))
+    return numbers

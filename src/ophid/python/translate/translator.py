@@ -5,8 +5,6 @@ from types import FunctionType
 
 from ophid.ir.ops import CALL
 from ophid.ir.phis import clean_phis
-from ophid.ir.types import PTR
-from ophid.python import kinds
 from ophid.python.bytecode.profile import Profile
 from ophid.python.translate.builder import Builder
 from ophid.python.translate.frame import Frame, Scope
@@ -26,7 +24,7 @@ def translate(
     unit = Unit(profile.bytecode.code.co_filename)
     draft = Draft(unit, profile_of)
     draft.note(profile)
-    draft.add_routine(profile, function, [], kinds.NOTHING, [PTR])
+    draft.add_root(profile, function)
     done = 0
     while done < len(unit.routines):  # Direct calls add to them.
         _translate_routine(draft, done, site if done == 0 else AT_TOP)

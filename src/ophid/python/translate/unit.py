@@ -19,6 +19,7 @@ from ophid.ir.symbols import INTERNAL
 from ophid.ir.types import I64, PTR, REF, Type
 from ophid.python.bytecode.opcodes import STORE_GLOBAL, STORE_NAME
 from ophid.python.bytecode.profile import Profile
+from ophid.python.kinds import NOTHING
 from ophid.python.translate.exits import Guess
 from ophid.python.translate.forms import raw_type
 from ophid.python.translate.namespaces import Namespaces
@@ -36,11 +37,16 @@ ARGUMENTS: Final = 3
 class Routine:
     """One function of the unit. `parameters` and `result` are raw kinds, or NOTHING for an object."""
 
-    def __init__(self, fn: Function, profile: Profile, parameters: list[int], result: int) -> None:
+    def __init__(
+        self, fn: Function, profile: Profile, parameters: list[int], result: int, items: list[int]
+    ) -> None:
         self.fn = fn
         self.profile = profile
         self.parameters = parameters
         self.result = result
+        self.items = (
+            items  # If it returns a tuple as raw numbers, in cells that its last parameter points to.
+        )
         self.is_open = False  # Whether it, or a routine that it calls, makes an open call.
         self.calls: list[DirectCall] = []
 
@@ -90,18 +96,27 @@ class Draft:
         self.size = 0  # In bytecode instructions.
         self.reassigned: set[object] = set()  # The names of globals that this code is likely to change.
 
-    def add_routine(
-        self, profile: Profile, sample: FunctionType, parameters: list[int], result: int, types: list[Type]
+    def add_root(self, profile: Profile, sample: FunctionType) -> None:
+        self._add(Routine(self._function(profile, NOTHING, [PTR]), profile, [], NOTHING, []), sample)
+
+    def add_callee(
+        self, profile: Profile, sample: FunctionType, parameters: list[int], result: int, items: list[int]
     ) -> Routine:
-        module = self.unit.module
-        fn = Function(module.unused_name(profile.bytecode.code.co_name), _signature(result, types))
-        if self.samples:
-            fn.linkage = INTERNAL
-        module.add(fn)
-        routine = Routine(fn, profile, parameters, result)
+        types = [raw_type(raw) or REF for raw in parameters] + ([PTR] if items else [])
+        routine = Routine(self._function(profile, result, types), profile, parameters, result, items)
+        routine.fn.linkage = INTERNAL
+        self._add(routine, sample)
+        return routine
+
+    def _function(self, profile: Profile, result: int, types: list[Type]) -> Function:
+        return Function(
+            self.unit.module.unused_name(profile.bytecode.code.co_name), _signature(result, types)
+        )
+
+    def _add(self, routine: Routine, sample: FunctionType) -> None:
+        self.unit.module.add(routine.fn)
         self.unit.routines.append(routine)
         self.samples.append(sample)
-        return routine
 
     def note(self, profile: Profile) -> None:
         """Before reading a profile."""

@@ -9,16 +9,18 @@ from the top: the first trip is peeled, and the graph stays reducible.
 from __future__ import annotations
 
 from heapq import heappop, heappush
+from types import FunctionType
 from typing import Final, final
 
 from ophid.ir.graph import Value
-from ophid.ir.ops import CONST, XOR
+from ophid.ir.ops import CONST, EQ, XOR
 from ophid.python import kinds
 from ophid.python.bytecode import opcodes
 from ophid.python.bytecode.code import BasicBlock
 from ophid.python.runtime import forcing
 from ophid.python.translate import calls, iteration, operators
 from ophid.python.translate.builder import Builder
+from ophid.python.translate.callees import likely_functions
 from ophid.python.translate.exits import ENDURE, Untranslatable
 from ophid.python.translate.frame import Frame
 from ophid.python.translate.instructions import translate_instruction
@@ -105,8 +107,7 @@ class Walk:
         if self._has_never_run() and self._exits_as_unseen():
             return False
         if opcode is opcodes.CALL:
-            callee = calls.translate_call(b)
-            return callee is None or self._inline(callee)
+            return self._call()
         if opcode is opcodes.RESUME:
             guard_entry(b)
             return True
@@ -215,6 +216,41 @@ class Walk:
         else:
             b.clear_locals()
             self.returns.append(Arrival(b.ir.block, b.frame))
+
+    def _call(self) -> bool:
+        b = self.b
+        samples = likely_functions(b)
+        code_guess = f"one of {len(samples)}"
+        if not samples or b.profile.has_failed(b.instruction.site, code_guess):
+            return self._call_one(None, "")
+        if len(samples) == 1:
+            return self._call_one(samples[0], code_guess)
+        code = b.attempt(calls.load_callee_code)
+        return self._call_one(None, "") if code is None else self._dispatch(code, samples, code_guess)
+
+    def _dispatch(self, code: Value, samples: list[FunctionType], code_guess: str) -> bool:
+        """Test for each but the last, which is a guess."""
+        b, site = self.b, self.b.instruction.site
+        arrivals = []
+        for sample in samples:
+            other = None
+            if sample is not samples[-1]:
+                is_it = b.ir.binary(EQ, code, b.address_of(b.constant(sample.__code__)))
+                arm, other = self._fork(is_it, [1, 1])
+                join(b, [arm], site)
+            if self._call_one(sample, code_guess if other is None else ""):
+                b.begin(site + 1)
+                b.settle()
+                arrivals.append(Arrival(b.ir.block, b.frame))
+            if other is not None:
+                join(b, [other], site)
+        if arrivals:
+            join(b, arrivals, site + 1)
+        return len(arrivals) > 0
+
+    def _call_one(self, sample: FunctionType | None, code_guess: str) -> bool:
+        callee = calls.translate_call(self.b, sample, code_guess)
+        return callee is None or self._inline(callee)
 
     def _inline(self, callee: Frame) -> bool:
         b = self.b
