@@ -53,7 +53,7 @@ def write_rules(file: RuleFile) -> str:
     lines = [f"# Generated from {file.name} by tools/generate.py. Do not edit.", IMPORTS]
     lines += [ast.unparse(line) for line in file.imports]
     if not file.selects:
-        lines.append(f"RULES: Final = {list(dict.fromkeys(rule.name for rule in file.rules))}")
+        lines.append(f"RULES: Final[list[str]] = {list(dict.fromkeys(rule.name for rule in file.rules))}")
     for index, choices in enumerate(op_sets):
         lines.append(f"OPS_{index}: Final = frozenset([{', '.join(SPELLING[op] for op in choices)}])")
     lines += [f"def {entry}{signature}", *_indent(_write_dispatch(runs_of))]

@@ -28,7 +28,7 @@ from ophid.ir.ops import (
 from ophid.ir.types import I64, PTR, VOID, int_type
 from ophid.opt.rewriter import Rewriter
 
-RULES: Final = ("byte_swap", "wide_load", "wide_store")
+RULES: Final[tuple[str, ...]] = ("byte_swap", "wide_load", "wide_store")
 ZERO: Final = 1 << 60  # In place of an offset: the byte is zero.
 MAX_DEPTH: Final = 16
 WINDOW: Final = 64  # How many instructions an access may move down.

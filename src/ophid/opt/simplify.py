@@ -21,7 +21,7 @@ STEPS: Final = (
     "branch_on_not",
     "true_guard",
 )
-RULES: Final = (*STEPS, *byte_moves.RULES, *simplify_rules.RULES)
+RULES: Final[tuple[str, ...]] = (*STEPS, *byte_moves.RULES, *simplify_rules.RULES)
 UNSEEN: Final = -1
 
 

@@ -8,7 +8,7 @@ from ophid.ir.graph import EXACT, NSW, NUW, Value
 from ophid.ir.types import F32, I1, I32, I64, PTR
 from ophid.opt.rewriter import Rewriter, has_exact_reciprocal, is_index, narrowed, narrows_exactly, reciprocal
 
-RULES: Final = [
+RULES: Final[list[str]] = [
     "offset_offset",
     "offset_index",
     "index_offset",

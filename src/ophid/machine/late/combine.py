@@ -227,5 +227,8 @@ def _read_instead(compare: Step, flags: Definition) -> list[Change]:
 
 def _agree(step: Step, user: Step) -> bool:
     """Whether any register that both read, other than the step's result, holds the same value for both."""
-    results = step.definitions
-    return all(user.source(use.resource) in (None, use, *results) for use in step.uses)
+    for use in step.uses:
+        other = user.source(use.resource)
+        if other is not None and other is not use and other.step is not step:
+            return False
+    return True
