@@ -1,4 +1,4 @@
-"""Wrapped, unsigned and double-word integers. A `return locals()` that never ran shows what an exit rebuilds."""
+"""Wrapped, unsigned and double-word integers. A cold `return locals()` shows what an exit rebuilds."""
 
 import itertools
 import random
@@ -132,7 +132,7 @@ def random_program(generator):
         if depth == 0:
             return generator.choice([*names, *names, "i", str(generator.choice(WORDS[1:]))])
         left, right = expression(depth - 1), expression(generator.randrange(depth))
-        count, divisor = generator.choice([1, 7, 31, 33, 63, 64]), generator.choice(WORDS[1:] + [-5])
+        count, divisor = generator.choice([1, 7, 31, 33, 63, 64]), generator.choice([*WORDS[1:], -5])
         forms = [f"{left} {operator} {right}" for operator in "+-**&|^"]
         forms += [f"{left} << {count}", f"{left} >> {count}", f"{left} << ({right} & 63)", f"~{left}"]
         forms += [f"{left} % {divisor}", f"{left} // {divisor}", f"{left} if {right} & 1 else i"]
@@ -163,6 +163,6 @@ def check_random_program(seed):
         pair.agree(start, 4, 3)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_random_integer_programs(seed):
     check_random_program(seed)

@@ -1,12 +1,17 @@
 """Late reference counts, and the checker of their balance."""
 
 import sys
-from unittest import mock
 
 import pytest
 from support.lowered import Pair
 
-from ophid.python.passes import ownership
+from ophid.ir.module import Module
+from ophid.ir.types import I1, PTR, REF, VOID
+from ophid.python.cpython.native import begin_routine, fork, join
+from ophid.python.kinds import OBJECT
+from ophid.python.ops import ADDRESS_OF, ADOPT, SHARE
+from ophid.python.passes.balance import check_balance
+from ophid.python.passes.forms import DECREF, INCREF
 from ophid.python.runtime import forcing
 
 
@@ -38,7 +43,7 @@ LIVES = {
     "in a tuple that is never built": "p = (Noisy(log, i), Noisy(log, -i))\nlog.append('held')",
     "in a tuple that is sometimes built": "p = (Noisy(log, i), i)\nif i & 1: xs[0] = p\np = 0\nlog.append(0)",
     "swapped": "if i == 0: a, b = Noisy(log, 'a'), thing\na, b = b, a\nif i & 2: a = Noisy(log, i)",
-    "a float that is displaced": "xs[0] = i * 0.5\nx = xs[0]\nxs[0] = i * 2.5\nxs[0] = i * 3.5\nlog.append(x)",
+    "a displaced float": "xs[0] = i * 0.5\nx = xs[0]\nxs[0] = i * 2.5\nxs[0] = i * 3.5\nlog.append(x)",
     "a row that is displaced": "xs[0] = [Noisy(log, i), thing]\nx = xs[0][0]\nxs[0] = 0\nlog.append(x.name)",
     "iterated": "for x in [Noisy(log, i), thing]:\n    if i & 1: break\nlog.append('after')",
 }
@@ -68,12 +73,34 @@ def test_objects_die_when_they_would_whichever_guard_fails(name):
     assert sys.getrefcount(thing) == before
 
 
+def adopting(left, right):
+    """An object is adopted, and each arm of a branch applies these operations to it."""
+    e = begin_routine(Module("m"), "f", VOID, [PTR, I1])
+    thing = e.emit(ADOPT, REF, [e.fn.params[0]], OBJECT)
+    ends = [fork(e, e.fn.params[1]), e.block]
+    for block, steps in zip(ends, [left, right], strict=True):
+        e.enter(block)
+        for op in steps:
+            e.emit(op, VOID, [thing])
+    join(e, ends)
+    e.ret([])
+    return e.fn, {thing.id}
+
+
+def test_the_checker_accepts_counts_that_balance():
+    assert check_balance(*adopting([DECREF], [INCREF, SHARE, DECREF])) is None
+
+
 @pytest.mark.parametrize(
-    ("step", "complaint"),
-    [("_drop", "leaks|brings"), ("_release_on_exit", "leaks"), ("_keep_borrow", "no ref")],
+    ("left", "right", "complaint"),
+    [
+        ([], [], "leaks"),
+        ([DECREF], [], "brings"),
+        ([DECREF, DECREF], [DECREF], "no reference"),
+        ([SHARE, ADDRESS_OF], [DECREF], "no reference"),
+        ([SHARE, INCREF, DECREF], [DECREF], "no reference"),
+    ],
 )
-def test_the_checker_finds_a_missing_count(step, complaint):
-    pair = Pair("def f(xs, n):\n x = xs[0]\n print(end='' * (n + 1))\n return x, n + 2")
-    with mock.patch.object(ownership._Counts, step), pytest.raises(AssertionError, match=complaint):
-        for _ in range(60):
-            pair.agree([[]], 5)
+def test_the_checker_finds_counts_that_do_not(left, right, complaint):
+    with pytest.raises(AssertionError, match=complaint):
+        check_balance(*adopting(left, right))

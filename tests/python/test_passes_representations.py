@@ -103,6 +103,19 @@ def test_only_a_float_with_another_holder_is_tested_for_nan():
         assert Pair(looping("s = 1.0", body)).warm((), 20, -1).count("deoptimizing_phi") == tests
 
 
+def test_a_number_that_calls_see_more_often_than_it_changes_stays_boxed():
+    loop = "if i % {} == 0: s += 0.5\nxs(i)"
+    rare, frequent = (Pair(looping("s = 0.5", loop.format(n))).warm(hex, 200, -1) for n in (100, 1))
+    assert rare.count("unboxed_phi") == frequent.count("unboxed_phi") - 1
+
+
+@pytest.mark.parametrize("steps", range(0, 16, 2))
+def test_any_optional_step_may_be_left_out(steps):
+    body = "z = i * 2**70 % 2**64 + (1 << 3) * M64\np = (s, i)\nif s is None: s = 0\ns += (z & M32) * 0.5"
+    pair = Pair(looping("s = None", body), bisect=steps).warm((), 20, -1)
+    pair.agree((), 20, 7)
+
+
 def test_a_checked_number_keeps_its_box():
     pair = Pair("def f(xs, out):\n x = xs[0]\n if x > 1: out.append(x)\n return out.pop() is xs[0]")
     for number in 2.5, 10**9:

@@ -7,12 +7,13 @@ import numpy as np
 
 import ophid
 from ophid.driver.options import Options
-from ophid.python import compiler
+from ophid.python import settings
 from ophid.python.runtime import installed
 
 
 class Pair:
-    def __init__(self, source, threshold=40, **names):
+    def __init__(self, source, threshold=40, bisect=-1, **names):
+        self.bisect = bisect
         self.source = textwrap.dedent(source)
         self.plain = self._define(names)
         self.jitted = ophid.jit(self._define(names), threshold=threshold)
@@ -23,15 +24,12 @@ class Pair:
         exec(self.source, namespace)
         return namespace["f"]
 
-    def _options(self, **given):
-        options = Options(**given, stats=True, verify=True)
-        if not given:
-            self.tallies.append(options.tally)
-        return options
-
     def agree(self, *args):
-        with mock.patch.object(compiler, "Options", self._options):
+        options = Options(stats=True, bisect=self.bisect)
+        with mock.patch.object(settings, "options", options):
             found = outcome(self.jitted, args)
+        if options.tally.taken or options.tally.events:
+            self.tallies.append(options.tally)
         assert found == outcome(self.plain, args), f"{args}\n{self.source}"
 
     def warm(self, *args):
@@ -45,8 +43,9 @@ class Pair:
         return mock.patch.object(installed.Installed, "review", return_value=installed.GO_ON)
 
     def count(self, step):
-        """In the latest compilation."""
-        return self.tallies[-1].counts.get(step, 0)
+        """In the latest call that compiled anything."""
+        tally = self.tallies[-1]
+        return tally.counts.get(step, 0) + tally.events.get(step, 0)
 
     def assert_stays_native(self, *args):
         before = ophid.explain(self.jitted).deopts

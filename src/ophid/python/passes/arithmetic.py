@@ -10,6 +10,7 @@ from ophid.ir.graph import Value
 from ophid.ir.ops import Op
 from ophid.ir.types import I1, I32, I64, PTR, REF, STATE, TUPLE
 from ophid.python.cpython import api, heaps, objects
+from ophid.python.cpython.native import fork, join, merge
 from ophid.python.kinds import INT, INT64, INT_NEGATIVE, UINT64
 from ophid.python.ops import ADDRESS_OF, ADOPT, BOX, CHECK
 from ophid.python.passes import double_words
@@ -98,7 +99,7 @@ class _Operation:
 
     def _box(self, word: Value) -> Value:
         if not is_signed(self.result):
-            self.ir.fn.fire("unsigned_integer")
+            self.ir.fn.tally.note("unsigned_integer")
         return self.ir.emit(BOX, REF, [word], self.result)
 
     def _word(self, index: int, wanted: int) -> Value:
@@ -234,7 +235,10 @@ class _Operation:
         divisor = self._divisor(self._word(1, self.right))
         sign = ir.binary(ops.ASHR, high, self._const(WORD_BITS - 1)) if may_be_negative else zero
         high = ir.binary(ops.XOR, high, sign)
-        dividend = ir.binary(ops.XOR, low, sign), ir.binary(ops.UREM, high, divisor)
+        is_reduced = fork(ir, ir.binary(ops.UGE, high, divisor))  # In modular arithmetic it always is.
+        rest = ir.binary(ops.UREM, high, divisor)
+        join(ir, [ir.block, is_reduced])
+        dividend = ir.binary(ops.XOR, low, sign), merge(ir, [rest, high])
         quotient = ir.binary(ops.XOR, double_words.divide(ir, dividend, divisor), sign)
         if self.operator is MODULO:
             return ir.binary(ops.SUB, low, ir.binary(ops.MUL, quotient, divisor)), zero
@@ -242,7 +246,7 @@ class _Operation:
 
     def _call_cpython(self) -> Value:
         ir, operator = self.ir, self.operator
-        ir.fn.fire("big_integer")
+        ir.fn.tally.note("big_integer")
         operands = self.operands[:1] if operator is ABSOLUTE else self.operands
         runs_signal_handlers = operator is TIMES or operator is FLOOR_DIVIDE or operator is MODULO
         effects = ANY_EFFECTS if runs_signal_handlers else heaps.ALLOCATES

@@ -6,7 +6,7 @@ from ophid.ir.graph import Edge, Value
 from ophid.ir.ops import CONST, FRAME_STATE, RET
 from ophid.ir.printer import show
 from ophid.ir.types import REF
-from ophid.python.ops import ADOPT, BOX, NEW, SHARE
+from ophid.python.ops import ADOPT, BORROW, BOX, NEW, SHARE
 from ophid.python.passes.exits import exit_of, is_exit
 from ophid.python.passes.forms import DECREF, INCREF, origin_of
 
@@ -30,8 +30,9 @@ def _step(fn: Function, value: Value, counts: dict[int, int], owned: set[int]) -
         return
     for arg in value.args:
         for operand in arg.args if arg.op is FRAME_STATE else [arg]:
-            number = origin_of(operand).id
-            if number in owned and number not in counts and op is not INCREF:
+            origin = origin_of(operand)
+            is_taken_now = op is INCREF and origin.op is BORROW and value.prev is origin
+            if origin.id in owned and origin.id not in counts and not is_taken_now:
                 raise _imbalance(fn, f"{value} uses {operand} with no reference")
     if op is ADOPT or op is BOX or op is NEW:
         _change(fn, counts, value, 1)

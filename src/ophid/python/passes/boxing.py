@@ -207,7 +207,7 @@ class _Placement:
         if virtual.op is CHOICE:
             return self._allocate_choice(virtual)
         assert virtual.op is BOX or virtual.op is NEW, "only an exit needs all of a wrapped integer"
-        self.fn.fire("allocation")
+        self.fn.tally.note("allocation")
         fields = [self.boxes[origin_of(arg).id] if is_virtual(origin_of(arg)) else arg for arg in args]
         return ir.emit(virtual.op, REF, fields, virtual.imm, virtual.aux)
 

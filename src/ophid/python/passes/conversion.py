@@ -116,7 +116,7 @@ class _Conversion:
                 )
         if len(options) == 1:
             return options[0]
-        self.fn.fire("tagged_phi")
+        self.fn.tally.note("tagged_phi")
         return self.ir.emit(CHOICE, REF, [split.parts[0], *options], split.phi.imm)
 
     def _convert(self, value: Value) -> None:

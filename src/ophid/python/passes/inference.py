@@ -123,7 +123,7 @@ def apply_kinds(fn: Function, lattice: Kinds) -> None:
             fact = lattice.facts[value.id]
             if value.op is HAS_KINDS:
                 if fact == MAY_HOLD or fact == MAY_FAIL:
-                    fn.fire("decided_test")
+                    fn.tally.note("decided_test")
                     value.replace_with(fn.boolean(fact == MAY_HOLD))
             elif value.op is BR and value.args[0].op is CONST:
                 keep_only(fn, block.succs[0 if value.args[0].imm else 1])
@@ -135,8 +135,8 @@ def apply_kinds(fn: Function, lattice: Kinds) -> None:
                 if value.op is CHECK and lattice.of(value.args[0]) == fact:
                     proved.append(value)
     for check in proved:
-        fn.fire("proved_check")
-        check.replace_with(check.args[0])
+        if fn.fire("proved_check"):
+            check.replace_with(check.args[0])
     remove_unreachable(fn)
 
 

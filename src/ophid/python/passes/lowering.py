@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Final, cast, final
 
-from ophid.ir.cfg import reverse_postorder
+from ophid.analysis.loops import Loops
+from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function
 from ophid.ir.graph import LOOP_ENTRY, Value
 from ophid.ir.ops import ADDR, AND, CALL, CONST, GUARD, LOAD, NE, TRAP, UNREACHABLE
@@ -29,7 +30,7 @@ from ophid.python.ops import (
 )
 from ophid.python.passes.blueprints import blueprint_of
 from ophid.python.passes.exits import Exit, exit_of
-from ophid.python.passes.forms import DECREF, INCREF, fits_word, kinds_of
+from ophid.python.passes.forms import DECREF, INCREF, SCALARS, fits_word, kinds_of, origin_of
 from ophid.python.passes.rebuilding import Rebuilder
 from ophid.python.runtime.links import Links
 from ophid.python.runtime.recipes import ExitTable
@@ -53,16 +54,22 @@ class _Lowering:
         self.ir = self.blocks.ir
         self.known: dict[int, int] = {}  # By test: the kinds of its operand.
         self.words: dict[int, Value] = {}  # By check: the integer that it has read.
+        # Reads of integers that happen once, as on entry to a loop, or after a slow call. Size comes first.
+        self.compact: set[int] = set()
 
     def run(self) -> None:
-        order = reverse_postorder(self.fn)
+        loops = Loops(self.fn, Dominators(self.fn))
+        order = loops.order
         self.fn.signature = _with_pointers(self.fn.signature)
         for param in self.fn.params:
             self._retype(param)
         for block in order:
             for value in block.instructions():
-                if value.op is CHECK or value.op is HAS_KINDS:
+                if value.op is CHECK or value.op is HAS_KINDS or value.op is UNBOX:
                     self.known[value.id] = kinds_of(value.args[0])
+                    is_adopted = origin_of(value.args[0]).op is ADOPT
+                    if is_adopted and value.imm & kinds.INT and loops.depth(block) == 0:
+                        self.compact.add(value.id)
         for block in order:
             for phi in block.phis:
                 phi.imm = 0
@@ -91,8 +98,7 @@ class _Lowering:
         elif op is HAS_KINDS:
             value.replace_with(objects.has_kinds(ir, value.args[0], value.imm, self.known[value.id]))
         elif op is UNBOX:
-            word = self.words.get(value.args[0].id)
-            value.replace_with(numbers.unbox(ir, value.args[0], value.imm) if word is None else word)
+            value.replace_with(self._unbox(value))
         elif op is CHECK:
             self._lower_check(value)
         elif op is BOX:
@@ -117,6 +123,18 @@ class _Lowering:
                 self._number_exit(value)
             self.blocks.keep(value)
 
+    def _unbox(self, unbox: Value) -> Value:
+        pointer = unbox.args[0]
+        if pointer.id in self.words:
+            return self.words[pointer.id]
+        if unbox.id in self.compact:
+            return routines.low_bits(self.ir, pointer)
+        return numbers.unbox(self.ir, pointer, unbox.imm)
+
+    def _look_up_kinds(self, pointer: Value, wanted: int) -> Value:
+        found = self.ir.binary(AND, routines.kinds_of(self.ir, pointer), self.fn.const(I64, wanted))
+        return self.ir.binary(NE, found, self.fn.const(I64, 0))
+
     def _allocated(self, pointer: Value) -> Value:
         """No state is at hand to raise from, so the process stops if a small object finds no memory."""
         ir = self.ir
@@ -130,8 +148,14 @@ class _Lowering:
 
     def _lower_check(self, check: Value) -> None:
         pointer, wanted, exit_ = check.args[0], check.imm, exit_of(check)
-        reads_word = fits_word(wanted) and wanted & kinds.INT_NATURAL != 0
-        holds = objects.has_kinds(self.ir, pointer, kinds.INT if reads_word else wanted, self.known[check.id])
+        is_compact = check.id in self.compact and kinds.within(wanted, SCALARS)
+        reads_word = not is_compact and fits_word(wanted) and wanted & kinds.INT_NATURAL != 0
+        if is_compact:
+            holds = self._look_up_kinds(pointer, wanted)
+        else:
+            holds = objects.has_kinds(
+                self.ir, pointer, kinds.INT if reads_word else wanted, self.known[check.id]
+            )
         check.set_arg(0, holds)
         check.add_arg(pointer)
         check.op = GUARD
@@ -147,8 +171,7 @@ class _Lowering:
         long = fork(ir, integers.is_short(ir, header, may_be_negative), True)
         short, short_value = ir.block, integers.short_value(ir, number, header, may_be_negative)
         ir.enter(long)
-        found = ir.binary(AND, routines.kinds_of(ir, number), self.fn.const(I64, wanted))
-        fits = ir.binary(NE, found, self.fn.const(I64, 0))
+        fits = self._look_up_kinds(number, wanted)
         self._number_exit(ir.emit(GUARD, VOID, [fits, number.args[1]], 0, exit_))
         long_value = routines.low_bits(ir, number)
         join(ir, [short, long])

@@ -14,7 +14,7 @@ from typing import final
 from ophid.ir.effects import Effects
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Edge, Value
-from ophid.ir.ops import CALL, CONST, FRAME_STATE, JUMP, PHI, STORE, Op
+from ophid.ir.ops import CALL, CONST, FRAME_STATE, JUMP, PHI, STORE, UNREACHABLE, Op
 from ophid.ir.types import REF, STATE, VOID
 from ophid.python import kinds
 from ophid.python.ops import ADOPT, BORROW, CHECK, NEW, OPEN_CALL, RELEASE, SHARE
@@ -168,17 +168,18 @@ class _Counts:
                     self._release_on_exit(value, (live | used) & self.owned)
                 elif value.op is BORROW:
                     self._keep_borrow(value, defined, after)
-                self._drop(dying, after)
+                if after.op is not UNREACHABLE:
+                    self._drop(dying, after)
 
     def _keep_borrow(self, borrow: Value, bit: int, after: Value) -> None:
         if bit & self.owned:
             self._count(INCREF, borrow, borrow.imm, after)
         else:
-            self.fn.fire("borrowed_reference")
+            self.fn.tally.note("borrowed_reference")
 
     def _count(self, op: Op, value: Value, known: int, anchor: Value) -> None:
         if value.op is not CONST:
-            self.fn.fire("reference_count")
+            self.fn.tally.note("reference_count")
             self.fn.insert(anchor, op, VOID, [value], known)
 
     def _drop(self, objects: int, anchor: Value) -> None:

@@ -6,6 +6,7 @@ from ophid.driver.options import Options
 from ophid.ir.cfg import remove_unreachable, split_edge
 from ophid.ir.dead_code import remove_dead_code
 from ophid.ir.function import Function
+from ophid.ir.tally import Tally
 from ophid.python.passes.aliases import merge_aliases
 from ophid.python.passes.boxing import place_boxes
 from ophid.python.passes.conversion import insert_conversions
@@ -27,13 +28,20 @@ def lower_routine(fn: Function, table: ExitTable, options: Options) -> None:
     options.run("conversions", lambda each: insert_conversions(each, chosen), fn)
     options.run("boxes", lambda each: place_boxes(each, table), fn)
     options.run("ownership", drop_idle_releases, fn)
-    options.run("dce", remove_dead_code, fn)  # The boxes that are left are real, and each use is a true one.
+    options.run("boxes", _sweep, fn)  # The boxes that are left are real, and each use is a true one.
     owned = options.run("ownership", count_references, fn)
     if options.verify:
         from ophid.python.passes.balance import check_balance
 
         check_balance(fn, owned)
     options.run("lowering", lambda each: lower_to_core(each, table), fn)
+
+
+def _sweep(fn: Function) -> None:
+    """This is not optional, whatever `--bisect` says: a virtual value cannot be lowered."""
+    tally, fn.tally = fn.tally, Tally()
+    remove_dead_code(fn)
+    fn.tally = tally
 
 
 def _tidy(fn: Function) -> None:
@@ -43,5 +51,5 @@ def _tidy(fn: Function) -> None:
     for block in fn.blocks.copy():  # Conversions and counts need a place on each edge.
         if len(block.succs) > 1:
             for edge in block.succs:
-                if len(edge.target.preds) > 1:
+                if len(edge.target.preds) > 1 or edge.target.phis:
                     split_edge(fn, edge)

@@ -8,9 +8,11 @@ It only chooses, and adds the guesses that the choice needs. `conversion.py` car
 
 from __future__ import annotations
 
-from typing import cast, final
+from typing import Final, cast, final
 
+from ophid.analysis.frequency import block_frequencies
 from ophid.analysis.loops import Loops
+from ophid.ir.components import components
 from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function
 from ophid.ir.graph import Value
@@ -41,6 +43,8 @@ from ophid.python.passes.forms import (
 )
 from ophid.python.passes.inference import Kinds, apply_kinds, infer_kinds
 from ophid.python.translate.exits import Guess
+
+READING_SHARE: Final = 0.1  # What reading and counting a boxed number costs, against allocating one.
 
 
 @final
@@ -77,6 +81,7 @@ class _Chooser:
         self.candidates = [phi for phi in phis if phi.id in self.computed or not self._is_often_needed(phi)]
         self.wanted = self._pool_demands()
         self.unboxed: set[int] = set()
+        self.frequencies: list[float] = []  # By block, once they are needed.
 
     def _object_uses(self, origin: Value) -> list[Value]:
         """Those that need the object itself, under any of its names."""
@@ -135,17 +140,33 @@ class _Chooser:
     def choose(self) -> Representations:
         chosen = Representations()
         phis = [phi for phi in self.candidates if phi.op is PHI and needs_no_object(phi.imm)]
+        phis = [phi for web in _webs(phis) if self._pays(web) and self.fn.fire("unboxed_phi") for phi in web]
         # Where a NaN has come before, the phi stays boxed. That gives the phis that it feeds a box to lose.
         while len(phis) != len(self.unboxed):
             self.unboxed = {phi.id for phi in phis}
             phis = [phi for phi in phis if not any(nan_guess(at).has_failed for at in self._loses_nan(phi))]
         for phi in phis:
-            self.fn.fire("unboxed_phi")
             chosen.unboxed.append(phi)
             for marker in self._loses_nan(phi):
-                self.fn.fire("deoptimizing_phi")
+                self.fn.tally.note("deoptimizing_phi")
                 chosen.nan_exits.setdefault(marker.id, []).append(phi)
         return chosen
+
+    def _pays(self, web: list[Value]) -> bool:
+        """Boxed, a web allocates where a new number enters it. Unboxed, it does where an object is needed."""
+        needs = [(phi, self._object_uses(phi)) for phi in web]
+        if not any(uses for _, uses in needs):
+            return True
+        if not self.frequencies:
+            self.frequencies = block_frequencies(self.fn, self.loops)
+        often = self.frequencies
+        if_boxed = if_unboxed = 0.0
+        for phi, uses in needs:
+            if_unboxed += min(often[phi.block.id], sum([often[use.block.id] for use in uses]))
+            for edge in phi.block.preds:
+                share = 1.0 if _is_computed(origin_of(phi.args[edge.index])) else READING_SHARE
+                if_boxed += share * often[edge.source.id]
+        return if_unboxed <= if_boxed
 
     def _loses_nan(self, phi: Value) -> list[Value]:
         """The `edge_state`s at which a NaN would get a second box. Containers find one by identity alone."""
@@ -174,6 +195,19 @@ def _takes_raw(user: Value) -> bool:
     if op is PHI or op is FRAME_STATE or op is RELEASE or op is DEFERRED or op is WRAPPED:
         return True
     return op is UNBOX or op is HAS_KINDS or op is INT_ARITHMETIC or op is INT_COMPARE
+
+
+def _webs(phis: list[Value]) -> list[list[Value]]:
+    """The groups of them that feed each other."""
+    position = {phi.id: index for index, phi in enumerate(phis)}
+    neighbours: list[list[int]] = [[] for _ in phis]
+    for index, phi in enumerate(phis):
+        for arg in phi.args:
+            other = position.get(origin_of(arg).id)
+            if other is not None:
+                neighbours[index].append(other)
+                neighbours[other].append(index)
+    return [[phis[index] for index in members] for members in components(neighbours)]
 
 
 def _fed_by_arithmetic(phis: list[Value]) -> set[int]:
