@@ -175,3 +175,7 @@ def test_a_loop_sees_a_row_replaced():
         trial.compare(
             rows([lambda: [[1.0, 2.0], 3.0], lambda: [1.0, 2.0]], [None], [2.5, lambda: [7.0, 8.0]])
         )
+
+
+def test_an_empty_container_still_checks_the_item():
+    Trial(["a in ''"], [(1,)]).compare([(1,), ("",)])

@@ -178,7 +178,7 @@ def contains(b: Builder, item: Operand, container: Operand) -> Value:
     candidates = constant_of(container)
     if not isinstance(candidates, (str, tuple, frozenset)) or type(candidates) not in (str, tuple, frozenset):
         raise Declined
-    require(len(candidates) <= MAX_CANDIDATES)
+    require(0 < len(candidates) <= MAX_CANDIDATES)
     is_character = text.known_code(b, item) is not None
     require(is_character or kinds.within(item.kinds, kinds.INT | conversions.NP_INTEGERS))
     found = b.fn.boolean(False)
