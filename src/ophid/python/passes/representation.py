@@ -158,7 +158,7 @@ class _Chooser:
         if not any(uses for _, uses in needs):
             return True
         if not self.frequencies:
-            self.frequencies = block_frequencies(self.fn, self.loops)
+            self.frequencies = block_frequencies(self.fn, Loops(self.fn, Dominators(self.fn)))
         often = self.frequencies
         if_boxed = if_unboxed = 0.0
         for phi, uses in needs:
