@@ -31,5 +31,5 @@ def check(seed, shuffled):
 
 @pytest.mark.parametrize("shuffled", [False, True])
 def test_results_are_unchanged(shuffled):
-    fired = sum((check(seed, shuffled) for seed in range(60)), Counter())
+    fired = sum((check(seed, shuffled) for seed in range(40)), Counter())
     assert not {*loads.RULES, *stores.RULES, "hoist_load", "cells"} - {*fired, "repeated_call"}

@@ -60,7 +60,7 @@ class Options:
             lines.append(f"\n{'rule':<42}{'changes':>10}")
             lines += [f"{name:<42}{count:>10}" for name, count in sorted(self.tally.counts.items())]
         if self.stats and self.tally.events:
-            lines.append(f"\\n{'upkeep':<42}{'times':>10}")
+            lines.append(f"\n{'upkeep':<42}{'times':>10}")
             lines += [f"{name:<42}{count:>10}" for name, count in sorted(self.tally.events.items())]
         if self.bisect >= 0:
             last = f"; the last was {self.tally.last}" if self.tally.taken else ""

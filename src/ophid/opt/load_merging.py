@@ -24,15 +24,23 @@ from ophid.ir.ssa import SSAUpdater
 from ophid.opt.edge_copies import copy_along, pure_operands
 
 MAX_BLOCKS: Final = 32  # That the search for one load may visit.
+MAX_MOVING: Final = 2  # Values at a moving address that one merge takes: each costs a register and a copy.
 MAX_ADDRESS: Final = 6  # Instructions that are copied with a load.
 
 
 def merge_loads(fn: Function, contents: Contents, loads: list[Value]) -> None:
     """All the searches come before any edit, since splitting an edge would put the dominators out of date."""
     plans: list[_Plan] = []
+    moving = [0] * fn.block_count
     for load in loads:
         plan = _plan_for(contents, load)
-        if plan is not None and fn.fire("merge_load" if plan.missing < 0 else "partial_load"):
+        if plan is None:
+            continue
+        if plan.missing >= 0 and any(leaf.block is plan.merge for leaf in plan.start.place.stem.leaves):
+            moving[plan.merge.id] += 1
+            if moving[plan.merge.id] > MAX_MOVING:
+                continue
+        if fn.fire("merge_load" if plan.missing < 0 else "partial_load"):
             plans.append(plan)
     if not plans:
         return
