@@ -95,6 +95,10 @@ define i64 @calls(ptr %p) {
   ret i64 %sum
 }
 
-declare i64 @length(ptr) memory(read)
+define i64 @length(ptr %p) memory(read) {
+  %n = load i64, ptr %p
+  ret i64 %n
+}
+
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
