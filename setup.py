@@ -25,6 +25,13 @@ HOT = [
     "driver/codegen.py",
     "driver/options.py",
     "driver/pipeline.py",
+    "python/kinds.py",
+    "python/ops.py",
+    "python/translate/*.py",
+    "python/passes/*.py",
+    "python/paths/*.py",
+    "python/bytecode/code.py",
+    "python/bytecode/decoder.py",
 ]
 COLD = ["__init__.py", "ir/interpreter*.py"]
 # mypyc writes a C file for each module, and each reads the same huge headers. Joined into a few units
@@ -88,7 +95,7 @@ def native_extensions(folder):
     for extension in extensions:
         # A warning from some future C compiler must not stop an install.
         extension.extra_compile_args = [*extension.extra_compile_args, "-Wno-error", "-fno-plt"]
-        extension.extra_link_args = ["-s"]
+        extension.extra_link_args = ["-s", "-Wl,-z,noseparate-code"]  # Which halves each small module.
     return extensions
 
 
