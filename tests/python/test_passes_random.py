@@ -1,5 +1,6 @@
 """Random loops that move numbers, tuples and finalised objects between locals. Guards are made to fail."""
 
+import gc
 import math
 import random
 import sys
@@ -102,6 +103,7 @@ def check_program(seed):
     with forcing.enabled():
         forcing.fail_after(0)
         pair = Pair(generator.program(), Noisy=Noisy).warm(x, -1, kept)
+    gc.collect()
     before = sys.getrefcount(kept)
     with pair.never_recompiling():
         for guard in range(1, 400, 7):
@@ -113,6 +115,7 @@ def check_program(seed):
     for other in generator.random.sample([math.nan, -7, 2**63, np.float32(1.5)], 2):
         for _ in range(50):
             pair.agree(other, -1, kept)
+    gc.collect()
     assert sys.getrefcount(kept) == before
 
 

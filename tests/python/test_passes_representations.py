@@ -126,6 +126,6 @@ def test_exits_free_what_they_rebuild():
     pair = Pair(looping("s = 0", "z = (s + 3) * 2**70\np = (i, 0.5 * i)\ns = z & M64 | i")).warm((), 20, -1)
     with pair.never_recompiling():
         before = sys.getallocatedblocks()
-        for _ in range(10000):
+        for _ in range(3000):
             pair.jitted((), 20, 7)
-        assert sys.getallocatedblocks() - before < 2000
+        assert sys.getallocatedblocks() - before < 300

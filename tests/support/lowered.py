@@ -40,7 +40,7 @@ class Pair:
         return self
 
     def never_recompiling(self):
-        return mock.patch.object(installed.Installed, "review", return_value=installed.GO_ON)
+        return mock.patch.object(installed.Installed, "review", lambda *_: installed.GO_ON)
 
     def count(self, step):
         """In the latest call that compiled anything."""
