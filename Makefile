@@ -1,8 +1,9 @@
-# make demo    compile and run an example; needs only Python
+# make demo    compile and run two examples; needs only Python
 # make test    install what the tests need, and run them on the compiled build (TESTS=... for pytest)
 # make lint    the linter, the formatter, the type checker and the import rules
-# make bench   run time and compile time beside clang -O2 (BENCH=... for bench/compare.py)
+# make bench   run time and compile time beside clang -O2, CPython and Numba (BENCH=... for bench/compare.py)
 # make fuzz    compare random programs' results every way they can run (FUZZ=... for tests/fuzz.py)
+# make fuzz-python   compare random Python functions with CPython (FUZZ=... for tests/fuzz_python.py)
 # make clean   remove the virtual environments
 
 PYTHON ?= python3
@@ -13,11 +14,14 @@ PIP := $(DEV)/bin/python -m pip --disable-pip-version-check --quiet
 # Folders too, so that removing a file counts as a change.
 SOURCES := $(shell find src/ophid -name __pycache__ -prune -o -print)
 
-.PHONY: demo test lint bench fuzz clean test-packages bench-packages
+.PHONY: demo test lint bench fuzz fuzz-python clean test-packages bench-packages
 
 demo: $(DEMO)/bin/ophid
 	$(DEMO)/bin/ophid run examples/mandelbrot.ll
-	@echo "That was examples/mandelbrot.ll, compiled in memory. For more: $(DEMO)/bin/ophid --help"
+	@echo "That was examples/mandelbrot.ll, compiled in memory. Now a Python program, before and after:"
+	$(DEMO)/bin/python examples/collatz.py
+	$(DEMO)/bin/ophid run examples/collatz.py
+	@echo "The demo runs ophid as plain Python; 'pip install .' compiles it. For more: $(DEMO)/bin/ophid --help"
 
 test: test-packages $(DEV)/compiled
 	PATH="$(CURDIR)/$(DEV)/bin:$$PATH" $(DEV)/bin/python -m pytest -q -n auto --dist worksteal $(TESTS)
@@ -29,10 +33,14 @@ lint: $(DEV)/tools
 	PYTHONPATH=src $(DEV)/bin/lint-imports
 
 bench: bench-packages $(DEV)/compiled
+	$(PIP) install --group bench
 	$(DEV)/bin/python bench/compare.py $(BENCH)
 
 fuzz: test-packages $(DEV)/compiled
 	$(DEV)/bin/python tests/fuzz.py $(FUZZ)
+
+fuzz-python: $(DEV)/compiled
+	$(DEV)/bin/python tests/fuzz_python.py $(FUZZ)
 
 clean:
 	rm -rf $(DEMO) $(DEV)

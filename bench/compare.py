@@ -36,7 +36,7 @@ def main():
             parser.error(f"{program} is missing; `make bench` sets up all that this needs")
 
     os.environ.pop("OPHID_VERIFY", None)
-    print(f"ophid ({_build()}, Python {platform.python_version()}) against {settings.clang} -O2")
+    print(f"ophid ({_build()}, Python {platform.python_version()}); clang is {settings.clang} -O2")
     print(
         f"{platform.machine()}; CPU time, best of {settings.repeats}; a ratio below 1 means ophid is faster"
     )
