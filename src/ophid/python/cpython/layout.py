@@ -80,6 +80,7 @@ MODULE_DICT: Final = 16
 METHOD_FUNCTION: Final = 16
 METHOD_SELF: Final = 24
 BUILTIN_DEFINITION: Final = 16
+DEFINITION_FUNCTION: Final = 8  # Of a `PyMethodDef`, which is in the stable ABI.
 BUILTIN_SELF: Final = 24
 
 FUNCTION_GLOBALS: Final = 16

@@ -8,9 +8,10 @@ from typing import Final
 
 from ophid.ir import ops
 from ophid.ir.graph import Value
-from ophid.ir.types import I64, PTR
+from ophid.ir.types import I32, I64, PTR
 from ophid.python import kinds
-from ophid.python.cpython import heaps, registry
+from ophid.python.cpython import api, fields, heaps, layout, registry
+from ophid.python.cpython.memory import read_word
 from ophid.python.cpython.native import fork
 from ophid.python.passes.blueprints import TUPLE
 from ophid.python.paths import (
@@ -44,9 +45,8 @@ def call(b: Builder, callee: object, args: list[Operand]) -> Value:
         return _FUNCTIONS[callee.__name__](b, args)
     if id(callee) in _TYPES_AND_METHODS:
         return _TYPES_AND_METHODS[id(callee)](b, args)
-    if callee is _random.Random.random:  # It runs no Python code, so it needs no frames.
-        drawn = b.call("PyObject_CallOneArg", PTR, [b.constant(callee), _only(args).value], heaps.ALLOCATES)
-        return b.take(drawn, kinds.FLOAT)
+    if callee is _random.Random.random:
+        return _draw(b, _only(args))
     kind = registry.kind_of_type(callee)
     if not kind & kinds.NP_SCALAR:
         return ufuncs.call(b, callee, _only(args))
@@ -193,6 +193,18 @@ def _append(b: Builder, args: list[Operand]) -> Value:
 
 def _pop(b: Builder, args: list[Operand]) -> Value:
     return lists.pop(b, _only(args))
+
+
+def _draw(b: Builder, generator: Operand) -> Value:
+    """`random` runs no Python code, so its C function is called directly, with no frames."""
+    e, header = b.ir, b.address_of(b.check(generator, kinds.OTHER))
+    types = [fields.TYPE.load(e, header), api.pointer_to(e, _random.Random)]
+    is_generator = raw.with_int(e, ops.NE, b.call("PyType_IsSubtype", I32, types, heaps.TYPE_FIELD.read), 0)
+    b.guard(is_generator, "generator", "an object was not a random generator")
+    sample = _random.Random(0).random
+    function = read_word(read_word(id(sample) + layout.BUILTIN_DEFINITION) + layout.DEFINITION_FUNCTION)
+    args = [header, b.fn.const(PTR, 0)]
+    return b.take(api.call_pointer(e, b.fn.const(PTR, function), PTR, args, heaps.ALLOCATES), kinds.FLOAT)
 
 
 def _magnitude(b: Builder, args: list[Operand]) -> Value:
