@@ -201,6 +201,20 @@ def test_open_calls_show_real_frames(name):
     assert sys.getrefcount(thing) == references
 
 
+def test_a_loop_in_a_handler_keeps_the_tracebacks_locals():
+    _, marked = both("""
+        def f(total):
+            try:
+                total //= 0
+            finally:
+                for i in range(500):
+                    total += i
+    """)
+    with pytest.raises(ZeroDivisionError) as caught:
+        marked(1)
+    assert [entry.locals for entry in caught.traceback[1:]] == [{"total": 124751, "i": 499}]
+
+
 def test_a_passing_look_at_the_frame_costs_no_exit():
     _, marked = both("""
         class Line:

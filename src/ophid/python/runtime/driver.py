@@ -169,7 +169,7 @@ def _at_loop(w: Writer, probes: Value, frame: Value, site: Value, slot_count: Va
         w.increase(w.get(words, s.GATES), s.WAIT, -1)
         is_foreign = w.differ(w.get(frame, frames.GLOBALS), w.get(words, s.GLOBALS))
         is_seen = w.either(is_watched(w, w.get(activation, s.THREAD)), frames.has_own_namespace(w, frame))
-        with w.unless(w.either(is_foreign, is_seen)):
+        with w.unless(w.either(is_foreign, is_seen, _is_handling(w, frame))):
             with w.unless(w.call("try_gate", activation, tier, function, site)):
                 answer.set(0)
             with w.when(w.get(activation, s.NEXT_OWNER)):
@@ -181,3 +181,12 @@ def _at_loop(w: Writer, probes: Value, frame: Value, site: Value, slot_count: Va
                 answer.set(api.pointer_to(w.e, True))
         w.decref(tier)
     w.give(w.incref(answer.get()))
+
+
+def _is_handling(w: Writer, frame: Value) -> Value:
+    """Its frame object would be left behind, in the traceback of an exception that may be raised again."""
+    handled = w.variable(w.null)
+    with w.when(w.get(frame, frames.FRAME_OBJECT)):
+        handled.set(w.call_c("PyErr_GetHandledException", PTR))
+        w.decref(handled.get())
+    return handled.get()
