@@ -4,6 +4,7 @@ import random
 
 from ophid.driver.options import Options
 from ophid.driver.pipeline import optimize_module
+from ophid.ir.bits import wrap
 from ophid.ir.interpreter import Interpreter
 from ophid.llvm.reader import read_module
 from ophid.opt import phi_combining, ranges
@@ -176,6 +177,37 @@ class Program:
             f"br i1 {self.emit(f'icmp sgt i64 {fuel}, 0')}, label %{header}, label %{done}",
             f"{done}:",
         ]
+
+
+class Chain(Program):
+    """`a` is tested against `b`, `b` against `c`, and then `a` against `c` in every way."""
+
+    def statements(self, depth):
+        rng = self.rng
+        for left, right in [("%a", "%b"), ("%b", "%c")]:
+            test = rng.choice(["slt", "sle", "sle", "eq", "ult", "ule"])
+            self.guard(self.emit(f"icmp {test} i8 {self.near(left)}, {self.near(right)}"), 0)
+        if rng.random() < 0.5:
+            self.guard(self.emit(f"icmp sge i8 {self.read(rng.choice(VARIABLES))}, 0"), 0)
+        left, right = self.near("%a"), self.near("%c")
+        for test in ["slt", "sle", "ult", "ule", "eq"]:
+            self.observe(self.emit(f"zext i1 {self.emit(f'icmp {test} i8 {left}, {right}')} to i8"))
+
+    def near(self, name):
+        if self.rng.random() < 0.6:
+            return self.read(name)
+        kind = self.rng.choice(["sadd", "sadd", "ssub", "add", "smin"])
+        return self.arithmetic(kind, self.read(name), self.rng.choice([1, -1]))
+
+
+def test_chains_of_compares_are_not_off_by_one():
+    for seed in range(100):
+        rng = random.Random(seed)
+        module = read_module(Chain(rng).text)
+        inputs = [[wrap(centre + rng.randint(-1, 1), 8) for _ in range(3)] for centre in [0, 5, 127] * 10]
+        expected = [Interpreter(module).call("f", each) for each in inputs]
+        optimize_module(module, Options(passes=["slots", "ranges"]))
+        assert [Interpreter(module).call("f", each) for each in inputs] == expected, seed
 
 
 def check(seed):
