@@ -20,6 +20,7 @@ define internal i64 @handler(i64 %exit, ptr %state) {{
   ret i64 %hash
 }}
 """
+MIDDLE = f"getelementptr (i64, ptr @cells, i64 {CELLS // 2})"
 ELEMENTS = ["i8", "i32", "i64", "i64", "[3 x i8]", "[3 x i64]"]
 
 
@@ -85,6 +86,9 @@ class Program:
         steps = [step, *rng.choices([step, step, 3, "%c"], k=rng.choice([0, 0, 1, 2]))]
         counters = [self.variable(start), *[self.variable(self.invariant()) for _ in steps[1:]]]
         self.counters, self.flag = [*around[0][:1], *counters], self.variable(1)
+        cursor = f"%{self.fresh()}"
+        self.slots.append(f"{cursor} = alloca ptr")
+        self.lines.append(f"store ptr {MIDDLE}, ptr {cursor}")
         header, body, done = self.fresh(), self.fresh(), self.fresh()
         first = body if test != "ne" and rng.random() < 0.2 else header
         self.lines += [f"br label %{first}", f"{header}:"]
@@ -94,6 +98,8 @@ class Program:
             self.loop()
         for _ in range(rng.randint(1, 3)):
             rng.choice([self.access] * 4 + [self.choice] * 2 + [self.switch, self.guard, self.divide])(done)
+        if rng.random() < 0.3:
+            self.advance(cursor)
         for counter, amount in zip(counters, steps, strict=True):
             self.write(counter, self.arithmetic("add", self.read(counter), amount))
         self.write(self.flag, 0)
@@ -107,12 +113,17 @@ class Program:
         index = self.read(rng.choice(self.counters))
         for op in rng.sample(["add", "sub", "mul"], rng.randint(0, 2)):
             index = self.arithmetic(op, *rng.sample([index, self.invariant()], 2))
-        middle = f"getelementptr (i64, ptr @cells, i64 {CELLS // 2})"
-        address = self.emit(f"getelementptr {rng.choice(ELEMENTS)}, ptr {middle}, i64 {self.widened(index)}")
+        address = self.emit(f"getelementptr {rng.choice(ELEMENTS)}, ptr {MIDDLE}, i64 {self.widened(index)}")
         if rng.random() < 0.6:
             self.lines.append(f"store i64 {self.emit('load i64, ptr %hash')}, ptr {address}, align 1")
             address = self.emit(f"getelementptr i8, ptr {address}, i64 {rng.choice([-3, 1, 8])}")
         self.observe(self.emit(f"load i64, ptr {address}, align 1"))
+
+    def advance(self, cursor):
+        pointer = self.emit(f"load ptr, ptr {cursor}")
+        self.observe(self.emit(f"load i64, ptr {pointer}, align 1"))
+        following = self.emit(f"getelementptr {self.rng.choice(ELEMENTS)}, ptr {pointer}, i64 1")
+        self.lines.append(f"store ptr {following}, ptr {cursor}")
 
     def condition(self):
         rng = self.rng

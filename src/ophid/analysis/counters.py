@@ -4,7 +4,7 @@ from typing import Final, final
 
 from ophid.analysis.loops import Loops
 from ophid.ir.graph import Block, Edge, Value
-from ophid.ir.ops import ADD, GUARD, MAY_TRAP, PROJ, PTRADD, PURE, SADD_CHECKED
+from ophid.ir.ops import ADD, GUARD, MAY_TRAP, PROJ, PTRADD, PURE, SADD_CHECKED, UNDEF
 
 FIXED_DEPTH: Final = 2
 
@@ -54,11 +54,12 @@ class InnerLoop:
         for phi in self.header.phis:
             following = phi.args[self.back.index]
             total = sum_behind(following)
-            if total is not None:
+            start = phi.args[self.entry.index]
+            if total is not None and start.op is not UNDEF:  # That is a new number at each use.
                 left, right = unguarded(total.args[0]), unguarded(total.args[1])
                 step = right if left is phi else left
                 if (left is phi or right is phi) and self.is_invariant(step):
-                    found.append(Counter(phi, phi.args[self.entry.index], step, following))
+                    found.append(Counter(phi, start, step, following))
         return found
 
 

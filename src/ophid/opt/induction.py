@@ -11,7 +11,7 @@ from ophid.ir.dead_code import remove_dead_code
 from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function
 from ophid.ir.graph import PROMISES, Value
-from ophid.ir.ops import ADD, BR, CONST, EQ, GUARD, LOAD, NE, STORE, TRUNC, ZEXT, Op
+from ophid.ir.ops import ADD, BR, CONST, EQ, GUARD, LOAD, NE, PTRADD, SHL, STORE, TRUNC, ZEXT, Op
 from ophid.ir.types import I1, I64, PTR
 from ophid.opt import strength
 from ophid.opt.loop_form import preheader_of
@@ -53,37 +53,69 @@ def optimize_counters(fn: Function) -> None:
 
 
 def _merge_counters(fn: Function, loop: InnerLoop) -> None:
-    """Of two counters a constant apart, the second is the first plus that constant."""
-    counters = [each for each in loop.counters()[:MAX_COUNTERS] if each.following.op is ADD]
-    kept: list[Counter] = []
-    for counter in sorted(counters, key=_width, reverse=True):
-        for leader in kept:
-            if _keep_pace(leader, counter) and fn.fire("merge_counters"):
+    """Of two counters that keep pace, the second is a function of the first, which may cost nothing."""
+    leaders: list[Counter] = []
+    for counter in sorted(loop.counters()[:MAX_COUNTERS], key=_rank):
+        if counter.following.op is not ADD and counter.following.op is not PTRADD:
+            continue
+        for leader in leaders:
+            if _can_follow(loop, leader, counter) and fn.fire("merge_counters"):
                 _follow(fn, loop, leader, counter)
                 break
         else:
-            kept.append(counter)
+            if counter.phi.type is not PTR:
+                leaders.append(counter)
 
 
-def _width(counter: Counter) -> int:
-    return counter.phi.type.bits
+def _rank(counter: Counter) -> tuple[bool, int, int]:
+    """Wide integers lead, and above all the one that the exit tests."""
+    return counter.phi.type is PTR, -counter.phi.type.bits, -len(counter.following.users)
 
 
-def _keep_pace(leader: Counter, counter: Counter) -> bool:
-    if leader.start is not counter.start and (leader.start.op is not CONST or counter.start.op is not CONST):
+def _can_follow(loop: InnerLoop, leader: Counter, counter: Counter) -> bool:
+    type_, step = counter.phi.type, counter.step
+    if type_ is PTR:
+        is_scaled = leader.step.op is CONST and leader.step.imm == 1 and step.op is CONST
+        is_scaled = is_scaled and leader.phi.type is I64 and step.imm in strength.SCALES
+        return is_scaled and _only_addresses(loop, counter)
+    if step.op is CONST and leader.step.op is CONST:
+        if wrap(leader.step.imm, type_.bits) != step.imm:
+            return False
+    elif step is not leader.step:
         return False
-    if leader.step.op is CONST and counter.step.op is CONST:
-        return wrap(leader.step.imm, _width(counter)) == counter.step.imm
-    return leader.step is counter.step
+    if leader.start is counter.start or (leader.start.op is CONST and counter.start.op is CONST):
+        return True
+    return type_ is I64 and _only_addresses(loop, counter)
+
+
+def _only_addresses(loop: InnerLoop, counter: Counter) -> bool:
+    """Whether it only says where to load and store, so that a base can absorb its lead."""
+    uses = [user for user in counter.phi.users if user is not counter.following]
+    if counter.phi.type is not PTR:
+        uses = [each for use in uses for each in (use.users if use.op is SHL else [use])]
+        if not all(use.op is PTRADD and loop.is_invariant(use.args[0]) for use in uses):
+            return False
+        uses = [each for use in uses for each in use.users]
+    is_local = len(counter.following.users) == 1 and all(loop.contains(use.block) for use in uses)
+    return is_local and all(
+        use.op is LOAD or (use.op is STORE and use.args[1].type is not PTR) for use in uses
+    )
 
 
 def _follow(fn: Function, loop: InnerLoop, leader: Counter, counter: Counter) -> None:
-    type_, anchor = counter.phi.type, loop.header.first
-    assert anchor is not None
+    type_, top, before = counter.phi.type, loop.header.first, preheader_of(fn, loop).terminator
+    assert top is not None
     leader.following.flags &= ~PROMISES  # It may overflow unseen, on trips where the other is still in use.
-    lead = 0 if counter.start is leader.start else counter.start.imm - leader.start.imm
-    value = leader.phi if leader.phi.type is type_ else fn.insert(anchor, TRUNC, type_, [leader.phi])
-    counter.phi.replace_with(plus(fn, anchor, value, fn.const(type_, lead)))
+    value, start = leader.phi, leader.start
+    if type_ is PTR:
+        base = plus(fn, before, counter.start, scaled(fn, before, start, -counter.step.imm))
+        for access in counter.phi.users.copy():  # Each gets its own sum, to fold into its addressing mode.
+            access.set_arg(0, plus(fn, access, base, scaled(fn, access, value, counter.step.imm)))
+        return
+    if value.type is not type_:
+        value, start = fn.insert(top, TRUNC, type_, [value]), build(fn, before, TRUNC, type_, [start])
+    lead = fn.const(type_, 0) if start is counter.start else minus(fn, before, counter.start, start)
+    counter.phi.replace_with(plus(fn, top, value, lead))
 
 
 def _replace_exit_test(fn: Function, loop: InnerLoop, dominators: Dominators) -> None:

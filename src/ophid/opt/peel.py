@@ -1,7 +1,8 @@
-"""Peeling: a first trip that differs from the rest is copied out, and the loop stops asking which it is on."""
+"""Peeling: a first trip that differs from the rest is copied out, which leaves a simpler loop."""
 
 from typing import Final
 
+from ophid.analysis.clobbers import Clobbers
 from ophid.analysis.counters import InnerLoop, inner_loops
 from ophid.analysis.loops import Loops
 from ophid.ir import ops
@@ -15,7 +16,10 @@ from ophid.ir.types import I1
 from ophid.opt.copying import Duplicator, region_size
 from ophid.opt.loop_form import preheader_of
 
-MAX_SIZE: Final = 40  # Instructions.
+MAX_SIZE: Final = 100  # Instructions.
+SIZE_PER_SAVING: Final = 16  # What may be copied for each instruction that every later trip is spared.
+CHECK_COST: Final = 2
+DIVISION_COST: Final = 10
 MAX_LOOPS: Final = 16  # In one function.
 
 # The promises that keep a rising counter on one side of a bound, for each way to compare them.
@@ -34,17 +38,12 @@ def peel_loops(fn: Function) -> None:
     a:    A; jump next                                    A; B(%i); ...
     next: B(%i); ...
 
-    It also pays if an invariant could not be hoisted since it may fault: the first trip's copy then serves all.
+    It also pays if an invariant may fault, and so was not hoisted: the first trip's copy then serves all.
     """
     if len(fn.blocks) < 3:
         return
     dominators = Dominators(fn)
-    small = [
-        each for each in inner_loops(Loops(fn, dominators)) if region_size(each.blocks, MAX_SIZE) <= MAX_SIZE
-    ]
-    paying = [
-        each for each in small if _has_flag(each) or _settled_tests(fn, each) or _repeats(each, dominators)
-    ]
+    paying = [loop for loop in inner_loops(Loops(fn, dominators)) if _pays(fn, loop, dominators)]
     chosen = [loop for loop in paying[:MAX_LOOPS] if fn.fire("peel")]
     for loop in chosen:
         preheader_of(fn, loop)  # Now, or a copy of the loop before it could give it a second entry.
@@ -59,22 +58,30 @@ def peel_loops(fn: Function) -> None:
         remove_unreachable(fn)
 
 
-def _repeats(loop: InnerLoop, dominators: Dominators) -> bool:
-    """Whether each whole trip makes the same division, the same check, or the same load of unchanged memory."""
-    has_load = has_write = False
+def _pays(fn: Function, loop: InnerLoop, dominators: Dominators) -> bool:
+    size = region_size(loop.blocks, MAX_SIZE)
+    if size > MAX_SIZE:
+        return False
+    saving = CHECK_COST * (len(_settled_tests(fn, loop)) + int(_has_flag(loop)))
+    loads = []
     for block in loop.blocks:
-        is_on_every_trip = dominators.dominates(block, loop.latch)
-        for value in block.instructions():
-            op = value.op
-            has_write = has_write or len(value.effects.writes) > 0
-            if not (is_on_every_trip and op.traits & MAY_TRAP) or value.flags & VOLATILE:
-                continue
-            if op.traits & PURE and all(loop.is_invariant(arg) for arg in value.args):
-                return True
-            if op is GUARD and not value.args[0].is_constant and loop.is_fixed(value.args[0]):
-                return True
-            has_load = has_load or (op is LOAD and loop.is_fixed(value.args[0]))
-    return has_load and not has_write
+        if dominators.dominates(block, loop.latch):
+            for value in block.instructions():
+                if value.op.traits & MAY_TRAP and not value.flags & VOLATILE:
+                    saving += _repeated_work(loop, value)
+                    if value.op is LOAD and loop.is_fixed(value.args[0]):
+                        loads.append(value)
+    if SIZE_PER_SAVING * saving < size <= SIZE_PER_SAVING * (saving + len(loads)):
+        clobbers = Clobbers(fn, dominators)
+        saving += len([load for load in loads if not loop.contains(clobbers.of(load).block)])
+    return saving > 0 and size <= SIZE_PER_SAVING * saving
+
+
+def _repeated_work(loop: InnerLoop, value: Value) -> int:
+    if value.op is GUARD:
+        return CHECK_COST if not value.args[0].is_constant and loop.is_fixed(value.args[0]) else 0
+    is_repeated = value.op.traits & PURE and all(loop.is_invariant(arg) for arg in value.args)
+    return DIVISION_COST if is_repeated else 0
 
 
 def _decides(test: Value) -> bool:
@@ -85,9 +92,9 @@ def _decides(test: Value) -> bool:
 
 
 def _has_flag(loop: InnerLoop) -> bool:
-    """Whether a choice depends on a phi that is one constant on entry, and another ever after."""
+    """Whether a choice depends on a phi that is one constant from the second trip on."""
     for phi in loop.header.phis:
-        if phi.args[0].op is CONST and phi.args[1].op is CONST and phi.args[0] is not phi.args[1]:
+        if phi.args[loop.back.index].op is CONST and phi.args[0] is not phi.args[1]:
             for user in phi.users:
                 is_condition = (user.op is BR or user.op is SELECT) and user.args[0] is phi
                 if loop.contains(user.block) and (is_condition or _decides(user)):
@@ -96,7 +103,7 @@ def _has_flag(loop: InnerLoop) -> bool:
 
 
 def _settled_tests(fn: Function, loop: InnerLoop) -> list[tuple[Value, Value]]:
-    """The compares of a rising counter that change after the first trip and never again, with their outcomes."""
+    """The compares of a rising counter that change only after the first trip, and what they then give."""
     settled = []
     for counter in loop.counters():
         start, step = counter.start, counter.step

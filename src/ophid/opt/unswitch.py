@@ -74,7 +74,7 @@ def _has_call(blocks: list[Block]) -> bool:
 
 
 def _unswitch(fn: Function, loop: InnerLoop, test: Block) -> int:
-    """Enter by one edge for each outcome, and give all but one their own copies. Returns the work of repair."""
+    """Enter by an edge for each outcome, and give all but one a copy. Returns the work of repair."""
     preheader = loop.entry.source
     gate = split_edge(fn, loop.entry)
     jump, branch = preheader.terminator, test.terminator

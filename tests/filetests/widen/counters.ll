@@ -37,3 +37,22 @@ loop:
 done:
   ret i64 %index
 }
+
+; CHECK-LABEL: @unsigned_product(
+; CHECK: loop:
+; CHECK-NOT: {{zext|phi i32}}
+; CHECK: ret i64
+; EVAL: unsigned_product(1073741824, 1073741826) == 3221225475
+define i64 @unsigned_product(i32 %from, i32 %to) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ %from, %entry ], [ %j, %loop ]
+  %k = mul nuw i32 %i, 3
+  %index = zext i32 %k to i64
+  %j = add nuw i32 %i, 1
+  %more = icmp ne i32 %j, %to
+  br i1 %more, label %loop, label %done
+done:
+  ret i64 %index
+}
