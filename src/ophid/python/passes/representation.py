@@ -162,7 +162,7 @@ class _Chooser:
         often = self.frequencies
         if_boxed = if_unboxed = 0.0
         for phi, uses in needs:
-            if_unboxed += min(often[phi.block.id], sum([often[use.block.id] for use in uses]))
+            if_unboxed += min(often[phi.block.id], sum([often[use.block.id] for use in uses], 0.0))
             for edge in phi.block.preds:
                 share = 1.0 if _is_computed(origin_of(phi.args[edge.index])) else READING_SHARE
                 if_boxed += share * often[edge.source.id]
