@@ -410,3 +410,13 @@ def test_tuples_that_direct_calls_return():
             usual = list(range(1, 200))
             return [attempt(work, usual + [a] * 40) for a in (1, 1, 99999, 88888, 77777, 2**70, 1.5)]
     """)
+
+
+def test_a_function_with_too_many_locals_stays_with_cpython():
+    names = [f"v{number}" for number in range(700)]
+    body = "".join(f"        {name} = i\n" for name in names)
+    namespace = {}
+    exec(f"def work(n):\n    for i in range(n):\n{body}    return v699", namespace)
+    work = ophid.jit(threshold=5)(namespace["work"])
+    assert work(50) == 49
+    assert "too large" in str(ophid.explain(work))

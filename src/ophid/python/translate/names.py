@@ -6,7 +6,7 @@ from typing import Any, Final, cast
 
 from ophid.ir.effects import Heap
 from ophid.ir.graph import Value
-from ophid.ir.ops import EQ, NE
+from ophid.ir.ops import AND, EQ, NE
 from ophid.ir.types import I8, I32, PTR
 from ophid.python import kinds
 from ophid.python.cpython import api, fields, heaps, layout, objects, registry
@@ -19,6 +19,7 @@ from ophid.python.translate.namespaces import Namespace
 _LAYOUT_TRIES: Final = 4  # A dict that outgrows its table moves every value, but seldom does so.
 _IMMUTABLE_TYPE: Final = 1 << 8
 _LAZY_IMPORT: Final[type | None] = getattr(types, "LazyImportType", None)
+_LAZY_IMPORT_WATCHER: Final = 1 << 2  # CPython's own, on every module: it acts only if one is stored.
 _SCALARS: Final = kinds.NUMBER | kinds.NONE | kinds.STR
 
 
@@ -55,6 +56,8 @@ def store_global(b: Builder) -> list[Value] | None:
         return None
     if layout.DICT_WATCHERS != layout.ABSENT:
         watchers = b.ir.load(I8, b.fn.const(PTR, id(names) + layout.DICT_WATCHERS), 1, heaps.DICT_KEYS)
+        if _LAZY_IMPORT is not None and not b.known(b.frame.slots[-1]) & kinds.OTHER:
+            watchers = b.ir.binary(AND, watchers, b.fn.const(I8, ~_LAZY_IMPORT_WATCHER))
         b.guard(b.ir.binary(EQ, watchers, b.fn.const(I8, 0)), "unwatched", "the globals were being watched")
     _replace(b, b.ir.offset(keys, offset), heaps.DICT_VALUE)
     return []

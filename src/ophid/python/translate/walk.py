@@ -28,6 +28,7 @@ from ophid.python.translate.merges import Arrival, LoopHead, join
 from ophid.python.translate.routines import guard_entry, return_from
 
 MAX_SIZE: Final = 12_000  # Bytecode instructions in a unit, counting each copy.
+_SLOTS_AS_COSTLY: Final = 64  # As an instruction, since every state lists them all.
 _MAX_WEIGHT: Final = 1 << 20
 _LAST: Final = 1 << 30  # After the order of any block.
 
@@ -88,7 +89,7 @@ class Walk:
 
     def _translate_block(self, block: BasicBlock) -> None:
         b = self.b
-        b.draft.size += block.end - block.start
+        b.draft.size += (block.end - block.start) * (1 + len(b.frame.slots) // _SLOTS_AS_COSTLY)
         if b.draft.size > MAX_SIZE:
             raise Untranslatable("it is too large")
         for site in range(block.start, block.end):
