@@ -1,5 +1,8 @@
 # make demo    compile and run two examples; needs only Python
 # make test    install what the tests need, and run them on the compiled build (TESTS=... for pytest)
+# make test-pythons  the JIT's tests on CPython 3.11 to 3.15, which micromamba installs (TESTS=... for others)
+# make test-newest   a quick part of those, on the newest version
+# make test-jit-qemu that part on the other CPU's CPython, under qemu
 # make lint    the linter, the formatter, the type checker and the import rules
 # make bench   run time and compile time beside clang -O2, CPython and Numba (BENCH=... for bench/compare.py)
 # make fuzz    compare random programs' results every way they can run (FUZZ=... for tests/fuzz.py)
@@ -14,6 +17,13 @@ PIP := $(DEV)/bin/python -m pip --disable-pip-version-check --quiet
 # Folders too, so that removing a file counts as a change.
 SOURCES := $(shell find src/ophid -name __pycache__ -prune -o -print)
 
+VERSIONS := 3.11 3.12 3.13 3.14 3.15
+EMULATED_VERSION := 3.13
+# What depends most on CPython's version, or on the CPU.
+QUICK_JIT_TESTS := $(addprefix tests/python/test_,bytecode_decoder.py cpython_layout.py cpython_snippets.py \
+	profile.py shadow.py cases.py::test_a_scenario_is_exact_and_really_compiles)
+
+.PHONY: test-pythons test-newest test-jit-qemu
 .PHONY: demo test lint bench fuzz fuzz-python clean test-packages bench-packages
 
 demo: $(DEMO)/bin/ophid
@@ -25,6 +35,15 @@ demo: $(DEMO)/bin/ophid
 
 test: test-packages $(DEV)/compiled
 	PATH="$(CURDIR)/$(DEV)/bin:$$PATH" $(DEV)/bin/python -m pytest -q -n auto --dist worksteal $(TESTS)
+
+test-pythons: test-packages
+	for version in $(VERSIONS); do sh tools/other_python.sh $$version $(or $(TESTS),tests/python) || exit; done
+
+test-newest: test-packages
+	sh tools/other_python.sh $(lastword $(VERSIONS)) $(or $(TESTS),$(QUICK_JIT_TESTS))
+
+test-jit-qemu: test-packages
+	sh tools/other_python.sh --qemu $(EMULATED_VERSION) $(or $(TESTS),$(QUICK_JIT_TESTS))
 
 lint: $(DEV)/tools
 	$(DEV)/bin/ruff check .
@@ -43,7 +62,7 @@ fuzz-python: $(DEV)/compiled
 	$(DEV)/bin/python tests/fuzz_python.py $(FUZZ)
 
 clean:
-	rm -rf $(DEMO) $(DEV)
+	rm -rf $(DEMO) $(DEV) .venv-pythons
 
 test-packages bench-packages:
 	@$(NEED) $(@:-packages=)
