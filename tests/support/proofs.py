@@ -267,5 +267,6 @@ MODELS = {
     "unsigned": lambda n, width: bits.unsigned(n, width) if isinstance(n, int) else natural(n.low(width)),
     "possible_bits": _possible_bits,
     "is_index": lambda value: True,  # Like `single_use`, it is about profit and promises nothing.
+    "sheds": lambda value, bits: True,
 }
 BUILDER = SimpleNamespace(emit=instruction, fn=SimpleNamespace(const=constant, fire=lambda name: True))

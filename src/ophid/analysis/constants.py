@@ -8,10 +8,11 @@ from typing import final
 
 from ophid.analysis.dataflow import Lattice
 from ophid.analysis.initializers import constant_loaded
+from ophid.analysis.orders import EQUAL, orders_of
 from ophid.ir.fold import fold, fold_checked
 from ophid.ir.function import Function
 from ophid.ir.graph import Edge, Value
-from ophid.ir.ops import BR, CHECKED, CONST, LOAD, PROJ, PURE, SELECT, UNDEF
+from ophid.ir.ops import BR, CHECKED, COMPARES, CONST, LOAD, PROJ, PURE, SELECT, SUB, UNDEF, XOR
 
 
 @final
@@ -44,6 +45,11 @@ class Constants(Lattice):
         args = [self.fact(arg) for arg in value.args]
         if op is SELECT and args[1] is args[2]:
             return args[1]
+        if len(args) == 2 and args[0] is args[1] and not args[0].type.is_float:
+            if op.traits & COMPARES:
+                return self._fn.boolean(orders_of(op) & EQUAL != 0)
+            if op is SUB or op is XOR:
+                return self._fn.const(value.type, 0)
         return fold(self._fn, op, value.type, args, value.imm)
 
     def merge(self, phi: Value, inputs: list[Value], changes: int) -> bool:

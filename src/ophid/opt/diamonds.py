@@ -9,6 +9,7 @@ from ophid.ir.ops import FABS, FNEG, JUMP, MAY_TRAP, PURE, SELECT
 from ophid.opt.copying import cut_off
 
 MAX_COST: Final = 4  # The instructions of both arms, and two for each select.
+MAX_BARE_COST: Final = 8  # If both arms are empty.
 MAX_BIAS: Final = 20  # A branch that goes one way more often than this is predicted well.
 
 
@@ -29,10 +30,11 @@ def form_selects(fn: Function, head: Block) -> None:
     if max(if_true.weight, if_false.weight) > MAX_BIAS * min(if_true.weight, if_false.weight):
         return
     cost = _cost_of_arm(head, true_end.source) + _cost_of_arm(head, false_end.source)
+    limit = MAX_COST if cost > 0 else MAX_BARE_COST
     for phi in tail.phis:
         if phi.args[true_end.index] is not phi.args[false_end.index]:
             cost += 4 if phi.type.is_float else 2  # Not every CPU can select a float in one step.
-    if cost > MAX_COST or not fn.fire("form_select"):
+    if cost > limit or not fn.fire("form_select"):
         return
     branch = head.terminator
     arms = [end.source for end in (true_end, false_end) if end.source is not head]

@@ -216,6 +216,9 @@ class _Pass:
             flags |= NSW
         if flags & NSW and b.low >= 0 and a.low >= (b.high if value.op is ops.SUB else 0):
             flags |= NUW
+        if value.op is ops.ADD and b.is_single and b.low == 1:  # What is below anything is not the largest.
+            if any(each.op is ops.ULT for each in self.conditions.about(value.args[0], self.point)):
+                flags |= NUW
         if flags != value.flags and self.fn.fire("no_wrap"):
             value.flags = flags
 

@@ -1,13 +1,15 @@
 """What the simplifier's rules build with, and the questions that they ask."""
 
-from typing import final
+from typing import Final, final
 
 from ophid.ir.bits import float_bits, float_value
 from ophid.ir.fold import fold
 from ophid.ir.function import Function
 from ophid.ir.graph import Value
-from ophid.ir.ops import CONST, MUL, PTRADD, SHL, Op
+from ophid.ir.ops import ADD, AND, CONST, MUL, OR, PTRADD, SELECT, SEXT, SHL, SUB, XOR, ZEXT, Op
 from ophid.ir.types import F32, F64, Type
+
+MAX_NARROWED: Final = 4  # Levels of arithmetic between an extension and a truncation.
 
 
 @final
@@ -38,6 +40,21 @@ def is_index(value: Value) -> bool:
         if user.op is not PTRADD and not (is_scaling and user.users and user.users[0].op is PTRADD):
             return False
     return True
+
+
+def sheds(value: Value, bits: int, depth: int = MAX_NARROWED) -> bool:
+    """Whether it only works on values extended from `bits`, so that truncating it cancels the extensions."""
+    op, args = value.op, value.args
+    if op is ZEXT or op is SEXT:
+        return args[0].type.bits == bits
+    if depth == 0 or len(value.users) != 1:
+        return False
+    if op is SHL:
+        return args[1].op is CONST and 0 <= args[1].imm < bits and sheds(args[0], bits, depth - 1)
+    if op is ADD or op is SUB or op is MUL or op is AND or op is OR or op is XOR or op is SELECT:
+        varying = [arg for arg in args[-2:] if arg.op is not CONST]
+        return len(varying) > 0 and all(sheds(arg, bits, depth - 1) for arg in varying)
+    return False
 
 
 def has_exact_reciprocal(bits: int, type_: Type) -> bool:

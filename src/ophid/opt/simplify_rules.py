@@ -6,7 +6,15 @@ from ophid.ir import ops as ir
 from ophid.ir.bits import fits_signed, is_pow2, log2, unsigned, wrap
 from ophid.ir.graph import EXACT, NSW, NUW, Value
 from ophid.ir.types import F32, I1, I32, I64, PTR
-from ophid.opt.rewriter import Rewriter, has_exact_reciprocal, is_index, narrowed, narrows_exactly, reciprocal
+from ophid.opt.rewriter import (
+    Rewriter,
+    has_exact_reciprocal,
+    is_index,
+    narrowed,
+    narrows_exactly,
+    reciprocal,
+    sheds,
+)
 
 RULES: Final[list[str]] = [
     "offset_offset",
@@ -2439,25 +2447,27 @@ def _resize_choice(s: Rewriter, v: Value) -> Value | None:
 def _trunc_2(s: Rewriter, v: Value) -> Value | None:
     arg0 = v.args[0]
     # narrow
-    if arg0.op in OPS_2 and (arg0.args[0].op is ir.ZEXT or arg0.args[0].op is ir.SEXT):
+    if arg0.op in OPS_2:
         W = v.type.bits
         OP = arg0.op
         a = arg0
-        x = arg0.args[0].args[0]
+        x = arg0.args[0]
         y = arg0.args[1]
-        if (len(a.users) == 1 and x.type.bits == W) and s.fn.fire("narrow"):
-            made1 = s.emit(ir.TRUNC, x.type, [y])
-            return s.emit(OP, x.type, [x, made1])
+        if (len(a.users) == 1 and (sheds(x, W) or sheds(y, W))) and s.fn.fire("narrow"):
+            made1 = s.emit(ir.TRUNC, v.type, [x])
+            made2 = s.emit(ir.TRUNC, v.type, [y])
+            return s.emit(OP, v.type, [made1, made2])
     # narrow
-    if arg0.op in OPS_3 and (arg0.args[1].op is ir.ZEXT or arg0.args[1].op is ir.SEXT):
+    if arg0.op in OPS_3:
         W = v.type.bits
         OP = arg0.op
         a = arg0
         y = arg0.args[0]
-        x = arg0.args[1].args[0]
-        if (len(a.users) == 1 and x.type.bits == W) and s.fn.fire("narrow"):
-            made1 = s.emit(ir.TRUNC, x.type, [y])
-            return s.emit(OP, x.type, [x, made1])
+        x = arg0.args[1]
+        if (len(a.users) == 1 and (sheds(x, W) or sheds(y, W))) and s.fn.fire("narrow"):
+            made1 = s.emit(ir.TRUNC, v.type, [x])
+            made2 = s.emit(ir.TRUNC, v.type, [y])
+            return s.emit(OP, v.type, [made1, made2])
     # narrow_const
     if v.type is I32 and arg0.op in OPS_4 and (arg0.args[1].op is ir.CONST):
         OP = arg0.op
@@ -2468,27 +2478,25 @@ def _trunc_2(s: Rewriter, v: Value) -> Value | None:
             made1 = s.emit(ir.TRUNC, v.type, [x])
             return s.emit(OP, v.type, [made1, s.fn.const(v.type, C)])
     # narrow_shl
-    if (
-        arg0.op is ir.SHL
-        and (arg0.args[0].op is ir.ZEXT or arg0.args[0].op is ir.SEXT)
-        and (arg0.args[1].op is ir.CONST)
-    ):
+    if arg0.op is ir.SHL and arg0.args[1].op is ir.CONST:
         W = v.type.bits
         a = arg0
-        x = arg0.args[0].args[0]
+        x = arg0.args[0]
         C = arg0.args[1].imm
-        if (len(a.users) == 1 and x.type.bits == W and (0 <= C < W)) and s.fn.fire("narrow_shl"):
-            return s.emit(ir.SHL, x.type, [x, s.fn.const(x.type, C)])
+        if (len(a.users) == 1 and 0 <= C < W and sheds(x, W)) and s.fn.fire("narrow_shl"):
+            made1 = s.emit(ir.TRUNC, v.type, [x])
+            return s.emit(ir.SHL, v.type, [made1, s.fn.const(v.type, C)])
     # narrow_choice
-    if arg0.op is ir.SELECT and (arg0.args[1].op is ir.ZEXT or arg0.args[1].op is ir.SEXT):
+    if arg0.op is ir.SELECT:
         W = v.type.bits
         a = arg0
         c = arg0.args[0]
-        x = arg0.args[1].args[0]
+        x = arg0.args[1]
         y = arg0.args[2]
-        if (len(a.users) == 1 and x.type.bits == W) and s.fn.fire("narrow_choice"):
-            made1 = s.emit(ir.TRUNC, x.type, [y])
-            return s.emit(ir.SELECT, x.type, [c, x, made1])
+        if (len(a.users) == 1 and (sheds(x, W) or sheds(y, W))) and s.fn.fire("narrow_choice"):
+            made1 = s.emit(ir.TRUNC, v.type, [x])
+            made2 = s.emit(ir.TRUNC, v.type, [y])
+            return s.emit(ir.SELECT, v.type, [c, made1, made2])
     return None
 
 

@@ -65,3 +65,25 @@ join:
   %r = phi i32 [ 0, %entry ], [ %y, %then ]
   ret i32 %r
 }
+
+; CHECK-LABEL: @three_phis(
+; CHECK-NOT: = phi
+; CHECK: ret i32
+; EVAL: three_phis(true, 1, 2, 3) == 5
+; EVAL: three_phis(false, 1, 2, 3) == 5
+; EVAL: three_phis(false, 2, 3, 5) == 13
+define i32 @three_phis(i1 %c, i32 %x, i32 %y, i32 %z) {
+entry:
+  br i1 %c, label %then, label %join
+then:
+  br label %join
+join:
+  %p = phi i32 [ %x, %then ], [ %y, %entry ]
+  %q = phi i32 [ %y, %then ], [ %z, %entry ]
+  %r = phi i32 [ %z, %then ], [ %x, %entry ]
+  %product = mul i32 %p, %q
+  %wide = add i32 %product, %r
+  %less = sub i32 %product, %r
+  %result = select i1 %c, i32 %wide, i32 %less
+  ret i32 %result
+}

@@ -153,3 +153,31 @@ define i1 @frozen(i8 %x) {
   %c = icmp sgt i8 %any, 0
   ret i1 %c
 }
+
+; CHECK-LABEL: @below(
+; CHECK: %j = add nuw i32 %i, 1
+; EVAL: below(-2, -1) == -1
+define i32 @below(i32 %i, i32 %n) {
+entry:
+  %c = icmp ult i32 %i, %n
+  br i1 %c, label %then, label %else
+then:
+  %j = add i32 %i, 1
+  ret i32 %j
+else:
+  ret i32 5
+}
+
+; CHECK-LABEL: @at_most(
+; CHECK: %j = add i32 %i, 1
+; EVAL: at_most(-1, -1) == 0
+define i32 @at_most(i32 %i, i32 %n) {
+entry:
+  %c = icmp ule i32 %i, %n
+  br i1 %c, label %then, label %else
+then:
+  %j = add i32 %i, 1
+  ret i32 %j
+else:
+  ret i32 5
+}

@@ -111,3 +111,35 @@ a:
 b:
   ret i32 2
 }
+
+; It is a copy only because a compare of copies never opens the arm that would change it.
+; CHECK-LABEL: @optimistic_copy(
+; CHECK-NOT: odd:
+; CHECK: ret i32 %x
+; EVAL: optimistic_copy(7, 5) == 7
+define i32 @optimistic_copy(i32 %x, i32 %n) {
+entry:
+  br label %loop
+loop:
+  %k = phi i32 [ %x, %entry ], [ %next, %latch ]
+  %i = phi i32 [ 0, %entry ], [ %j, %latch ]
+  %same = icmp eq i32 %k, %x
+  br i1 %same, label %latch, label %odd
+odd:
+  br label %latch
+latch:
+  %next = phi i32 [ %k, %loop ], [ %i, %odd ]
+  %j = add i32 %i, 1
+  %more = icmp slt i32 %j, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret i32 %next
+}
+
+; A NaN does not equal its copy.
+; CHECK-LABEL: @float_copy(
+; CHECK: fcmp oeq
+define i1 @float_copy(double %x) {
+  %same = fcmp oeq double %x, %x
+  ret i1 %same
+}
