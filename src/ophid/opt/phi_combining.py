@@ -40,7 +40,7 @@ def _sink(fn: Function, phi: Value) -> Value | None:
     varying = -1  # Only one operand may: two phis for one would take another register.
     for edge in phi.block.preds:
         each = inputs[edge.index]
-        if each.block is not edge.source or len(each.users) != 1 or not _is_like(each, model):
+        if not _is_near(each, edge.source) or len(each.users) != 1 or not _is_like(each, model):
             return None
         for index, arg in enumerate(each.args):
             if arg is not model.args[index]:
@@ -60,6 +60,12 @@ def _sink(fn: Function, phi: Value) -> Value | None:
         sunk.align = min(sunk.align, each.align)
     _replace_phi(phi, sunk)
     return merged
+
+
+def _is_near(value: Value, source: Block) -> bool:
+    """From further up it might sink into a loop, or past a write."""
+    is_just_above = len(source.preds) == 1 and source.preds[0].source is value.block
+    return value.block is source or (is_just_above and value.op is not LOAD)
 
 
 def _is_like(value: Value, model: Value) -> bool:
@@ -125,8 +131,8 @@ def _raise(fn: Function, phi: Value) -> Value | None:
         arg is not phi and not arg.is_constant for arg in user.args
     ):
         return None
-    if user.op is PTRADD or user.op.traits & ops.COMPARES:  # They belong with their access or their branch.
-        return None
+    if user.op is PTRADD or (user.op.traits & ops.COMPARES and not _decides_data(user, phi)):
+        return None  # They belong with their access or their branch.
     inputs, unfolded = [], -1
     for edge in phi.block.preds:
         folded = _folded(fn, user, phi, phi.args[edge.index])
@@ -144,6 +150,14 @@ def _raise(fn: Function, phi: Value) -> Value | None:
     user.replace_with(merged)
     _delete_with_inputs(phi)
     return merged
+
+
+def _decides_data(compare: Value, phi: Value) -> bool:
+    """Whether it folds on every edge, and nothing chooses by it."""
+    is_tested = any(
+        user.op is ops.BR or user.op is ops.SELECT or user.op is ops.GUARD for user in compare.users
+    )
+    return not is_tested and all(arg.op is CONST for arg in phi.args)
 
 
 def _folded(fn: Function, user: Value, phi: Value, arg: Value) -> Value | None:

@@ -171,3 +171,38 @@ join:
   %r = phi i32 [ %a, %left ], [ %b, %right ], [ 256, %entry ]
   ret i32 %r
 }
+
+; CHECK-LABEL: @sink_from_head(
+; CHECK-NOT: mul
+; CHECK: phi i32
+; CHECK-NEXT: mul i32
+; EVAL: sink_from_head(false, 2, 3) == 21
+define i32 @sink_from_head(i1 %c, i32 %x, i32 %y) {
+entry:
+  %a = mul i32 %x, 7
+  %b = mul i32 %y, 7
+  br i1 %c, label %then, label %join
+then:
+  %quotient = udiv i32 %x, %y
+  br label %join
+join:
+  %r = phi i32 [ %a, %then ], [ %b, %entry ]
+  ret i32 %r
+}
+
+; CHECK-LABEL: @compare_of_constants(
+; CHECK-NOT: icmp
+; CHECK: ret i32
+; EVAL: compare_of_constants(true) == 0
+; EVAL: compare_of_constants(false) == 1
+define i32 @compare_of_constants(i1 %c) {
+entry:
+  br i1 %c, label %then, label %join
+then:
+  br label %join
+join:
+  %x = phi i32 [ 4, %then ], [ 9, %entry ]
+  %is_large = icmp sgt i32 %x, 5
+  %wide = zext i1 %is_large to i32
+  ret i32 %wide
+}
