@@ -32,6 +32,7 @@ import atexit, gc, threading, time
 atexit.register(print, "last", gc.isenabled())
 threading.Thread(target=lambda: (time.sleep(0.1), print("thread"))).start()
 """,
+    "deep": "def down(n):\n    return n and down(n - 1)\nprint(down(994))",
     "saved_on_windows": "\ufeff# caf\u00e9\r\nif True:\r\n\tnom_\u00e9 = 3\r\n\tprint(nom_\u00e9)\r\n",
 }
 

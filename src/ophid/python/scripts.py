@@ -21,7 +21,7 @@ def run_script(path: str, source: bytes, arguments: list[str]) -> NoReturn:
     file = os.path.join(os.getcwd(), path)
     main = _begin([path, *arguments], os.path.dirname(os.path.realpath(path)))
     vars(main).update(__file__=file, __cached__=None, __loader__=SourceFileLoader("__main__", file))
-    _finish(lambda: script_function(compile(source, file, "exec", dont_inherit=True), vars(main))())
+    _finish(lambda: _run_main(compile(source, file, "exec", dont_inherit=True), main))
 
 
 def run_module(name: str, arguments: list[str]) -> NoReturn:
@@ -37,7 +37,7 @@ def run_module(name: str, arguments: list[str]) -> NoReturn:
         sys.argv[0] = spec.origin
         vars(main).update(__file__=spec.origin, __cached__=spec.cached, __loader__=spec.loader)
         vars(main).update(__package__=spec.parent, __spec__=spec)
-        return script_function(code, vars(main))()
+        return _run_main(code, main)
 
     _finish(run)
 
@@ -53,6 +53,15 @@ def _begin(argv: list[str], folder: str) -> ModuleType:
     if sys.version_info < (3, 14):
         vars(main)["__annotations__"] = {}
     return main
+
+
+def _run_main(code: CodeType, main: ModuleType) -> object:
+    program = script_function(code, vars(main))
+    if is_enabled():
+        from ophid.python.cpython.threads import forget_depth
+
+        forget_depth()
+    return program()
 
 
 def _finish(program: Callable[[], object]) -> NoReturn:

@@ -19,6 +19,10 @@ def write_word(address: int, word: int) -> None:
     ctypes.c_uint64.from_address(address).value = word
 
 
+def write_int32(address: int, number: int) -> None:
+    ctypes.c_int32.from_address(address).value = number
+
+
 def symbol_address(name: str) -> int:
     """Of a function or variable that CPython exports, or that a library which it links does, like `pow`."""
     return ctypes.addressof(ctypes.c_char.in_dll(ctypes.pythonapi, name))
