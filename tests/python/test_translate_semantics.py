@@ -113,6 +113,52 @@ def test_objects_die_in_order():
     """)
 
 
+def test_operands_die_in_order():
+    run_both("""
+        class Operand(Noisy):
+            def __add__(self, other):
+                return 0
+            __lt__ = __contains__ = __add__
+            def __setitem__(self, key, value):
+                pass
+
+        @jit
+        def f(log):
+            Operand(log, 1) + Operand(log, 2)
+            Operand(log, 3) < Operand(log, 4)
+            Operand(log, 5) in Operand(log, 6)
+            Operand(log, 7) is Operand(log, 8)
+            Operand(log, 9)[Operand(log, 10)] = Operand(log, 11)
+            return log
+
+        def scenario():
+            return [f([]) for _ in range(60)]
+    """)
+
+
+@pytest.mark.parametrize("callee", ["lambda i: i + len(held.log)", "lambda i, held=held: i"])
+def test_a_rebound_callee_lets_go_of_what_it_held(callee):
+    run_both(f"""
+        def make(held):
+            return {callee}
+
+        @jit
+        def f(n):
+            total = 0
+            for i in range(n):
+                total += g(i)
+            return total
+
+        def scenario():
+            global g
+            log = []
+            g = make(Noisy(log, "held"))
+            totals = [f(300), f(300)]
+            g = None
+            return totals, log
+    """)
+
+
 def test_inlined_frames_are_visible():
     run_both("""
         def look():

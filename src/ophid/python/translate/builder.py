@@ -28,6 +28,7 @@ from ophid.ir.types import I1, PTR, REF, STATE, VOID, Type
 from ophid.python import kinds as k
 from ophid.python import ops
 from ophid.python.bytecode.code import Instruction
+from ophid.python.bytecode.opcodes import BINARY
 from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython import api, layout, objects, registry
 from ophid.python.passes.blueprints import Blueprint, blueprint_of
@@ -39,7 +40,8 @@ from ophid.python.translate.unit import Draft, Routine
 
 Result = TypeVar("Result")
 
-_CLEARS_LAST_LOCAL_FIRST: Final = layout.MINOR >= 14
+_RELEASES_LAST_FIRST: Final = layout.MINOR >= 14  # Both locals and operands.
+_BINARY_RELEASES_LAST_FIRST: Final = layout.MINOR >= 15
 
 
 class Declined(Exception):
@@ -125,7 +127,14 @@ class Builder:
         """Replace the instruction's operands by its results."""
         popped = self.frame.pop(pops)
         self.frame.slots += results
-        self.let_go(popped)
+        self.let_go_of_operands(popped)
+
+    def let_go_of_operands(self, values: list[Value]) -> None:
+        """In CPython's order."""
+        is_reversed = (
+            _BINARY_RELEASES_LAST_FIRST if self.instruction.opcode is BINARY else _RELEASES_LAST_FIRST
+        )
+        self.let_go(values[::-1] if is_reversed else values)
 
     def let_go(self, values: list[Value]) -> None:
         """Release those of these former contents of slots that no slot holds now."""
@@ -142,7 +151,7 @@ class Builder:
         """On return, in CPython's order."""
         count = self.profile.bytecode.local_count
         for index in range(count):
-            self.set_local(count - 1 - index if _CLEARS_LAST_LOCAL_FIRST else index, self.empty())
+            self.set_local(count - 1 - index if _RELEASES_LAST_FIRST else index, self.empty())
 
     def settle(self) -> None:
         """At the first boundary after an open call: exit if the callee took an interest in the frames."""

@@ -41,7 +41,8 @@ def call_directly(b: Builder, scope: Scope, arguments: list[Operand]) -> None:
     popped = b.frame.pop(b.instruction.pops)
     b.await_callee(pending, b.describe_frame(AWAIT, pending))
     b.frame.slots.append(_receive(b, callee, result))
-    b.let_go(popped[2:] + popped[:2])
+    b.let_go_of_operands(popped[2:])
+    b.let_go(popped[:2])
     b.begin(b.instruction.site + 1)
     b.routine.calls.append(DirectCall(callee, call, b.unless_seen()))
 

@@ -35,6 +35,17 @@ def is_permanent(value: object) -> bool:
     return is_ufunc or type_ is types.ModuleType or type_ is types.MethodDescriptorType
 
 
+def _is_bare_function(value: object) -> bool:
+    """Code keeps its constants alive, so one must not hold anything whose death a program waits for."""
+    if registry.kind_of(value) != kinds.FUNCTION:
+        return False
+    function = cast(types.FunctionType, value)
+    defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    return function.__closure__ is None and all(
+        registry.kind_of(each) & kinds.INERT or is_permanent(each) for each in defaults
+    )
+
+
 def builtins_of(function: types.FunctionType) -> dict[str, object]:
     names: dict[str, object] = cast(Any, function).__builtins__
     return names
@@ -98,7 +109,7 @@ def _load(b: Builder, namespace: Namespace, keys: Value, name: str, may_fold: bo
     address, value = b.ir.offset(keys, offset), namespace.names.get(name)
     kind = registry.kind_of(value)
     guess = b.guess("constant", f"`{name}` was rebound")
-    is_foldable = kind & (_SCALARS | kinds.FUNCTION) != 0 or is_permanent(value)
+    is_foldable = kind & _SCALARS != 0 or is_permanent(value) or _is_bare_function(value)
     if not may_fold or not is_foldable or b.result_kinds() & kinds.OBJECT & ~kind or guess.has_failed:
         return _unless_lazy(b, b.borrow(address, heaps.DICT_VALUE))
     constant = b.constant(value)
