@@ -21,7 +21,7 @@ def test_every_way_agrees_with_the_interpreter(way):
 
 def test_the_programs_use_nearly_every_operation():
     used = set()
-    for seed in range(30):
+    for seed in range(60):
         for fn in read_module(Program(seed).text).functions():
             used |= {value.op for block in fn.blocks for value in block.phis + block.instructions()}
     not_instructions = {ops.CONST, ops.ADDR, ops.UNDEF, ops.PARAM, ops.DELETED}

@@ -45,6 +45,8 @@ def test_a_move_of_an_instruction_commits_whole_or_leaves_nothing(cpu, seed):
         ends = [each.instruction for each in (step, anchor)]
         if step.block is not anchor.block or any(v is None or v.next is None or v.op is INVOKE for v in ends):
             continue
+        low, high = sorted([step.position, anchor.position])
+        crossed = chain.steps[low + 1 : high]
         before = listing(backend.fn)
         sources = {use.resource: use for use in step.uses if use.resource < 30}
         change = Change(step)
@@ -56,6 +58,7 @@ def test_a_move_of_an_instruction_commits_whole_or_leaves_nothing(cpu, seed):
         if is_valid:
             transaction.commit()
             assert step.instruction.prev is anchor.instruction
+            assert not any(each.instruction is not None and each.instruction.op is INVOKE for each in crossed)
             assert all(step.source(resource) is use for resource, use in sources.items())
             verify_view(view, backend.view())
     assert outcomes == {False, True}

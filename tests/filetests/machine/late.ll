@@ -106,3 +106,18 @@ read:
 skip:
   ret i64 0
 }
+
+; The call writes no memory, but it does destroy the register of the second load.
+; BOTH-LABEL: across_a_call:
+; ARM-NOT:    ldp {{.*}}[x
+; BOTH:       ret
+declare i64 @labs(i64) memory(none)
+
+define i64 @across_a_call(ptr %p) {
+  %a = load i64, ptr %p
+  %size = call i64 @labs(i64 %a)
+  %q = getelementptr i64, ptr %p, i64 1
+  %b = load i64, ptr %q
+  %r = add i64 %size, %b
+  ret i64 %r
+}

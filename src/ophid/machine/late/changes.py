@@ -159,8 +159,10 @@ class Transaction:
                 for resource in written:  # What only passes through the chain has no use to speak for it.
                     if step.live_out >> resource & 1 and step.source(resource) is None:
                         return False
-            elif step.instruction.op is INVOKE and step is not self._order[-1]:
-                return False
+            elif step.instruction.op is INVOKE and (
+                step.position != self._last or step is not self._order[-1]
+            ):
+                return False  # Nothing may cross a call, whose clobbers are no definitions.
             for definition in step.definitions if change is None else change.definitions:
                 written[definition.resource] = definition
         for resource, definition in before.items():
