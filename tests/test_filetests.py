@@ -1,8 +1,9 @@
 """Runs each file under tests/filetests; see `support/filetests.py`."""
 
 import pytest
-from ophid.llvm.reader import read_module
 from support import execution, filetests, tools
+
+from ophid.llvm.reader import read_module
 
 FILES = filetests.find_all()
 LEVELS = (0, 2)

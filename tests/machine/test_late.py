@@ -3,6 +3,8 @@
 import random
 
 import pytest
+from support import tools
+from support.random_ir import Program
 
 from ophid.link.image import Image
 from ophid.llvm.reader import read_module
@@ -13,8 +15,6 @@ from ophid.machine.late.changes import Change, Transaction
 from ophid.machine.late.verifier import verify_view
 from ophid.machine.ops import INVOKE, MOVE
 from ophid.targets import find_target
-from support import tools
-from support.random_ir import Program
 
 
 def allocated(cpu, seed):

@@ -13,13 +13,12 @@ import struct
 import traceback
 from dataclasses import dataclass
 
-from ophid.llvm.reader import read_module
-
 from ophid.driver.options import Options
 from ophid.ir.bits import float_bits, float_value, unsigned, wrap
 from ophid.ir.interpreter import Interpreter, Stopped, UndefinedBehavior
 from ophid.ir.signature import SCALAR, ZEROEXT
 from ophid.ir.types import F32, F64, I1
+from ophid.llvm.reader import read_module
 from support import tools
 
 PATIENCE = 60  # Seconds before a run counts as hung.

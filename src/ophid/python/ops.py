@@ -49,5 +49,6 @@ RELEASE: Final = Op("release", "ref -> void", KEEP, effects=ANY_EFFECTS)
 # A call of a C function that may run any Python code, with the frames of the state linked for it to see.
 # The other operands are raw, or objects, which it borrows.
 OPEN_CALL: Final = Op("open_call", "state ptr ... -> ...", KEEP | MAY_TRAP, effects=ANY_EFFECTS)
-# Just before a jump into a block with phis: the state at the top of that block, for guesses made on this edge.
+# Just before a jump into a block with phis: the state at the top of that block, for guesses made on this
+# edge.
 EDGE_STATE: Final = Op("edge_state", "state -> void", KEEP)
