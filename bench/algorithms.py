@@ -4,6 +4,7 @@ Each row of that table names the steps to count. This fills in its last three co
 """
 
 import argparse
+import os
 import re
 import runpy
 import subprocess
@@ -23,6 +24,7 @@ from ophid.driver.options import Options
 from ophid.driver.pipeline import pass_names, rule_names
 from ophid.python import settings
 
+AARCH64_ONLY = ("pair", "post_increment")
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "algorithms.md"
 
 
@@ -39,6 +41,13 @@ class Workload:
         run([clang, *c_suite.FRONT_END, *c_suite.NO_VECTORS, source, "-o", self.ir])
         self.program = self.ir.with_suffix(".all")
         self.changes = changes_in(self.build(self.program, "--stats"))
+        command = [sys.executable, "-m", "ophid", "cc", "-O2", "--stats", "--target=aarch64-linux-gnu", "-c"]
+        done = subprocess.run(
+            [*command, source, "-o", os.devnull], check=True, capture_output=True, text=True
+        )
+        self.changes.update(
+            {step: changes_in(done.stderr)[step] for step in AARCH64_ONLY if not self.changes[step]}
+        )
 
     def build(self, program, *options):
         command = [sys.executable, "-m", "ophid", "cc", "-O2", *options, self.ir, "-lm", "-o", program]
@@ -49,6 +58,8 @@ class Workload:
             return 1.0
         program = self.ir.with_suffix(".without")
         self.build(program, "--disable", ",".join(steps))
+        if program.read_bytes() == self.program.read_bytes():
+            return 1.0
         without, whole = race(
             [[program], [self.program]], repeats, self.source.with_suffix(".out").read_bytes()
         )
@@ -71,6 +82,8 @@ def cost(steps, workloads, repeats):
         return ""
     slowdowns = {each.source.stem: each.slowdown(steps, repeats) for each in workloads}
     worst = max(slowdowns, key=slowdowns.get)
+    if set(slowdowns.values()) == {1.0}:
+        return ""
     return f"{geometric_mean(slowdowns.values()) - 1:+.0%} ({worst} {slowdowns[worst] - 1:+.0%})"
 
 
