@@ -280,7 +280,7 @@ def observe(module, arguments):
         try:
             outcome = _shown(module.main(*arguments, *containers))
         except Exception as error:
-            outcome = [type(error), str(error), *_frames(error.__traceback__.tb_next)]
+            outcome = [type(error), str(error), *_frames(error)]
     return {
         "outcome": outcome,
         "log": _shown(module.log),
@@ -290,7 +290,10 @@ def observe(module, arguments):
     }
 
 
-def _frames(traceback):
+def _frames(error):
+    # Once warm, CPython 3.11 fuses a store with the next line's load, and then blames the wrong line.
+    has_lines = sys.version_info >= (3, 12) or not isinstance(error, UnboundLocalError)
+    traceback = error.__traceback__.tb_next
     while traceback is not None:
         frame = traceback.tb_frame
         variables = {
@@ -298,7 +301,7 @@ def _frames(traceback):
             for name, value in frame.f_locals.items()
             if name not in CONTAINERS.split(", ")
         }
-        yield frame.f_code.co_name, traceback.tb_lineno, variables
+        yield frame.f_code.co_name, has_lines and traceback.tb_lineno, variables
         traceback = traceback.tb_next
 
 
