@@ -73,3 +73,18 @@ def test_the_verifier_notices_an_edit_behind_the_view(cpu):
     move.place ^= 1
     with pytest.raises(AssertionError, match=r"stale|wrong"):
         verify_view(view, backend.view())
+
+
+@pytest.mark.parametrize("cpu", tools.CPUS)
+def test_nothing_rises_above_the_call_just_before_it(cpu):
+    tried = 0
+    for seed in range(3):
+        backend = allocated(cpu, seed)
+        for chain in backend.view().chains:
+            for above, call, below in zip(chain.steps, chain.steps[1:], chain.steps[2:], strict=False):
+                if all(step.instruction for step in (above, call, below)) and call.instruction.op is INVOKE:
+                    change = Change(below)
+                    change.position = above.position
+                    assert not Transaction(backend.target, chain, [change]).is_valid()
+                    tried += 1
+    assert tried > 0
