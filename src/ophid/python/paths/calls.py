@@ -33,6 +33,7 @@ from ophid.python.paths.conversions import DOUBLES, FLOATS, INT64_MAX, NP_INTEGE
 from ophid.python.translate.builder import Builder, Declined, Operand
 
 MAX_EXTREME_ARGS: Final = 8
+_A_DRAW: Final = _random.Random(0).random  # Under mypyc, a local would be freed as `id` returns.
 _ROUNDER: Final = 1.5 * 2.0**52  # Adding it leaves no room for a fraction.
 
 
@@ -201,8 +202,7 @@ def _draw(b: Builder, generator: Operand) -> Value:
     types = [fields.TYPE.load(e, header), api.pointer_to(e, _random.Random)]
     is_generator = raw.with_int(e, ops.NE, b.call("PyType_IsSubtype", I32, types, heaps.TYPE_FIELD.read), 0)
     b.guard(is_generator, "generator", "an object was not a random generator")
-    sample = _random.Random(0).random
-    function = read_word(read_word(id(sample) + layout.BUILTIN_DEFINITION) + layout.DEFINITION_FUNCTION)
+    function = read_word(read_word(id(_A_DRAW) + layout.BUILTIN_DEFINITION) + layout.DEFINITION_FUNCTION)
     args = [header, b.fn.const(PTR, 0)]
     return b.take(api.call_pointer(e, b.fn.const(PTR, function), PTR, args, heaps.ALLOCATES), kinds.FLOAT)
 
