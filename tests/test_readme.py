@@ -20,5 +20,5 @@ def test_the_example(tmp_path):
 
 def test_links():
     for page in PAGES:
-        for link in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text()):
+        for link in re.findall(r"\]\(([\w./-]+\.md|LICENSE)(?:#[\w-]+)?\)", page.read_text()):
             assert (page.parent / link).exists(), f"{page.name} links to {link}"

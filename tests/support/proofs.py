@@ -4,8 +4,9 @@ Wherever the left side is defined, the right side must be; and equal, unless the
 """
 
 import itertools
+import runpy
 import textwrap
-from types import SimpleNamespace
+from types import FunctionType, SimpleNamespace
 
 import z3
 from rulegen.matcher import FLAGS, literal
@@ -14,12 +15,19 @@ from rulegen.writer import write_form
 
 from ophid.ir import bits, graph, ops, types
 from support.symbolic import Number, assume, explore, natural, number, signed
+from support.tools import ROOT
 
 INTEGERS = (types.I1, types.I8, types.I16, types.I32, types.I64)
 CLASSES = {"I": INTEGERS, "S": (*INTEGERS, types.PTR), "T": (*INTEGERS, types.PTR, types.F32, types.F64)}
 WRAPPING = (ops.ADD, ops.SUB, ops.MUL, ops.SHL)
 EFFORT = 3_000_000  # Z3's own units, which do not depend on the machine. Running out is a failure.
 FALSE = z3.BoolVal(False)
+# From the source, since the compiled functions take only real integers.
+PLAIN_BITS = {
+    name: value
+    for name, value in runpy.run_path(str(ROOT / "src/ophid/ir/bits.py")).items()
+    if isinstance(value, FunctionType)
+}
 
 
 class ProofError(Exception):
@@ -36,7 +44,7 @@ def prove(file, rule):
     for line in file.imports:
         module = __import__(line.module, fromlist=["_"])
         scope |= {alias.name: getattr(module, alias.name) for alias in line.names}
-    scope |= MODELS | {f"OPS_{index}": choices for index, choices in enumerate(op_sets)}
+    scope |= PLAIN_BITS | MODELS | {f"OPS_{index}": choices for index, choices in enumerate(op_sets)}
     exec(f"def rewrite(s, v, arg0, arg1=None, arg2=None):\n{lines}", scope)
     used = {op for each in rule.pattern.walk() for op in each.ops}
     Number.shifts_multiply = ops.MUL in used
