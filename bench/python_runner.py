@@ -25,7 +25,7 @@ def speed_up(engine, module):
 
 def main(engine, path, repeats):
     spec = importlib.util.spec_from_file_location("workload", path)
-    module = importlib.util.module_from_spec(spec)
+    module = sys.modules["workload"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     arguments = module.setup()
 

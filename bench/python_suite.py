@@ -19,11 +19,11 @@ def workloads():
 
 
 def measure(engine, source, repeats):
-    """None if Numba refuses the program."""
+    """None if Numba refuses the program, or fails on it."""
     done = subprocess.run(
         [sys.executable, RUNNER, engine, source, str(repeats)], capture_output=True, text=True
     )
-    if done.returncode != 0 and not (engine == "numba" and "numba.core.errors" in done.stderr):
+    if done.returncode != 0 and engine != "numba":
         sys.exit(f"{source.name} failed under {engine}:\n{done.stderr}")
     return json.loads(done.stdout) if done.returncode == 0 else None
 
@@ -43,7 +43,7 @@ def _report_family(sources, repeats, with_numba):
         if ours["answer"] != plain["answer"]:
             sys.exit(f"{source.name}: ophid gave {ours['answer']}, but CPython {plain['answer']}")
         theirs = measure("numba", source, repeats) if with_numba else None
-        note = "" if not with_numba else "  Numba refuses it" if theirs is None else ""
+        note = "" if not with_numba else "  Numba fails on it" if theirs is None else ""
         if theirs is not None and theirs["answer"] != plain["answer"]:
             note, theirs = "  Numba's answer is wrong", None
         gains.append(plain["steady"] / ours["steady"])
