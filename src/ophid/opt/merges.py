@@ -145,6 +145,8 @@ class _Worklist:
         taken, neighbours = fn.tally.taken, [edge.source for edge in block.preds] + _targets(block)
         if len(block.preds) > 1 and block.phis and self._is_plain(block):
             phi_combining.combine_phis(fn, block)
+        elif block.phis:
+            phi_combining.restore_pointers(fn, block)
         if block.succs and block.terminator.op is BR:
             control_flow.join_tests(fn, block)
             if all(self._is_plain(target) or len(target.preds) > 1 for target in _targets(block)):

@@ -14,7 +14,7 @@ from ophid.ir.function import Function
 from ophid.ir.graph import VOLATILE, Block, Value
 from ophid.ir.ops import CONST, LOAD, MAY_TRAP, PTRADD, PURE, SEXT, SLOT, TRUNC, ZEXT
 
-RULES: Final = ("narrow_phi", "raise_into_phi", "sink_load", "sink_operation")
+RULES: Final = ("narrow_phi", "pointer_phi", "raise_into_phi", "sink_load", "sink_operation")
 MAX_MOVES: Final = 8  # For each phi of a block.
 WINDOW: Final = 16  # How many instructions a load may move down.
 
@@ -30,6 +30,17 @@ def combine_phis(fn: Function, block: Block) -> None:
             new = _sink(fn, phi) or _narrow(fn, phi) or _raise(fn, phi)
             if new is not None:
                 pending.append(new)
+
+
+def restore_pointers(fn: Function, block: Block) -> None:
+    """For a loop's header: a phi that only carries pointers as integers becomes a phi of pointers."""
+    for phi in block.phis.copy():
+        if len(phi.users) != 1 or phi.users[0].op is not ops.INTTOPTR:
+            continue
+        if all(arg.op is ops.PTRTOINT for arg in phi.args) and fn.fire("pointer_phi"):
+            pointer = _new_phi(fn, phi, [arg.args[0] for arg in phi.args])
+            phi.users[0].replace_with(pointer)
+            _delete_with_inputs(phi)
 
 
 def _sink(fn: Function, phi: Value) -> Value | None:

@@ -206,3 +206,41 @@ join:
   %wide = zext i1 %is_large to i32
   ret i32 %wide
 }
+
+; CHECK-LABEL: @walk
+; CHECK:       phi ptr
+; CHECK-NOT:   inttoptr
+define i32 @walk(ptr %start, i64 %n) {
+entry:
+  %s = ptrtoint ptr %start to i64
+  br label %loop
+loop:
+  %a = phi i64 [ %s, %entry ], [ %b, %loop ]
+  %p = inttoptr i64 %a to ptr
+  %x = load i32, ptr %p
+  %q = getelementptr i32, ptr %p, i64 1
+  %b = ptrtoint ptr %q to i64
+  %z = icmp eq i32 %x, 0
+  br i1 %z, label %loop, label %done
+done:
+  ret i32 %x
+}
+
+; The integer itself is used too.
+; CHECK-LABEL: @walk_counting
+; CHECK:       phi i64
+define i64 @walk_counting(ptr %start, i64 %n) {
+entry:
+  %s = ptrtoint ptr %start to i64
+  br label %loop
+loop:
+  %a = phi i64 [ %s, %entry ], [ %b, %loop ]
+  %p = inttoptr i64 %a to ptr
+  %x = load i32, ptr %p
+  %q = getelementptr i32, ptr %p, i64 1
+  %b = ptrtoint ptr %q to i64
+  %z = icmp eq i32 %x, 0
+  br i1 %z, label %loop, label %done
+done:
+  ret i64 %a
+}
