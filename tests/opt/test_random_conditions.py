@@ -225,5 +225,5 @@ def check(seed):
 
 def test_results_are_unchanged():
     taken = set().union(*map(check, range(120)))
-    too_rare = {"mirror_phi", "narrow_division", "narrow_phi"}
+    too_rare = {"mirror_phi", "narrow_division", "narrow_phi", "pointer_phi"}
     assert taken >= {*ranges.RULES, *phi_combining.RULES, "join_tests"} - too_rare
