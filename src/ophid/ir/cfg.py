@@ -46,6 +46,13 @@ def remove_unreachable(fn: Function) -> bool:
     return len(dead) > 0
 
 
+def end_of_arm(edge: Edge) -> Edge:
+    """The edge that leaves the arm which `edge` enters, or itself if it enters none."""
+    arm = edge.target
+    is_arm = len(arm.preds) == 1 and not arm.phis and arm.terminator.op is JUMP
+    return arm.succs[0] if is_arm else edge
+
+
 def append_jump(fn: Function, block: Block, target: Block, loc: int) -> Edge:
     """End `block`. The caller then gives each phi of `target` one more operand."""
     block.append(fn.new_value(JUMP, VOID, [], 0, None, loc))

@@ -12,11 +12,11 @@ from typing import Final, final
 
 from ophid.analysis.loops import Loops
 from ophid.ir import ops
-from ophid.ir.cfg import absorb, keep_only, remove_unreachable
+from ophid.ir.cfg import absorb, end_of_arm, keep_only, remove_unreachable
 from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function
-from ophid.ir.graph import VOLATILE, Block, Edge, Value
-from ophid.ir.ops import ADDR, BR, JUMP, LOAD, MAY_TRAP, PURE, SELECT, SLOT, STORE, Op
+from ophid.ir.graph import VOLATILE, Block, Value
+from ophid.ir.ops import ADDR, BR, LOAD, MAY_TRAP, PURE, SELECT, SLOT, STORE, Op
 from ophid.ir.symbols import Variable
 from ophid.machine.selector import split_offset
 from ophid.machine.target import Target
@@ -55,7 +55,7 @@ class _Converter:
 
     def convert(self, head: Block) -> bool:
         if_true, if_false = head.succs
-        true_end, false_end = _end_of_arm(if_true), _end_of_arm(if_false)
+        true_end, false_end = end_of_arm(if_true), end_of_arm(if_false)
         tail = true_end.target
         if false_end.target is not tail or not tail.phis or self._is_predictable(head):
             return False
@@ -115,13 +115,6 @@ class _Converter:
                     return False
                 work += latency
         return work <= MAX_WORK
-
-
-def _end_of_arm(edge: Edge) -> Edge:
-    """The edge that leaves the arm which `edge` enters, or itself if it enters none."""
-    arm = edge.target
-    is_arm = len(arm.preds) == 1 and not arm.phis and arm.terminator.op is JUMP
-    return arm.succs[0] if is_arm else edge
 
 
 def _instructions_of(arms: list[Block]) -> list[Value]:

@@ -2,10 +2,10 @@
 
 from typing import Final
 
-from ophid.ir.cfg import keep_only
+from ophid.ir.cfg import end_of_arm, keep_only
 from ophid.ir.function import Function
-from ophid.ir.graph import Block, Edge
-from ophid.ir.ops import FABS, FNEG, JUMP, MAY_TRAP, PURE, SELECT
+from ophid.ir.graph import Block
+from ophid.ir.ops import FABS, FNEG, MAY_TRAP, PURE, SELECT
 from ophid.opt.copying import cut_off
 
 MAX_COST: Final = 4  # The instructions of both arms, and two for each select.
@@ -23,7 +23,7 @@ def form_selects(fn: Function, head: Block) -> None:
     The simplifier then finds the selects that are a minimum, a maximum or an absolute value.
     """
     if_true, if_false = head.succs[0], head.succs[1]
-    true_end, false_end = _end_of_arm(if_true), _end_of_arm(if_false)
+    true_end, false_end = end_of_arm(if_true), end_of_arm(if_false)
     tail = true_end.target
     if false_end.target is not tail or not tail.phis:
         return
@@ -52,13 +52,6 @@ def form_selects(fn: Function, head: Block) -> None:
         cut_off(arm)
     keep_only(fn, if_true)
     if_true.redirect(tail, merged)
-
-
-def _end_of_arm(edge: Edge) -> Edge:
-    """The edge that leaves the arm which `edge` enters, or itself if it enters none."""
-    arm = edge.target
-    is_arm = len(arm.preds) == 1 and not arm.phis and arm.terminator.op is JUMP
-    return arm.succs[0] if is_arm else edge
 
 
 def _cost_of_arm(head: Block, arm: Block) -> int:
