@@ -5,8 +5,8 @@
 # make test-jit-qemu that part on the other CPU's CPython, under qemu
 # make lint    the linter, the formatter, the type checker and the import rules
 # make bench   run time and compile time beside clang -O2, CPython and Numba (BENCH=... for bench/compare.py)
-# make fuzz    compare random programs' results every way they can run (FUZZ=... for tests/fuzz.py)
-# make fuzz-python   compare random Python functions with CPython (FUZZ=... for tests/fuzz_python.py)
+# make campaign-csmith, campaign-ir, campaign-python, campaign-reader
+#              random programs against a judge (CAMPAIGN=--help lists the options)
 # make clean   remove the virtual environments
 
 PYTHON ?= python3
@@ -24,7 +24,7 @@ QUICK_JIT_TESTS := $(addprefix tests/python/test_,bytecode_decoder.py cpython_la
 	profile.py shadow.py cases.py::test_a_scenario_is_exact_and_really_compiles)
 
 .PHONY: test-pythons test-newest test-jit-qemu
-.PHONY: demo test lint bench fuzz fuzz-python clean test-packages bench-packages
+.PHONY: demo test lint bench clean test-packages bench-packages
 
 demo: $(DEMO)/bin/ophid
 	$(DEMO)/bin/ophid run examples/mandelbrot.ll
@@ -55,11 +55,8 @@ bench: bench-packages $(DEV)/compiled
 	$(PIP) install --group bench
 	$(DEV)/bin/python bench/compare.py $(BENCH)
 
-fuzz: test-packages $(DEV)/compiled
-	$(DEV)/bin/python tests/fuzz.py $(FUZZ)
-
-fuzz-python: $(DEV)/compiled
-	$(DEV)/bin/python tests/fuzz_python.py $(FUZZ)
+campaign-%: test-packages $(DEV)/compiled
+	PYTHONPATH=tests $(DEV)/bin/python -m campaigns $* $(CAMPAIGN)
 
 clean:
 	rm -rf $(DEMO) $(DEV) .venv-pythons

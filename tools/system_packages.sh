@@ -39,6 +39,8 @@ bench() {
 tests() {
     bench
     program git
+    program csmith
+    header libcsmith-dev csmith/csmith.h
     program clang-14
     program clang-22
     program llvm-19 llc-19

@@ -1,13 +1,9 @@
 """Bad and unsupported IR gets one located error. In each case `»` marks where the caret belongs."""
 
-import random
-import re
 
 import pytest
-from support.tools import ROOT
 
 from ophid.errors import Error
-from ophid.ir.verifier import verify
 from ophid.llvm.reader import read_module
 
 
@@ -154,42 +150,3 @@ def test_error_shows_the_line_and_marks_the_token():
 def test_bitcode_is_named(errors):
     with pytest.raises(Error, match="bitcode"):
         read_module(b"BC\xc0\xde5\x14\0\0".decode("utf-8", errors))
-
-
-def mutate(rng, pieces):
-    pieces = pieces.copy()
-    for _ in range(rng.choice([1, 1, 1, 2, 3])):
-        at, choice = rng.randrange(len(pieces)), rng.random()
-        if choice < 0.5:  # A token of the same sort gets past the syntax, to the checks behind it.
-            pieces[at] = rng.choice([piece for piece in pieces if piece[:1] == pieces[at][:1]])
-        elif choice < 0.7:
-            pieces[at] = rng.choice(pieces)
-        elif choice < 0.8:
-            pieces[at] = rng.choice(
-                ["0 ", "-1 ", "undef ", "{} ", "i128 ", "i1 ", "void ", "9" * 30, '"', "%"]
-            )
-        elif choice < 0.9:
-            pieces[at] = ""
-        else:
-            pieces.insert(at, rng.choice(pieces))
-    return "".join(pieces)
-
-
-def check_mutants(text, seed, count):
-    """Returns how many were accepted."""
-    rng, pieces = random.Random(seed), re.findall(r"(?:[-%@!#\w.]+|\S)\s*", re.sub(r"(?m)^;.*", "", text))
-    accepted = 0
-    for _ in range(count):
-        try:
-            module = read_module(mutate(rng, pieces))
-        except Error as error:
-            assert re.match(r"<string>:\d+:\d+: error: ", str(error))
-            continue
-        accepted += 1
-        for fn in module.functions():
-            verify(fn)
-    return accepted
-
-
-def test_mutants_are_valid_or_refused():
-    assert 0 < check_mutants((ROOT / "tests/llvm/handwritten.ll").read_text(), 0, 500) < 500

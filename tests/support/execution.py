@@ -29,6 +29,10 @@ class Job:
     text: str
     calls: list  # Of (name, arguments).
     level: int = 2
+    options: Options | None = None  # In place of the level, and of the verifier.
+
+    def chosen_options(self):
+        return self.options or Options(level=self.level, verify=True)
 
 
 def canonical(result, signature):
@@ -150,7 +154,7 @@ def _call_in_memory(job):
     try:
         module = read_module(job.text)
         signatures = [signature_of(module, name) for name, _ in job.calls]
-        library = compile_in_memory(module, Options(level=job.level, verify=True), {})
+        library = compile_in_memory(module, job.chosen_options(), {})
         return [
             canonical(library[name](*_in_range(args, signature)), signature)
             for (name, args), signature in zip(job.calls, signatures, strict=True)
@@ -201,7 +205,7 @@ def run_as_objects(cpu, jobs, directory):
             module = read_module(job.text)
             called = [signature_of(module, name) for name, _ in job.calls]
             source = _callers(number, job, called, _rename(module, f"job{number}_"))
-            objects.append(_compile_object(module, cpu, job.level))
+            objects.append(_compile_object(module, cpu, job.chosen_options()))
         except Exception:
             results[number].append(traceback.format_exc())
         else:
@@ -221,11 +225,11 @@ def run_as_objects(cpu, jobs, directory):
     return results
 
 
-def _compile_object(module, cpu, level):
+def _compile_object(module, cpu, options):
     from ophid.driver.compiler import compile_object
     from ophid.targets import find_target
 
-    return compile_object(module, find_target(cpu), Options(level=level, verify=True))
+    return compile_object(module, find_target(cpu), options)
 
 
 def _rename(module, prefix):

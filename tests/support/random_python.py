@@ -69,6 +69,7 @@ class Source:
     """`text` defines `main(n, at, a, x, …)`, which runs `n` trips and has a surprise at trip `at`."""
 
     def __init__(self, seed):
+        self.seed = seed
         self.rng = rng = random.Random(seed)
         self.lines = [PRELUDE.replace("DTYPE", rng.choice(DTYPES))]
         self.helpers = []
@@ -305,14 +306,14 @@ def _frames(error):
         traceback = traceback.tb_next
 
 
-def compare(seed, forced_guards=0):
+def compare(source, forced_guards=0):
     """Raises AssertionError on a difference from CPython. Returns how often the JIT compiled.
 
     With `forced_guards`, that many executions of guards, spread over a call, are also made to fail in turn.
     """
     from ophid.python.runtime import forcing
 
-    source = Source(seed)
+    seed = source.seed
     plain, marked = load(source), load(source)
     for name in ["main", "descend", *source.helpers]:
         ophid.jit(getattr(marked, name), threshold=(2, 15, 60)[seed % 3])

@@ -18,6 +18,7 @@ HOST = platform.machine()
 OTHER = next(cpu for cpu in CPUS if cpu != HOST)
 CLANG_VERSIONS = (14, 19, 22)
 PATIENCE = 600  # Seconds. Only there so that a program that hangs cannot hang the tests.
+Failed = pytest.fail.Exception  # What `find` and `run` raise. It is not an `Exception`.
 
 _PACKAGES = (
     (r"lli-(\d+)", r"llvm-\1-runtime"),
