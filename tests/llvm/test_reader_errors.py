@@ -1,6 +1,5 @@
 """Bad and unsupported IR gets one located error. In each case `»` marks where the caret belongs."""
 
-
 import pytest
 
 from ophid.errors import Error
@@ -98,7 +97,7 @@ MALFORMED = [
 UNSUPPORTED = [
     (instruction("%x = add »<4 x i32> undef, undef"), "-fno-vectorize"),
     (instruction("%x = load »x86_fp80, ptr %p"), "x86_fp80 (long double)"),
-    (instruction("%x = zext i32 %a to »i256"), "i256"),
+    (instruction("%x = zext i32 %a to »i4097"), "the widest integer is i4096"),
     (instruction("%x = load »atomic i32, ptr %p seq_cst, align 4"), "atomic load"),
     (instruction("%x = »atomicrmw add ptr %p, i32 1 seq_cst"), "atomicrmw"),
     (instruction("»invoke void %p() to label %entry unwind label %entry"), "invoke"),

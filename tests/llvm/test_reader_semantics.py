@@ -96,8 +96,13 @@ class Program:
     def add(self, body, type_, result_bits, inputs):
         name = f"@f{len(self.functions)}"
         widen = f"{'zext' if result_bits < 128 else 'bitcast'} i{result_bits} %r to i128"
+        steps = body
+        if result_bits > 128:  # A digest of two halves.
+            t, widen = f"i{result_bits}", "xor i128 %lower, %thrice"
+            steps += f"\n%lower = trunc {t} %r to i128\n%above = lshr {t} %r, 128"
+            steps += f"\n%upper = trunc {t} %above to i128\n%thrice = mul i128 %upper, 3"
         self.functions.append(
-            f"define void {name}(i32 %case, {type_} %a, {type_} %b, {type_} %c) {{\n{body}\n"
+            f"define void {name}(i32 %case, {type_} %a, {type_} %b, {type_} %c) {{\n{steps}\n"
             f"%shown = {widen}\ncall void @show(i32 %case, i128 %shown)\nret void\n}}"
         )
         for values in inputs:
@@ -135,7 +140,7 @@ def integer_inputs(bits, count=14):
     return fixed + [(pick(), pick(), pick()) for _ in range(count)]
 
 
-@pytest.mark.parametrize("bits", [1, 2, 7, 8, 24, 32, 33, 48, 63, 64, 65, 72, 96, 127, 128])
+@pytest.mark.parametrize("bits", [1, 2, 7, 8, 24, 32, 33, 48, 63, 64, 65, 72, 96, 127, 128, 136, 256])
 def test_integers(bits):
     program, t, inputs = Program(), f"i{bits}", integer_inputs(bits)
     amounts = [(a, b % bits, c) for a, b, c in inputs] + [(inputs[-1][0], n % bits, 0) for n in (63, 64, 65)]
@@ -148,16 +153,16 @@ def test_integers(bits):
         for op in ops.split():
             program.add(f"%r = {op} {t} %a, %b", t, bits, cases)
     for op in "sdiv udiv srem urem".split():
-        program.add(f"%r = {op} {t} %a, %b", t, bits, divisible)
+        program.add(f"%r = {op} {t} %a, %b", t, bits, divisible[-2:] if bits > 128 else divisible)
     for op in "shl lshr ashr".split():
         for amount in sorted({0, 1 % bits, 64 % bits, bits - 1}):
             program.add(f"%r = {op} {t} %a, {amount}", t, bits, inputs[-3:])
     for test in "eq ne slt sle sgt sge ult ule ugt uge".split():
         program.add(f"%r = icmp {test} {t} %a, %b", t, 1, inputs)
-    for other in (1, 5, 32, 40, 64, 100, 128):
+    for other in (1, 5, 32, 40, 64, 100, 128, 200):
         for cast in ["trunc"] if other < bits else ["zext", "sext"] if other > bits else []:
             program.add(f"%r = {cast} {t} %a to i{other}", t, other, inputs[:8])
-    for cast in ("sitofp", "uitofp"):
+    for cast in ("sitofp", "uitofp") if bits <= 128 else ():
         program.add(f"%x = {cast} {t} %a to double\n%r = bitcast double %x to i64", t, 64, inputs)
     if bits <= 64:
         product = f"%x = sext {t} %a to i128\n%y = sext {t} %b to i128\n%r = mul i128 %x, %y"
@@ -171,7 +176,7 @@ def test_integers(bits):
         intrinsic(name, f"{t} %a, i1 false")
     for name in ["ctpop", "bitreverse"] + ["bswap"] * (bits % 16 == 0):
         intrinsic(name, f"{t} %a")
-    for name in ("fshl", "fshr"):
+    for name in ("fshl", "fshr") if bits != 136 else ():  # lli cannot compile those.
         intrinsic(name, f"{t} %a, {t} %b, {t} %c")
         intrinsic(name, f"{t} %a, {t} %a, {t} %c")
     for name in ("scmp", "ucmp") if bits > 1 else ():
@@ -180,7 +185,7 @@ def test_integers(bits):
         call = f"%p = call {{{t}, i1}} @llvm.{name}.with.overflow.{t}({t} %a, {t} %b)"
         program.add(f"{call}\n%r = extractvalue {{{t}, i1}} %p, 0", t, bits, inputs[:6])
         program.add(f"{call}\n%r = extractvalue {{{t}, i1}} %p, 1", t, 1, inputs)
-    slot = "%m = alloca i128, align 16\nstore i128 -1, ptr %m\n"
+    slot = "%m = alloca i256, align 16\nstore i128 -1, ptr %m\n"
     program.add(f"{slot}store {t} %a, ptr %m\n%r = load {t}, ptr %m", t, bits, inputs)
     if bits % 8 == 0:
         program.add(f"{slot}store {t} %a, ptr %m\n%r = load i128, ptr %m", t, 128, inputs)

@@ -18,6 +18,7 @@ class Module:
         self.symbols: dict[str, Symbol] = {}
         self.constructors: list[tuple[int, Function]] = []  # With their priorities.
         self.destructors: list[tuple[int, Function]] = []
+        self.routines: dict[str, Function] = {}  # What the reader has added, by purpose. Only it looks here.
         self.files = [name]  # What source locations index.
         self.text = ""  # Of the first file, for errors found after reading.
 

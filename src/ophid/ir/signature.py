@@ -8,7 +8,7 @@ from ophid.ir.types import TUPLE, VOID, Type
 
 # Kinds of shape.
 SCALAR: Final = 0  # One value. `bits` may be fewer than its type has: the bits above are junk across a call.
-WIDE: Final = 1  # An integer of 65 to 128 bits, as two `i64`, low half first.
+WIDE: Final = 1  # An integer of more than 64 bits, as several `i64`, the lowest first.
 VECTOR: Final = 2  # `<2 x float>`, carried in one `f64`.
 STRUCT: Final = 3
 PACKED: Final = 4

@@ -75,15 +75,16 @@ class Flow:
         tokens.expect("[")
         selector = parts[0] if type_.bits <= 64 else operands.fn.const(I32, 0)
         probable = operands.expected.get(selector.id)
-        seen: set[tuple[int, int]] = set()
+        seen: set[tuple[int, ...]] = set()
         while not tokens.accept("]"):
             at = tokens.at
             case = operands.typed(type_)
-            if case[0].op is not CONST or case[-1].op is not CONST:
+            if any(word.op is not CONST for word in case):
                 raise tokens.error_at(at, "a case must be a constant integer")
-            if (case[0].imm, case[-1].imm) in seen:
+            number = tuple([word.imm for word in case])
+            if number in seen:
                 raise tokens.error_at(at, "this case is listed twice")
-            seen.add((case[0].imm, case[-1].imm))
+            seen.add(number)
             tokens.expect(",")
             edge = block.connect(self._target())
             edge.case = case[0].imm

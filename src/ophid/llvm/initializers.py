@@ -57,8 +57,8 @@ class Initializers:
         self.operands.types.require_values(type_, at)
         parts = self.operands.constant(type_)
         if all(part.is_constant and part.op is not ADDR for part in parts):
-            low = parts[0].imm & (1 << 64) - 1
-            self._put_number(offset, low | parts[-1].imm << 64, type_.bits)
+            words = [(part.imm & (1 << 64) - 1) << 64 * index for index, part in enumerate(parts)]
+            self._put_number(offset, sum(words), type_.bits)
             return
         base, addend = _split_address(parts[0])
         if base.op is not ADDR or type_.bits != 64:

@@ -54,7 +54,7 @@ def _is_native(bits: int) -> bool:
 def _magnitude(ints: Integers, bits: int, a: list[Value]) -> list[Value]:
     if _is_native(bits):
         return [ints.emitter.pure(ops.ABS, a[0].type, [a[0]])]
-    return ints.select(ints.is_negative(bits, a), ints.binary(SUB, bits, ints.const(bits, 0), a), a)
+    return ints.magnitude(bits, a)
 
 
 def _reversed(ints: Integers, bits: int, a: list[Value]) -> list[Value]:
@@ -79,11 +79,12 @@ def _funnel(
     if _is_native(bits) and high[0] is low[0]:
         places = amount if left else ints.binary(SUB, bits, ints.const(bits, 0), amount)
         return [ints.emitter.binary(ops.ROTL, high[0], places[0])]
-    places = (
-        ints.with_const(AND, bits, amount, bits - 1)
-        if is_pow2(bits)
-        else ints.with_const(UREM, bits, amount, bits)
-    )
+    if amount[0].op is ops.CONST and amount == ints.const(bits, amount[0].imm) and amount[0].imm >= 0:
+        places = ints.const(bits, amount[0].imm % bits)
+    elif is_pow2(bits):
+        places = ints.with_const(AND, bits, amount, bits - 1)
+    else:
+        places = ints.with_const(UREM, bits, amount, bits)
     rest = ints.binary(SUB, bits, ints.const(bits, bits - 1), places)
     if left:  # The other operand moves in two steps, since a shift by the whole width is poison.
         low = ints.binary(LSHR, bits, ints.with_const(LSHR, bits, low, 1), rest)
@@ -113,11 +114,11 @@ def _checked(
 
 
 def _product_overflows(ints: Integers, signed: bool, bits: int, a: list[Value], b: list[Value]) -> Value:
-    greatest = ints.const(128, (1 << bits) - 1)
-    if signed:
-        negative = ints.emitter.binary(XOR, ints.is_negative(bits, a), ints.is_negative(bits, b))
-        greatest = ints.select(negative, ints.const(128, 1 << bits - 1), ints.const(128, (1 << bits - 1) - 1))
-        a, b = _magnitude(ints, bits, a), _magnitude(ints, bits, b)
-    a, b = ints.resize(a, bits, 128), ints.resize(b, bits, 128)
-    too_great = ints.compare(UGT, 128, ints.binary(MUL, 128, a, b), greatest)
-    return too_great if bits <= 64 else ints.emitter.binary(OR, too_great, ints.wide.product_overflows(a, b))
+    """Whether the product at twice the width differs from its own low half."""
+    double = max(2 * bits, 8)
+    exact = ints.binary(
+        MUL, double, ints.resize(a, bits, double, signed), ints.resize(b, bits, double, signed)
+    )
+    return ints.compare(
+        NE, double, exact, ints.resize(ints.resize(exact, double, bits), bits, double, signed)
+    )

@@ -1,6 +1,6 @@
-"""Integers of any width up to 128, in terms of the five widths that the IR has.
+"""Integers of any width, in terms of the five widths that the IR has.
 
-An integer is a list of one scalar, or of two above 64 bits. One of an odd width is held with zeros above it:
+An integer is a list of one scalar, or of 64-bit words. One of an odd width is held with zeros above it:
 
     %r = ashr i33 %a, %n    =>    %signed = ashr (shl %a, 31), 31
                                   %r = and (ashr %signed, %n), 0x1ffffffff
@@ -8,8 +8,10 @@ An integer is a list of one scalar, or of two above 64 bits. One of an odd width
 
 from typing import Final, final
 
+from ophid.ir.bits import align_up
 from ophid.ir.effects import NO_EFFECTS
 from ophid.ir.emitter import Emitter
+from ophid.ir.function import Function
 from ophid.ir.graph import WILL_RETURN, Value
 from ophid.ir.module import Module
 from ophid.ir.ops import (
@@ -50,13 +52,13 @@ _DIVISIONS: Final = {SDIV: "__divti3", UDIV: "__udivti3", SREM: "__modti3", UREM
 
 def held_bits(bits: int) -> int:
     """The width of what holds an integer."""
-    return 128 if bits > 64 else int_type(bits).bits
+    return align_up(bits, 64) if bits > 64 else int_type(bits).bits
 
 
 @final
 class Integers:
     def __init__(self, module: Module, emitter: Emitter) -> None:
-        self._module = module
+        self.module = module
         self.emitter = emitter
         self.wide = Wide(emitter)
 
@@ -65,7 +67,7 @@ class Integers:
         if bits != held_bits(bits):
             number &= (1 << bits) - 1
         if bits > 64:
-            return [fn.const(I64, number), fn.const(I64, number >> 64)]
+            return [fn.const(I64, number >> start) for start in range(0, bits, 64)]
         return [fn.const(int_type(bits), number)]
 
     def cleared(self, bits: int, a: list[Value]) -> list[Value]:
@@ -89,12 +91,32 @@ class Integers:
             a = self.signed(bits, a)
         if bits <= 64:
             result = [self.emitter.binary(op, a[0], b[0])]
+        elif op in _DIVISIONS and bits > 128:
+            result = self._divide_long(op, held_bits(bits), a, b)
         elif op in _DIVISIONS:
             result = self.call_library(_DIVISIONS[op], [I64, I64], [a, b])
         else:
             result = self.wide.binary(op, a, b)
         stays_clear = op is AND or op is OR or op is XOR or op is LSHR or op is UDIV or op is UREM
         return result if stays_clear else self.cleared(bits, result)
+
+    def _divide_long(self, op: Op, bits: int, a: list[Value], b: list[Value]) -> list[Value]:
+        from ophid.llvm.routines import division
+
+        negative = self.emitter.fn.boolean(False)
+        if op is SDIV or op is SREM:
+            negative = self.is_negative(bits, a)
+            if op is SDIV:
+                negative = self.emitter.binary(XOR, negative, self.is_negative(bits, b))
+            a, b = self.magnitude(bits, a), self.magnitude(bits, b)
+        both = self.call_routine(division(self.module, bits), a + b)
+        return self.negated_if(negative, bits, both[: len(a)] if op is SDIV or op is UDIV else both[len(a) :])
+
+    def negated_if(self, condition: Value, bits: int, a: list[Value]) -> list[Value]:
+        return self.select(condition, self.binary(SUB, bits, self.const(bits, 0), a), a)
+
+    def magnitude(self, bits: int, a: list[Value]) -> list[Value]:
+        return self.negated_if(self.is_negative(bits, a), bits, a)
 
     def with_const(self, op: Op, bits: int, a: list[Value], number: int) -> list[Value]:
         return self.binary(op, bits, a, self.const(bits, number))
@@ -133,14 +155,15 @@ class Integers:
             op = TRUNC if type_.bits < low.type.bits else SEXT if signed else ZEXT
             low = self.emitter.pure(op, type_, [low])
         result = [low]
-        if new_bits > 64 and bits > 64:
-            result.append(a[1])
-        elif new_bits > 64:
-            fn = self.emitter.fn
-            result.append(self.emitter.binary(ASHR, low, fn.const(I64, 63)) if signed else fn.const(I64, 0))
+        if new_bits > 64:
+            fn, count = self.emitter.fn, held_bits(new_bits) // 64
+            result += a[1:count]
+            filler = self.emitter.binary(ASHR, result[-1], fn.const(I64, 63)) if signed else fn.const(I64, 0)
+            result += [filler] * (count - len(result))
         return self.cleared(new_bits, result) if signed or new_bits < bits else result
 
     def to_float(self, a: list[Value], bits: int, type_: Type, signed: bool) -> Value:
+        assert bits <= 128
         if signed:
             a = self.signed(bits, a)
         if bits > 64:
@@ -153,10 +176,14 @@ class Integers:
             return self.cleared(bits, self.call_library(name, [I64, I64], [[value]]))
         return self.cleared(bits, [self.emitter.pure(FPTOSI if signed else FPTOUI, int_type(bits), [value])])
 
+    def call_routine(self, routine: Function, args: list[Value]) -> list[Value]:
+        emitter = self.emitter
+        return emitter.results(emitter.call(emitter.fn.address(routine), routine.signature, args))
+
     def call_library(self, name: str, result: list[Type], args: list[list[Value]]) -> list[Value]:
         """Call a function of libgcc or libm that only computes."""
         signature = Signature(_param(result), [_param([part.type for part in arg]) for arg in args])
-        target = self.emitter.fn.address(self._module.declare(name, signature))
+        target = self.emitter.fn.address(self.module.declare(name, signature))
         call = self.emitter.call(target, signature, [part for arg in args for part in arg])
         call.effects = NO_EFFECTS
         call.flags |= WILL_RETURN

@@ -11,7 +11,7 @@ from ophid.llvm.types import FLOAT, INTEGER, POINTER, REFERENCE, LlvmType
 
 _DECIMAL: Final = re.compile(r"[-+]?[0-9]+\.[0-9]*([eE][-+]?[0-9]+)?")
 _HEXADECIMAL: Final = re.compile(r"0x[0-9a-fA-F]{1,16}")
-_UNSIGNED_HEXADECIMAL: Final = re.compile(r"u0x[0-9a-fA-F]{1,32}")
+_UNSIGNED_HEXADECIMAL: Final = re.compile(r"u0x[0-9a-fA-F]{1,1024}")
 _SPARE_BITS: Final = 29  # The mantissa of a double has this many more than a float's.
 
 

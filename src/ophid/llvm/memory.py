@@ -5,7 +5,7 @@ from typing import final
 from ophid.ir.effects import MEMORY, Heap
 from ophid.ir.graph import Value
 from ophid.ir.ops import LSHR, OR, SHL
-from ophid.ir.types import I64, VOID, Type, int_type
+from ophid.ir.types import VOID, Type, int_type
 from ophid.llvm.integers import Integers, held_bits
 from ophid.llvm.types import LlvmType
 
@@ -29,12 +29,14 @@ class Access:
             bits = leaf.type.bits
             if leaf.type.register is not VOID:
                 parts.append(self._load(leaf.type.register, leaf.offset))
-            elif bits > 64:
-                halves = [self._load(I64, leaf.offset), self._load_pieces(bits - 64, 64, leaf.offset + 8)]
-                parts += self._integers.cleared(bits, halves)
             else:
-                parts += self._integers.cleared(bits, [self._load_pieces(bits, held_bits(bits), leaf.offset)])
+                parts += self._load_integer(bits, leaf.offset)
         return parts
+
+    def _load_integer(self, bits: int, offset: int) -> list[Value]:
+        held = min(held_bits(bits), 64)
+        words = [self._load_pieces(min(bits - at, 64), held, offset + at // 8) for at in range(0, bits, 64)]
+        return self._integers.cleared(bits, words)
 
     def store(self, type_: LlvmType, parts: list[Value]) -> None:
         self._drop_tag_of_aggregate(type_)
@@ -42,11 +44,12 @@ class Access:
             bits = leaf.type.bits
             if leaf.type.register is not VOID:
                 self._store(parts[leaf.first], leaf.offset)
-            elif bits > 64:
-                self._store(parts[leaf.first], leaf.offset)
-                self._store_pieces(parts[leaf.first + 1], bits - 64, leaf.offset + 8)
             else:
-                self._store_pieces(parts[leaf.first], bits, leaf.offset)
+                self._store_integer(parts[leaf.first : leaf.end], bits, leaf.offset)
+
+    def _store_integer(self, words: list[Value], bits: int, offset: int) -> None:
+        for index, word in enumerate(words):
+            self._store_pieces(word, min(bits - 64 * index, 64), offset + 8 * index)
 
     def _drop_tag_of_aggregate(self, type_: LlvmType) -> None:
         if type_.is_aggregate:  # A tag describes one scalar.

@@ -127,7 +127,7 @@ class Operands:
         """Zero for an odd width, which must have zeros above it."""
         parts = [self.fn.undef(scalar) for scalar in type_.scalars()]
         for leaf in type_.leaves():
-            if leaf.type.register is VOID and leaf.type.bits != 128:
+            if leaf.type.register is VOID and leaf.type.bits % 64 != 0:
                 parts[leaf.end - 1] = self.fn.const(parts[leaf.end - 1].type, 0)
         return parts
 

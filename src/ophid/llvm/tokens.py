@@ -27,7 +27,7 @@ WORD: Final = 12  # This class and the next continue any name.
 NUMBER: Final = 13
 
 MAX_NESTING: Final = 100  # Of types and constants, which are read recursively.
-_MAX_DIGITS: Final = 100
+_MAX_DIGITS: Final = 1300  # Enough for the widest integer.
 
 
 def _character_classes() -> bytes:

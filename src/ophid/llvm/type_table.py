@@ -15,6 +15,7 @@ from ophid.llvm.types import (
     FLOAT_PAIR,
     FUNCTION,
     INTEGER,
+    MAX_INTEGER_BITS,
     MAX_SIZE,
     MAX_VALUE_MEMBERS,
     NOTHING,
@@ -31,7 +32,7 @@ VECTOR_ADVICE: Final = (
     "rustc: -C no-prepopulate-passes; opt: -vectorize-loops=false -vectorize-slp=false)"
 )
 _OTHER_FLOATS: Final = {"half": 16, "bfloat": 16, "x86_fp80": 80, "fp128": 128, "ppc_fp128": 128}
-_MAX_INTEGER_BITS: Final = 1 << 23  # LLVM's own limit.
+_MAX_VALID_BITS: Final = 1 << 23  # LLVM's own limit on integers.
 _LONGEST_SYNONYM: Final = 1000  # Synonyms are spelled out, so a chain of them could double at each link.
 _IN_PROGRESS: Final = -1
 
@@ -74,15 +75,15 @@ class TypeTable:
         type_.bits = bits
         type_.align = align
         type_.size = align_up((bits + 7) // 8, align)
-        type_.scalar_count = 2 if bits > 64 else 1
+        type_.scalar_count = (bits + 63) // 64
 
     def integer(self, bits: int) -> LlvmType:
         type_ = self._known.get(f"i{bits}")
         if type_ is None:
-            type_ = self._add(INTEGER if bits <= 128 else OTHER, f"i{bits}")
+            type_ = self._add(INTEGER if bits <= MAX_INTEGER_BITS else OTHER, f"i{bits}")
             self._measure(type_, bits, self._layout.align_of_integer(bits))
-            if bits > 128:
-                type_.refusal = f"i{bits} is not supported: the widest integer is i128"
+            if bits > MAX_INTEGER_BITS:
+                type_.refusal = f"i{bits} is not supported: the widest integer is i{MAX_INTEGER_BITS}"
             elif int_type(bits).bits == bits:
                 type_.register = int_type(bits)
         return type_
@@ -191,7 +192,7 @@ class TypeTable:
         if tokens.kind == LOCAL:
             raise tokens.error(f"expected a type, but no type is named {shown(text)}")
         if tokens.kind == WORD and text.startswith("i") and is_integer(text[1:]):
-            if not 0 < int(text[1:]) <= _MAX_INTEGER_BITS:
+            if not 0 < int(text[1:]) <= _MAX_VALID_BITS:
                 raise tokens.error(f"{text} is not a valid integer type")
             tokens.advance()
             return self.integer(int(text[1:]))
@@ -329,7 +330,7 @@ class TypeTable:
                 size = align_up(size, member.align)
             type_.offsets.append(size)
             size += member.size
-            members += member.member_count + 1
+            members += max(member.member_count + 1, member.scalar_count // 2)
             scalars += member.scalar_count
         type_.size = align_up(size * repeats, type_.align)
         type_.member_count = min(members * repeats, MAX_VALUE_MEMBERS + 1)

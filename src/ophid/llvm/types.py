@@ -23,6 +23,7 @@ OTHER: Final = 9  # It may have a layout, but we have no values of it.
 
 UNSIZED: Final = -1
 MAX_SIZE: Final = 1 << 47  # All of a process's address space.
+MAX_INTEGER_BITS: Final = 4096  # The code for a product grows with the square of this.
 MAX_VALUE_MEMBERS: Final = 4096  # In an aggregate that is used as a value, at all levels together.
 
 
@@ -134,4 +135,4 @@ class Leaf:
 
 
 def integer_scalars(bits: int) -> list[Type]:
-    return [I64, I64] if bits > 64 else [int_type(bits)]
+    return [I64] * ((bits + 63) // 64) if bits > 64 else [int_type(bits)]

@@ -1,4 +1,4 @@
-"""Arithmetic on 128-bit integers, each a list of two `i64` with the low half first. It adds no blocks."""
+"""Arithmetic on integers of two or more `i64` words, each a list with the lowest first. It adds no blocks."""
 
 from typing import Final, final
 
@@ -17,7 +17,6 @@ from ophid.ir.ops import (
     MUL,
     NE,
     OR,
-    PROJ,
     SELECT,
     SGE,
     SGT,
@@ -26,18 +25,16 @@ from ophid.ir.ops import (
     SLT,
     SMULH,
     SUB,
-    UADD_CHECKED,
     UGE,
     UGT,
     ULE,
     ULT,
-    UMUL_CHECKED,
     UMULH,
     XOR,
     ZEXT,
     Op,
 )
-from ophid.ir.types import I1, I64, TUPLE
+from ophid.ir.types import I64
 
 _UNSIGNED_FORMS: Final = {SLT: ULT, SLE: ULE, SGT: UGT, SGE: UGE}
 
@@ -65,69 +62,95 @@ class Wide:
             return self._multiply(a, b)
         if op is SHL or op is LSHR or op is ASHR:
             return self._shift(op, a, b[0])
-        low, high = self._op(op, a[0], b[0]), self._op(op, a[1], b[1])
         if op is ADD or op is SUB:
-            carry = self._op(ULT, low, a[0]) if op is ADD else self._op(ULT, a[0], b[0])
-            high = self._op(op, high, self._emitter.pure(ZEXT, I64, [carry]))
-        return [low, high]
+            return self._with_carries(op, a, b)
+        return [self._op(op, a[index], b[index]) for index in range(len(a))]
+
+    def _with_carries(self, op: Op, a: list[Value], b: list[Value]) -> list[Value]:
+        words: list[Value] = []
+        carry = self._number(0)
+        for index in range(len(a)):
+            plain = self._op(op, a[index], b[index])
+            words.append(self._op(op, plain, carry) if index > 0 else plain)
+            if index < len(a) - 1:
+                wraps = self._op(ULT, plain, a[index]) if op is ADD else self._op(ULT, a[index], b[index])
+                if index > 0:
+                    again = self._op(ULT, words[-1], plain) if op is ADD else self._op(ULT, plain, carry)
+                    wraps = self._op(OR, wraps, again)
+                carry = self._emitter.pure(ZEXT, I64, [wraps])
+        return words
 
     def _multiply(self, a: list[Value], b: list[Value]) -> list[Value]:
-        low = self._op(MUL, a[0], b[0])
-        if _is_sign_extended(a) and _is_sign_extended(b):
-            return [low, self._op(SMULH, a[0], b[0])]
-        high = self._op(UMULH, a[0], b[0])
-        for upper, lower in [(a[1], b[0]), (b[1], a[0])]:
-            if upper is not self._number(0):
-                high = self._op(ADD, high, self._op(MUL, upper, lower))
-        return [low, high]
+        """Long multiplication: each word of `b` adds a row of low halves and a row of high halves."""
+        if len(a) == 2 and _is_sign_extended(a) and _is_sign_extended(b):
+            return [self._op(MUL, a[0], b[0]), self._op(SMULH, a[0], b[0])]
+        zero = self._number(0)
+        total = [zero] * len(a)
+        for index, factor in enumerate(b):
+            for op, start in [(UMULH, index + 1), (MUL, index)]:
+                row = [
+                    zero if word is zero or factor is zero else self._op(op, word, factor)
+                    for word in a[: len(a) - start]
+                ]
+                while row and (row[0] is zero or total[start] is zero):  # No carry can arise here.
+                    word = row.pop(0)
+                    total[start] = total[start] if word is zero else word
+                    start += 1
+                total = total[:start] + self._with_carries(ADD, total[start:], row)
+        return total
 
     def _shift(self, op: Op, a: list[Value], amount: Value) -> list[Value]:
-        """Bits leave the `source` half for the `sink` half. From 64 places on, they replace it."""
-        source, sink = (a[0], a[1]) if op is SHL else (a[1], a[0])
+        """First by the bits within a word, and then by 1, 2, 4 … whole words.
+
+        `words` runs against the direction of the shift, so each takes bits from the next.
+        """
+        words = a[::-1] if op is SHL else a
         along, against = (SHL, LSHR) if op is SHL else (LSHR, SHL)
+        filler = self._with(ASHR, a[-1], 63) if op is ASHR else self._number(0)
         places = self._with(AND, amount, 63)
-        far = self._with(NE, self._with(AND, amount, 64), 0)
-        moved = self._op(op, source, places)
-        filler = self._with(ASHR, source, 63) if op is ASHR else self._number(0)
-        if far is self._emitter.fn.boolean(True):
-            return [filler, moved] if op is SHL else [moved, filler]
-        if places.op is CONST and places.imm != 0:
-            crossing = self._with(against, source, 64 - places.imm)
-        else:  # In two steps, since a shift by 64 is poison.
-            crossing = self._op(against, self._with(against, source, 1), self._with(XOR, places, 63))
-        sink = self._select(far, moved, self._op(OR, self._op(along, sink, places), crossing))
-        source = self._select(far, filler, moved)
-        return [source, sink] if op is SHL else [sink, source]
+        if places is not self._number(0):
+            moved: list[Value] = []
+            for index in range(len(words) - 1):
+                source = words[index + 1]
+                if places.op is CONST:
+                    crossing = self._with(against, source, 64 - places.imm)
+                else:  # In two steps, since a shift by 64 is poison.
+                    crossing = self._op(against, self._with(against, source, 1), self._with(XOR, places, 63))
+                moved.append(self._op(OR, self._op(along, words[index], places), crossing))
+            words = [*moved, self._op(op, words[-1], places)]
+        step = 1
+        while step < len(words):
+            far = self._with(NE, self._with(AND, amount, 64 * step), 0)
+            onward = words[step:] + [filler] * step
+            words = [self._select(far, onward[index], words[index]) for index in range(len(words))]
+            step *= 2
+        return words[::-1] if op is SHL else words
 
     def compare(self, op: Op, a: list[Value], b: list[Value]) -> Value:
         if op is EQ or op is NE:
-            return self._with(op, self._op(OR, self._op(XOR, a[0], b[0]), self._op(XOR, a[1], b[1])), 0)
-        by_low = self._op(_UNSIGNED_FORMS.get(op, op), a[0], b[0])
-        return self._select(self._op(EQ, a[1], b[1]), by_low, self._op(op, a[1], b[1]))
+            differences = self._op(XOR, a[0], b[0])
+            for index in range(1, len(a)):
+                differences = self._op(OR, differences, self._op(XOR, a[index], b[index]))
+            return self._with(op, differences, 0)
+        below_top = _UNSIGNED_FORMS.get(op, op)
+        result = self._op(below_top, a[0], b[0])
+        for index in range(1, len(a)):
+            own = self._op(op if index == len(a) - 1 else below_top, a[index], b[index])
+            result = self._select(self._op(EQ, a[index], b[index]), result, own)
+        return result
 
     def unary(self, op: Op, a: list[Value]) -> list[Value]:
         """`bswap`, and the counts of bits."""
-        low, high = self._emitter.pure(op, I64, [a[0]]), self._emitter.pure(op, I64, [a[1]])
+        words = a if op is CTLZ else a[::-1]  # A count of zeros looks at the last of these first.
+        results = [self._emitter.pure(op, I64, [word]) for word in words]
         if op is BSWAP:
-            return [high, low]
-        count = self._op(ADD, low, high)
-        if op is not CTPOP:
-            first_half, its_count = (a[1], high) if op is CTLZ else (a[0], low)
-            count = self._select(self._with(EQ, first_half, 0), count, its_count)
-        return [count, self._number(0)]
-
-    def product_overflows(self, a: list[Value], b: list[Value]) -> Value:
-        """Whether the unsigned product needs more than 128 bits."""
-        overflows = self._op(AND, self._with(NE, a[1], 0), self._with(NE, b[1], 0))
-        cross = self._op(ADD, self._op(MUL, a[1], b[0]), self._op(MUL, a[0], b[1]))
-        for op, left, right in [
-            (UMUL_CHECKED, a[1], b[0]),
-            (UMUL_CHECKED, a[0], b[1]),
-            (UADD_CHECKED, cross, self._op(UMULH, a[0], b[0])),
-        ]:
-            checked = self._emitter.pure(op, TUPLE, [left, right])
-            overflows = self._op(OR, overflows, self._emitter.pure(PROJ, I1, [checked], imm=1))
-        return overflows
+            return results
+        count = results[0]
+        for index in range(1, len(words)):
+            count = self._op(ADD, count, results[index])
+            if op is not CTPOP:
+                count = self._select(self._with(EQ, words[index], 0), count, results[index])
+        return [count] + [self._number(0)] * (len(a) - 1)
 
 
 def _is_sign_extended(a: list[Value]) -> bool:

@@ -13,12 +13,12 @@ LONGEST_NAME: Final = 200  # LLVM refuses local names past 1024 bytes.
 
 @final
 class _Leaf:
-    """The part of an aggregate that holds a scalar, or both halves of a wide integer."""
+    """The part of an aggregate that holds a scalar, or all the words of a wide integer."""
 
-    def __init__(self, path: str, shape: Shape, half: int) -> None:
+    def __init__(self, path: str, shape: Shape, word: int) -> None:
         self.path = path  # The indices of `extractvalue`, each after a comma.
         self.shape = shape
-        self.half = half
+        self.word = word
 
 
 @final
@@ -88,15 +88,15 @@ class Lines:
         signed = param.attributes & SIGNEXT != 0
         if leaf.shape.kind == SCALAR:
             return f"{'sext' if signed else 'zext'} {type_} {whole} to {leaf.shape.scalars[0]}"
-        if leaf.half == 1:
-            whole = self.temporary(f"{'ashr' if signed else 'lshr'} {type_} {whole}, 64")
+        if leaf.word > 0:
+            whole = self.temporary(f"{'ashr' if signed else 'lshr'} {type_} {whole}, {64 * leaf.word}")
         return f"trunc {type_} {whole} to i64"
 
     def assemble(self, shape: Shape, scalars: list[Value]) -> str:
         """The name of a value of `shape` that is made of `scalars`."""
         whole = "undef" if scalars else "zeroinitializer"
         for index, leaf in enumerate(self._leaves_of(shape)):
-            if leaf.half == 1:
+            if leaf.word > 0:
                 continue
             part = self._assemble_leaf(leaf.shape, scalars, index)
             if not leaf.path:
@@ -113,12 +113,15 @@ class Lines:
         if shape.kind != WIDE:
             conversion = "bitcast" if shape.kind == VECTOR else "trunc"
             return self.temporary(f"{conversion} {self.typed(scalars[index])} to {type_}")
-        # A half that is poison, such as padding, must not spread to the other.
-        halves = [self.temporary("freeze " + self.typed(half)) for half in scalars[index : index + 2]]
-        low = self.temporary(f"zext i64 {halves[0]} to {type_}")
-        high = self.temporary(f"zext i64 {halves[1]} to {type_}")
-        high = self.temporary(f"shl {type_} {high}, 64")
-        return self.temporary(f"or {type_} {high}, {low}")
+        whole = ""
+        for number, scalar in enumerate(scalars[index : index + len(shape.scalars)]):
+            # A word that is poison, such as padding, must not spread to the others.
+            word = self.temporary(f"zext i64 {self.temporary('freeze ' + self.typed(scalar))} to {type_}")
+            if number > 0:
+                word = self.temporary(f"shl {type_} {word}, {64 * number}")
+                word = self.temporary(f"or {type_} {word}, {whole}")
+            whole = word
+        return whole
 
     def _leaves_of(self, shape: Shape) -> list[_Leaf]:
         """One for each scalar."""
@@ -129,7 +132,7 @@ class Lines:
             while pending:
                 path, part = pending.pop()
                 if part.kind == SCALAR or part.kind == WIDE or part.kind == VECTOR:
-                    leaves += [_Leaf(path, part, half) for half in range(len(part.scalars))]
+                    leaves += [_Leaf(path, part, word) for word in range(len(part.scalars))]
                 for index in range(len(part.members) - 1, -1, -1):
                     pending.append((f"{path}, {index}", part.members[index]))
         return leaves

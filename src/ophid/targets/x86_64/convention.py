@@ -40,7 +40,7 @@ def pass_arguments(signature: Signature) -> Passing:
 
 
 def _pass_shape(passing: Passing, shape: Shape) -> None:
-    if shape.kind == WIDE and passing.general_used + 2 > len(GENERAL_ARGUMENTS):
+    if shape.kind == WIDE and shape.bits <= 128 and passing.general_used + 2 > len(GENERAL_ARGUMENTS):
         # The halves stay together. A later argument may take the register that they leave, as the psABI,
         # gcc and LLVM 22 have it; LLVM 19 wastes it.
         _pass_on_stack(passing, 8, 16)
