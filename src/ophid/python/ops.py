@@ -34,6 +34,12 @@ INT_COMPARE: Final = Op("int_compare", "ref ref -> i1", PURE)  # `aux` is the co
 
 # An immutable object with these fields, allocated only if something needs it. `aux` is its `Blueprint`.
 NEW: Final = Op("new", "... -> ref")
+# A mutable object with no field set, allocated only if it escapes. `aux` is its `Mold`.
+ALLOCATE: Final = Op("allocate", "... -> ref")
+# For both, the pointer is the owner's address and `aux` is the `Member`. This is a `borrow`,
+GET_FIELD: Final = Op("get_field", "ptr -> ref", MAY_TRAP, effects=MEMORY.read)
+# and this gives what it displaced, to be released. `imm` is the kinds of that, UNBOUND included.
+SET_FIELD: Final = Op("set_field", "ptr ref -> ref", KEEP, effects=MEMORY.write)
 
 # The address of an object, for loads and stores. The object stays alive for as long as this is in use.
 ADDRESS_OF: Final = Op("address_of", "ref -> ptr", PURE)

@@ -6,9 +6,9 @@ from ophid.ir.graph import Edge, Value
 from ophid.ir.ops import CONST, FRAME_STATE, RET
 from ophid.ir.printer import show
 from ophid.ir.types import REF
-from ophid.python.ops import ADOPT, BORROW, BOX, NEW, SHARE
+from ophid.python.ops import ADOPT, BORROW, BOX, SHARE
 from ophid.python.passes.exits import exit_of, is_exit
-from ophid.python.passes.forms import DECREF, INCREF, origin_of
+from ophid.python.passes.forms import BUILD, DECREF, INCREF, origin_of
 
 
 def check_balance(fn: Function, owned: set[int]) -> None:
@@ -34,7 +34,7 @@ def _step(fn: Function, value: Value, counts: dict[int, int], owned: set[int]) -
             is_taken_now = op is INCREF and origin.op is BORROW and value.prev is origin
             if origin.id in owned and origin.id not in counts and not is_taken_now:
                 raise _imbalance(fn, f"{value} uses {operand} with no reference")
-    if op is ADOPT or op is BOX or op is NEW:
+    if op is ADOPT or op is BOX or op is BUILD:
         _change(fn, counts, value, 1)
     elif op is INCREF:
         _change(fn, counts, value.args[0], 1)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Final, cast, final
 
-from ophid.ir.effects import ANY_EFFECTS
+from ophid.ir.effects import ANY_EFFECTS, Effects
 from ophid.ir.emitter import Emitter
 from ophid.ir.graph import Value
 from ophid.ir.module import Module
@@ -16,11 +16,12 @@ from ophid.python.cpython import api, heaps, layout, objects
 from ophid.python.cpython.native import Routines, begin_routine, fork, join
 
 ALLOCATION_RUNS_CODE: Final = layout.MINOR < 12  # Making a container may collect garbage at once.
+ALLOCATES_CONTAINER: Final[Effects] = ANY_EFFECTS if ALLOCATION_RUNS_CODE else heaps.ALLOCATES
 
 
 @final
 class Blueprint:
-    """There is one for each sort of object, for the life of the process.
+    """There is one for each sort of object.
 
     A field is a `ref` or a raw value. `build` emits core IR that makes the object from the fields, of which
     the objects are borrowed `ptr`s. It gives a new reference, or null if there is no memory.
@@ -31,6 +32,11 @@ class Blueprint:
         self.name = name
         self.kinds = kinds_
         self.build = build
+        self.release_order: list[int] | None = (
+            None  # Of its fields, unless that is from the last to the first.
+        )
+        self.takes_anything = False  # Whether `build` only stores its fields, whatever objects they are.
+        self.shared_maker: tuple[int, list[int]] | None = None  # With the words that come before the fields.
         self._makers: dict[str, Routines] = {}
 
     def maker(self, field_types: list[Type]) -> int:
@@ -59,8 +65,7 @@ def _define_maker(blueprint: Blueprint, field_types: list[Type], module: Module)
 
 
 def _build_tuple(e: Emitter, items: list[Value]) -> Value:
-    effects = ANY_EFFECTS if ALLOCATION_RUNS_CODE else heaps.ALLOCATES
-    made = api.call(e, "PyTuple_New", PTR, [e.fn.const(I64, len(items))], effects)
+    made = api.call(e, "PyTuple_New", PTR, [e.fn.const(I64, len(items))], ALLOCATES_CONTAINER)
     failed = fork(e, objects.is_bound(e, made), True)
     for index, item in enumerate(items):
         objects.incref(e, item)
@@ -70,3 +75,4 @@ def _build_tuple(e: Emitter, items: list[Value]) -> Value:
 
 
 TUPLE: Final = Blueprint("tuple", kinds.TUPLE, _build_tuple)  # Its fields are its items.
+TUPLE.takes_anything = True

@@ -21,8 +21,10 @@ from ophid.ir.types import I1, I32, REF, STATE, VOID
 from ophid.python import kinds
 from ophid.python.cpython.native import fork, join, merge
 from ophid.python.ops import BOX, HAS_KINDS, NEW, OPEN_CALL, REFINE, RELEASE
+from ophid.python.passes.blueprints import blueprint_of
 from ophid.python.passes.exits import Exit, describe, is_always_there, is_exit
 from ophid.python.passes.forms import (
+    BUILD,
     CHOICE,
     DEFERRED,
     frames_of,
@@ -135,7 +137,7 @@ class _Placement:
         self.blocks.keep(value)
 
     def _release(self, released: Value) -> None:
-        """A `new` lets go of its fields, from the last, as a tuple does."""
+        """A `new` lets go of its fields."""
         pending, seen = [released], set()
         while pending:
             value = pending.pop()
@@ -148,7 +150,7 @@ class _Placement:
                 if box is not None:
                     self.ir.emit(RELEASE, VOID, [box])
                 if box is None or not is_always_there(box):
-                    pending += [field for field in origin.args if field.type is REF]
+                    pending += _last_released_first(origin)
 
     def _flatten(self, guard: Value) -> None:
         state = guard.args[1]
@@ -209,7 +211,7 @@ class _Placement:
         assert virtual.op is BOX or virtual.op is NEW, "only an exit needs all of a wrapped integer"
         self.fn.tally.note("allocation")
         fields = [self.boxes[origin_of(arg).id] if is_virtual(origin_of(arg)) else arg for arg in args]
-        return ir.emit(virtual.op, REF, fields, virtual.imm, virtual.aux)
+        return ir.emit(BOX if virtual.op is BOX else BUILD, REF, fields, virtual.imm, virtual.aux)
 
     def _allocate_choice(self, choice: Value) -> Value:
         ir, ends, boxes = self.ir, [], []
@@ -225,6 +227,12 @@ class _Placement:
         box = merge(ir, boxes)
         box.imm = choice.imm
         return box
+
+
+def _last_released_first(holder: Value) -> list[Value]:
+    order = blueprint_of(holder).release_order if holder.op is NEW else None
+    fields = holder.args if order is None else [holder.args[index] for index in reversed(order)]
+    return [field for field in fields if field.type is REF]
 
 
 def _is_passive(value: Value) -> bool:

@@ -126,7 +126,9 @@ class _Description:
         blueprint = blueprint_of(virtual)
         if blueprint is TUPLE:
             return recipe.new_tuple(fields)
-        return recipe.make(blueprint.maker([arg.type for arg in args]), fields)
+        if blueprint.shared_maker is not None:
+            return recipe.make(blueprint, *blueprint.shared_maker, fields)
+        return recipe.make(blueprint, blueprint.maker([arg.type for arg in args]), [], fields)
 
 
 def is_always_there(box: Value) -> bool:

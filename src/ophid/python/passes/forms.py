@@ -22,6 +22,8 @@ CHOICE: Final = Op("choice", "i32 ... -> ref", PURE)
 WRAPPED: Final = Op("wrapped", "i64 ref ref -> ref", PURE)
 # The second `ref` if the flag is set, and otherwise the first. Only states and releases use it.
 DEFERRED: Final = Op("deferred", "i1 ref ref -> ref", PURE)
+# A `new` that is allocated here and now.
+BUILD: Final = Op("build", "... -> ref")
 
 INCREF: Final = Op("incref", "ref -> void", KEEP)  # `imm` is the kinds, for both.
 DECREF: Final = Op("decref", "ref -> void", KEEP)
@@ -38,7 +40,7 @@ def kinds_of(value: Value) -> int:
         return kinds.UNBOUND
     if op is PARAM:
         return kinds.OBJECT
-    return blueprint_of(value).kinds if op is NEW else value.imm
+    return blueprint_of(value).kinds if op is NEW or op is BUILD else value.imm
 
 
 def origin_of(value: Value) -> Value:

@@ -21,7 +21,6 @@ from ophid.python.ops import (
     BOX,
     CHECK,
     HAS_KINDS,
-    NEW,
     OBJECT,
     OPEN_CALL,
     REFINE,
@@ -30,7 +29,7 @@ from ophid.python.ops import (
 )
 from ophid.python.passes.blueprints import blueprint_of
 from ophid.python.passes.exits import Exit, exit_of
-from ophid.python.passes.forms import DECREF, INCREF, SCALARS, fits_word, kinds_of, origin_of
+from ophid.python.passes.forms import BUILD, DECREF, INCREF, SCALARS, fits_word, kinds_of, origin_of
 from ophid.python.passes.rebuilding import Rebuilder
 from ophid.python.runtime.links import Links
 from ophid.python.runtime.recipes import ExitTable
@@ -104,7 +103,7 @@ class _Lowering:
         elif op is BOX:
             box = numbers.box(ir, value.args[0], value.imm)
             value.replace_with(box if value.imm & SINGLETONS else self._allocated(box))
-        elif op is NEW:
+        elif op is BUILD:
             value.replace_with(self._allocated(blueprint_of(value).build(ir, value.args.copy())))
         elif op is INCREF:
             objects.incref(ir, value.args[0], value.imm & kinds.UNBOUND != 0)

@@ -17,10 +17,10 @@ from ophid.ir.graph import Block, Edge, Value
 from ophid.ir.ops import CALL, CONST, FRAME_STATE, JUMP, PHI, STORE, UNREACHABLE, Op
 from ophid.ir.types import REF, STATE, VOID
 from ophid.python import kinds
-from ophid.python.ops import ADOPT, BORROW, CHECK, NEW, OPEN_CALL, RELEASE, SHARE
+from ophid.python.ops import ADOPT, BORROW, CHECK, OPEN_CALL, RELEASE, SHARE
 from ophid.python.passes.blueprints import ALLOCATION_RUNS_CODE
 from ophid.python.passes.exits import exit_of, is_exit
-from ophid.python.passes.forms import DECREF, INCREF, kinds_of, origin_of
+from ophid.python.passes.forms import BUILD, DECREF, INCREF, kinds_of, origin_of
 from ophid.python.passes.lifetimes import Lifetimes
 from ophid.python.runtime.recipes import Recipe
 
@@ -100,7 +100,7 @@ class _Dangers:
         lifetimes = self.lifetimes
         for value in block.instructions():
             live, used = lifetimes.live_after[value.id], lifetimes.used[value.id]
-            if value.op is OPEN_CALL or (value.op is NEW and ALLOCATION_RUNS_CODE):
+            if value.op is OPEN_CALL or (value.op is BUILD and ALLOCATION_RUNS_CODE):
                 self.owned |= live | used
             elif value.op is CALL:
                 for effects, borrows in self.by_effects.items():

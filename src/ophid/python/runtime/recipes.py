@@ -124,9 +124,10 @@ class Recipe:
         """The new reference that the C function at this address returns, as `PyNumber_Add` does."""
         return self._step(COMPUTE, [self._literal(function), left, right])
 
-    def make(self, maker: int, fields: list[int]) -> int:
-        """The same for `ptr maker(ptr fields)`."""
-        return self._step(MAKE, [self._literal(maker), *fields])
+    def make(self, owner: object, maker: int, words: list[int], fields: list[int]) -> int:
+        """The same for `ptr maker(ptr cells)`, which lasts as long as `owner`. The words come first."""
+        self._table.kept.append(owner)
+        return self._step(MAKE, [self._literal(word) for word in [maker, *words]] + fields)
 
     def await_chain(self, pending: Value) -> None:
         """Before the first frame: what a direct callee returned."""

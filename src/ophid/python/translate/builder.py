@@ -32,6 +32,7 @@ from ophid.python.bytecode.opcodes import BINARY
 from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython import api, layout, objects, registry
 from ophid.python.passes.blueprints import Blueprint, blueprint_of
+from ophid.python.passes.molds import Member, Mold
 from ophid.python.runtime import checks
 from ophid.python.translate.exits import ENDURE, IGNORE, RECOMPILE, RUN, THROW, Guess, Position
 from ophid.python.translate.forms import describe, raw_type
@@ -197,6 +198,8 @@ class Builder:
             return value.imm & self.known(identity_of(value))
         if op is ops.BOX or op is ops.BORROW or op is ops.ADOPT:
             return value.imm
+        if op is ops.ALLOCATE or op is ops.GET_FIELD or op is ops.SET_FIELD:
+            return value.imm
         if op is ops.OBJECT:
             return registry.kind_of(value.aux)
         if op is ops.INT_ARITHMETIC:
@@ -344,6 +347,22 @@ class Builder:
     def new(self, blueprint: Blueprint, fields: list[Value]) -> Value:
         """A `new`. One that is an iterator stays unallocated across merges: each field gets its own phi."""
         return self.ir.emit(ops.NEW, REF, fields, 0, blueprint)
+
+    def allocate(self, mold: Mold, held: list[Value]) -> Value:
+        """An object with no field set. `held` is for what it must keep alive, such as its class."""
+        return self.ir.emit(ops.ALLOCATE, REF, held, mold.kinds, mold)
+
+    def get_field(self, owner: Value, member: Member, kinds: int = k.ANYTHING) -> Value:
+        """`owner` is an address, which may have been through `guarded`."""
+        value = self.ir.emit(ops.GET_FIELD, REF, [owner], kinds, member)
+        value.effects = member.heap.read
+        return value
+
+    def set_field(self, owner: Value, member: Member, value: Value, displaced: int = k.ANYTHING) -> None:
+        """`displaced` is the kinds that the field is proved to have now. That object is released."""
+        old = self.ir.emit(ops.SET_FIELD, REF, [owner, value], displaced, member)
+        old.effects = member.heap.write
+        self.release(old)
 
     # Calls of C functions. A `ref` argument is passed as its address, and the result is raw.
 
