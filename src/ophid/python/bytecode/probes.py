@@ -11,10 +11,19 @@ from ophid.ir.ops import ADD, AND, EQ, LSHR, NE, OR, PTRADD, PTRTOINT, SELECT, S
 from ophid.ir.types import I32, I64, PTR, VOID, Type
 from ophid.python import kinds
 from ophid.python.bytecode import records
-from ophid.python.cpython import api, containers, fields, layout, memory, objects, routines, threads
+from ophid.python.cpython import (
+    api,
+    containers,
+    fields,
+    instances,
+    layout,
+    memory,
+    objects,
+    routines,
+    shapes,
+    threads,
+)
 from ophid.python.cpython.native import Routines, begin_routine, fork, join, merge
-
-_IS_A_CLASS: Final = 1 << 31  # Py_TPFLAGS_TYPE_SUBCLASS
 
 
 @final
@@ -28,7 +37,12 @@ class ProbeTable(bytearray):
         numbers = memory.read_word(id(ProbeTable) + layout.TYPE_AS_NUMBER)
         memory.write_word(numbers + layout.NUMBER_NEGATIVE, _ROUTINES.address("probe"))
         # For each call: a weak reference to its latest callee, a method descriptor, or None.
+        # After those come the records' lists of classes.
         self.holders: list[object] = []
+
+    def classes(self, record: int) -> object:
+        data = memory.read_word(id(self) + layout.BYTEARRAY_DATA)
+        return memory.read_object(data + 8 * (record + records.CLASSES))
 
     def callee(self, index: int) -> object:
         holder = self.holders[index]
@@ -153,10 +167,51 @@ def _fill_records(e: Emitter, words: Value, frame: Value, probe: Value, end: Val
     _add_bits(e, record, records.DETAILS, _ndarray_details(e, value))
     ends = [e.block]
     e.enter(not_ndarray)
+    not_other = fork(e, _equals(e, kind, kinds.OTHER))
+    _note_class(e, words, record, value)
+    ends.append(e.block)
+    e.enter(not_other)
     ends.append(fork(e, _equals(e, kind, kinds.ARRAY)))
     _add_bits(e, record, records.DETAILS, _array_details(e, value))
     join(e, [*ends, e.block])
     _end_count(e, index, records.RECORD_SIZE, done)
+
+
+def _note_class(e: Emitter, words: Value, record: Value, value: Value) -> None:
+    type_ = fields.TYPE.load(e, value)
+    flags = fields.TYPE_FLAGS.load(e, type_)
+    is_class = _has_bits(e, flags, shapes.IS_METACLASS)
+    _add_bits(e, record, records.DETAILS, _choose(e, is_class, records.SAW_CLASS, records.SAW_INSTANCE))
+    unmanaged = fork(e, _has_bits(e, flags, shapes.MANAGES_DICT))
+    _add_bits(e, record, records.DETAILS, _choose(e, instances.has_no_dict(e, value), 0, records.SAW_LOOSE))
+    join(e, [e.block, unmanaged])
+    class_ = e.pure(SELECT, PTR, [is_class, value, type_])
+
+    listed = fork(e, objects.is_null(e, _get(e, record, records.CLASSES, PTR)))
+    made = api.call(e, "PyList_New", PTR, [e.fn.const(I64, 0)])
+    failures = _append(e, _get(e, words, records.HOLDERS, PTR), made)
+    _set(e, record, records.CLASSES, made)
+    join(e, [e.block, listed])
+    classes = _get(e, record, records.CLASSES, PTR)
+    count = fields.LIST_SIZE.load(e, classes)
+    ends = [fork(e, e.binary(ULT, count, e.fn.const(I64, records.MOST_CLASSES + 1)))]
+    index, absent = _begin_count(e, e.fn.const(I64, 0), count)
+    reference = e.load(PTR, _element(e, fields.LIST_ITEMS.load(e, classes), index), 8)
+    ends.append(fork(e, e.binary(NE, e.load(PTR, e.offset(reference, layout.WEAK_REFERENT), 8), class_)))
+    _end_count(e, index, 1, absent)
+    failures += _append(e, classes, api.call(e, "PyWeakref_NewRef", PTR, [class_, e.fn.const(PTR, 0)]))
+    ends.append(e.block)
+    join(e, failures)
+    api.call(e, "PyErr_Clear", VOID, [])
+    join(e, [*ends, e.block])
+
+
+def _append(e: Emitter, list_: Value, made: Value) -> list[Block]:
+    """Hand over what has just been made. Returns the blocks where there was no memory."""
+    failures = [fork(e, objects.is_bound(e, made))]
+    status = api.call(e, "PyList_Append", I32, [list_, made])
+    api.call(e, "Py_DecRef", VOID, [made])
+    return [*failures, fork(e, _equals(e, status, 0))]
 
 
 def _ndarray_details(e: Emitter, ndarray: Value) -> Value:
@@ -198,9 +253,10 @@ def _find_callee(e: Emitter, frame: Value, probe: Value) -> Value:
 
 
 def _note_callee(e: Emitter, words: Value, probe: Value, callee: Value) -> None:
+    holder = _new_holder(e, callee)  # First, since a collection may run other probes, which move the holders.
     holders = fields.LIST_ITEMS.load(e, _get(e, words, records.HOLDERS, PTR))
     place = _element(e, holders, _get(e, probe, records.CALLEE_HOLDER))
-    old, holder = e.load(PTR, place, 8), _new_holder(e, callee)
+    old = e.load(PTR, place, 8)
     e.store(place, holder, 8)
     is_unknown = objects.has_type(e, holder, kinds.NONE)
     # While `old` lives, CPython gives out that same weak reference to the same object.
@@ -213,7 +269,7 @@ def _note_callee(e: Emitter, words: Value, probe: Value, callee: Value) -> None:
 def _new_holder(e: Emitter, callee: Value) -> Value:
     """Instances are left alone, since a program may count the weak references to them."""
     type_ = fields.TYPE.load(e, callee)
-    is_class = _has_bits(e, fields.TYPE_FLAGS.load(e, type_), _IS_A_CLASS)
+    is_class = _has_bits(e, fields.TYPE_FLAGS.load(e, type_), shapes.IS_METACLASS)
     is_routine = _has_bits(e, routines.kinds_of(e, callee), kinds.FUNCTION | kinds.BUILTIN)
     other = fork(e, e.binary(OR, is_class, is_routine))
     reference = api.call(e, "PyWeakref_NewRef", PTR, [callee, e.fn.const(PTR, 0)])

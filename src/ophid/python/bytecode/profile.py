@@ -1,7 +1,7 @@
 """What a function's shadow has seen. The translator's guesses come from here."""
 
 from types import CodeType, FunctionType
-from typing import Final, final
+from typing import Any, Final, final
 
 from ophid.python import kinds
 from ophid.python.bytecode import records
@@ -28,9 +28,33 @@ class ArrayShape:
 class Seen:
     """The values that have been in one place."""
 
-    def __init__(self, kinds_: int, details: int) -> None:
+    def __init__(self, kinds_: int, details: int, references: Any = ()) -> None:
         self.kinds = kinds_
         self.details = details  # See `records`.
+        self._references = references
+
+    @property
+    def classes(self) -> list[type]:
+        """Of the instances that were OTHER. Empty if there were too many, or if some were classes."""
+        return [] if self.details & records.SAW_CLASS else self._living()
+
+    @property
+    def class_objects(self) -> list[type]:
+        """The values themselves, if all were classes."""
+        return [] if self.details & records.SAW_INSTANCE or self.kinds != kinds.OTHER else self._living()
+
+    @property
+    def class_count(self) -> int:
+        """It counts the dead too, and never goes down."""
+        return len(self._references)
+
+    @property
+    def has_loose(self) -> bool:
+        return self.details & records.SAW_LOOSE != 0
+
+    def _living(self) -> list[type]:
+        found = [reference() for reference in self._references]
+        return [] if len(found) > records.MOST_CLASSES else [each for each in found if each is not None]
 
     @property
     def shape(self) -> ArrayShape | None:
@@ -105,7 +129,9 @@ class Profile:
     def _seen(self, places: range, index: int) -> Seen:
         if index >= len(places):
             return Seen(kinds.NOTHING, 0)
-        return Seen(self._words[places[index] + records.KINDS], self._words[places[index] + records.DETAILS])
+        words, record = self._words, places[index]
+        references = self.shadow.table.classes(record) if words[record + records.CLASSES] else ()
+        return Seen(words[record + records.KINDS], words[record + records.DETAILS], references)
 
     @property
     def calls(self) -> int:

@@ -33,9 +33,15 @@ PROBE_SIZE: Final = 9
 SLOT: Final = 0  # Of the frame, counting from the first local.
 KINDS: Final = 1
 DETAILS: Final = 2
-RECORD_SIZE: Final = 3
+CLASSES: Final = 3  # Null, or a list of weak references to the classes of what was OTHER. HOLDERS owns it.
+RECORD_SIZE: Final = 4
+MOST_CLASSES: Final = 8  # The list stops at one more.
 
-# DETAILS has the kinds of the elements of NumPy arrays, and above those:
+# DETAILS says what was OTHER:
+SAW_INSTANCE: Final = 1
+SAW_CLASS: Final = 2  # CLASSES then has that class itself.
+SAW_LOOSE: Final = 4  # An instance whose attributes were in a dict.
+# It also has the kinds of the elements of NumPy arrays, and above those:
 RANK_SHIFT: Final = 40  # a bit for each number of dimensions,
 TOO_MANY_AXES: Final = 7  # up to this one, which stands for all the rest;
 STRIDED: Final = 1 << 48  # whether one was not contiguous;

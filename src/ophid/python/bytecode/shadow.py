@@ -26,7 +26,7 @@ LEFT: Final = object()
 
 _NO_RECORDS: Final = range(0)
 _MOST_WATCHED: Final = 16  # Of one instruction's operands, or of its results.
-_EXTRA_STACK: Final = 2
+_EXTRA_STACK: Final = 3  # For a probe, or for what waits with an `Ending`.
 
 _LOAD_CONST: Final = NUMBERS["LOAD_CONST"]
 _NEGATE: Final = NUMBERS["UNARY_NEGATIVE"]
@@ -198,7 +198,7 @@ class _Builder:
         self._open_probe()
         start = len(self.words)
         for slot in range(first_slot, first_slot + count):
-            self.words += [slot, 0, 0]
+            self.words += [slot] + [0] * (records.RECORD_SIZE - 1)
         return range(start, len(self.words), records.RECORD_SIZE)
 
     def _run_probe(self, may_leave: bool) -> None:

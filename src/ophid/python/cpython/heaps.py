@@ -23,6 +23,17 @@ DICT: Final = Heap("dict", MEMORY)
 DICT_KEYS: Final = Heap("dict_keys", DICT, is_header=True)  # A dict's table of keys, and its version.
 DICT_VALUE: Final = Heap("dict_value", DICT, is_header=True)  # Where the version of the keys says it is.
 
+INSTANCE_LAYOUT: Final = Heap("instance_layout", MEMORY, is_header=True)  # Its dict, or its values' address.
+ATTRIBUTE: Final = Heap("attribute", MEMORY)
+ATTRIBUTE_ORDER: Final = Heap("attribute_order", ATTRIBUTE)
+_BY_NAME: Final = [Heap(f"attribute{number}", ATTRIBUTE, is_header=True) for number in range(251)]
+
+
+def attribute(name: str) -> Heap:
+    """Names share a fixed number of heaps, in the same way on every run."""
+    return _BY_NAME[int.from_bytes(name.encode(errors="replace")) % len(_BY_NAME)]
+
+
 LIST: Final = Heap("list", MEMORY)
 LIST_SHAPE: Final = Heap("list_shape", LIST, is_header=True)  # Length, capacity, address of items.
 LIST_ITEM: Final = Heap("list_item", LIST)

@@ -30,6 +30,23 @@ TYPE_AS_NUMBER: Final = 96
 TYPE_FLAGS: Final = 168
 TYPE_ALLOC: Final = 304
 NUMBER_NEGATIVE: Final = 48
+TYPE_BASIC_SIZE: Final = 32
+TYPE_DEALLOC: Final = 48
+TYPE_GET_ATTRIBUTE: Final = 144
+TYPE_SET_ATTRIBUTE: Final = 152
+TYPE_DICT_OFFSET: Final = 288
+TYPE_NEW: Final = 312
+TYPE_VERSION: Final = 384  # 32 bits.
+TYPE_SHARED_KEYS: Final = _by_version(872, 880, 880, 880, 888)
+DESCRIPTOR_DEFINITION: Final = 40  # A slot's `PyMemberDef`, which is in the stable ABI.
+WEAK_REFERENT: Final = 16
+
+# An instance whose dict CPython manages.
+MANAGED_DICT: Final = -24
+VALUES_POINTER: Final = _by_version(-32, -24, ABSENT)
+INLINE_VALUES: Final = _by_version(ABSENT, ABSENT, 16)  # In a class with no slots.
+VALUES_ITEMS: Final = _by_version(0, 0, 8)
+VALUES_SET_COUNT: Final = _by_version(-2, -2, 1)  # A byte.
 
 # In 3.11 the header is the count of digits, with the number's sign. Later it is `count << 3 | 1 - sign`.
 INT_HEADER: Final = 16

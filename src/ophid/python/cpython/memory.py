@@ -15,6 +15,11 @@ def read_byte(address: int) -> int:
     return ctypes.c_uint8.from_address(address).value
 
 
+def read_object(address: int) -> object:
+    """What the word points to."""
+    return ctypes.py_object.from_address(address).value
+
+
 def write_word(address: int, word: int) -> None:
     ctypes.c_uint64.from_address(address).value = word
 

@@ -4,6 +4,7 @@ The checks run in order and stop at the first that fails, so a pointer is follow
 around it have been found right.
 """
 
+import _weakref
 import ctypes
 import sys
 from collections.abc import Iterator
@@ -24,6 +25,7 @@ def find_mismatch() -> str:
         ("iterators", _iterators()),
         ("dicts", _dicts()),
         ("functions", _functions()),
+        ("instances", _instances()),
     ]:
         if not all(checks):
             return part
@@ -139,6 +141,37 @@ def _functions() -> Checks:
     method = MethodType(sample, cell)
     yield _holds(method, layout.METHOD_FUNCTION, sample) and _holds(method, layout.METHOD_SELF, cell)
     yield _holds(cell.__sizeof__, layout.BUILTIN_SELF, cell)
+
+
+def _instances() -> Checks:
+    plain, slotted = type("Plain", (), {}), type("Slotted", (), {"__slots__": ("a",)})
+    get_attribute, set_attribute, new, dealloc = 58, 69, 65, 52
+    for offset, number in [
+        (layout.TYPE_GET_ATTRIBUTE, get_attribute),
+        (layout.TYPE_SET_ATTRIBUTE, set_attribute),
+        (layout.TYPE_NEW, new),
+        (layout.TYPE_DEALLOC, dealloc),
+    ]:
+        yield read_word(id(plain) + offset) == _slot(plain, number)
+    yield read_word(id(slotted) + layout.TYPE_BASIC_SIZE) == slotted.__basicsize__
+    yield read_word(id(Exception) + layout.TYPE_DICT_OFFSET) == Exception.__dictoffset__
+    yield read_word(read_word(id(vars(slotted)["a"]) + layout.DESCRIPTOR_DEFINITION) + 16) == 16
+    yield _holds(_weakref.ref(plain), layout.WEAK_REFERENT, plain)
+    first, sample = plain(), plain()
+    first.a, sample.b, sample.a = None, ..., int
+    yield read_int32(id(plain) + layout.TYPE_VERSION) != 0
+    setattr(plain, "c", None)  # noqa: B010
+    yield read_int32(id(plain) + layout.TYPE_VERSION) == 0
+    yield read_word(read_word(id(plain) + layout.TYPE_SHARED_KEYS) + layout.KEYS_ENTRY_COUNT) == 2
+    if layout.INLINE_VALUES == layout.ABSENT:
+        values = read_word(id(sample) + layout.VALUES_POINTER) + 1 & ~1
+        order = [read_byte(values - 3), read_byte(values - 4)]
+    else:
+        values = id(sample) + layout.INLINE_VALUES
+        order = list(ctypes.string_at(values + layout.VALUES_ITEMS + 8 * read_byte(values), 2))
+    yield read_byte(values + layout.VALUES_SET_COUNT) == 2 and order == [1, 0]
+    yield read_word(values + layout.VALUES_ITEMS + 8) == id(...)
+    yield _holds(sample, layout.MANAGED_DICT, vars(sample))
 
 
 def _check_running(marker: object) -> str:
