@@ -9,7 +9,7 @@ from ophid.ir.function import Function
 from ophid.ir.graph import RETURNS_TWICE, VOLATILE, Value
 from ophid.ir.ops import ADDR, CALL, GUARD, PARAM, PHI, PTRADD, SELECT, SLOT
 from ophid.ir.signature import BYVAL, NOALIAS
-from ophid.ir.symbols import EXTERN_WEAK, Variable
+from ophid.ir.symbols import EXTERN_WEAK, Alias, Variable
 
 MAX_STEPS: Final = 48
 MAX_ORIGINS: Final = 6
@@ -105,7 +105,7 @@ class ObjectTable:
         if op is SLOT or op is ops.ALLOCA:
             return STACK
         if op is ADDR or op is ops.THREAD_ADDR:
-            return GLOBAL
+            return FOREIGN if isinstance(value.aux, Alias) else GLOBAL
         if op is PARAM:
             attributes = self._attributes[value.imm]
             return STACK if attributes & BYVAL else RESTRICTED if attributes & NOALIAS else ARGUMENT

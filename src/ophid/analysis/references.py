@@ -7,13 +7,15 @@ from ophid.ir.function import Function
 from ophid.ir.graph import Value
 from ophid.ir.module import Module
 from ophid.ir.ops import ADDR, GUARD, THREAD_ADDR
-from ophid.ir.symbols import Symbol, Variable
+from ophid.ir.symbols import Alias, Symbol, Variable
 
 
 def symbols_in(symbol: Symbol) -> list[Symbol]:
     """What a body or an initialiser names, once for each mention."""
     if isinstance(symbol, Variable):
         return [pointer.symbol for pointer in symbol.pointers]
+    if isinstance(symbol, Alias):
+        return [symbol.target]
     found: list[Symbol] = []
     if isinstance(symbol, Function):
         for block in symbol.blocks:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from ophid.errors import plain_error
-from ophid.link.image import EXECUTABLE, Image, Label, Relocation, Section
+from ophid.link.image import EXECUTABLE, UNWIND_TABLES, Image, Label, Relocation, Section
 from ophid.targets.toolchains import TOOLCHAINS
 
 BYTES_IN_ROW = 16
@@ -19,7 +19,7 @@ def listing(image: Image) -> str:
     names = _Names(image)
     lines = [f"; {image.name!r} for {image.architecture.name}: a listing to read, not to assemble"]
     for section in image.layout():
-        if section.size == 0:
+        if section.size == 0 or section.name == UNWIND_TABLES:
             continue
         is_code = section.flags & EXECUTABLE != 0
         rows = _code_rows(section, decoder, names) if is_code else _data_rows(section, names)

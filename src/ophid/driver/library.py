@@ -11,6 +11,7 @@ from ophid.ir.bits import wrap
 from ophid.ir.function import Function
 from ophid.ir.module import Module
 from ophid.ir.signature import BYVAL, SCALAR, SRET, VECTOR, WIDE, ZEROEXT, Param, Signature
+from ophid.ir.symbols import Alias
 from ophid.ir.types import F32, F64
 from ophid.link.memory import Loaded
 
@@ -25,6 +26,9 @@ class Library:
         self.__loaded = loaded
         self.__addresses = {each.name: loaded.addresses[each.name] for each in exported}
         self.__signatures = {each.name: each.signature for each in exported if isinstance(each, Function)}
+        for each in exported:
+            if isinstance(each, Alias) and isinstance(each.target, Function) and not each.is_ifunc:
+                self.__signatures[each.name] = each.target.signature
         self.__callables: dict[str, NativeFunction] = {}
 
     def address(self, name: str) -> int:
@@ -37,7 +41,7 @@ class Library:
         if name not in self.__callables:
             address = self.address(name)
             if name not in self.__signatures:
-                raise KeyError(f"'{name}' is a variable: use address('{name}')")
+                raise KeyError(f"'{name}' is a variable or an ifunc: use address('{name}')")
             self.__callables[name] = NativeFunction(name, self.__signatures[name], address, self.__loaded)
         return self.__callables[name]
 

@@ -56,6 +56,10 @@ class ThreadLocals:
                 self._offsets[variable] = align_up(self._size, variable.align)
                 self._size = self._offsets[variable] + max(variable.size, 1)
                 self._align = max(self._align, variable.align)
+        for alias in module.aliases():
+            if alias.thread_local:
+                self._offsets[alias] = self._offsets[alias.target] + alias.offset
+                del module.symbols[alias.name]
         self._key.linkage = INTERNAL
         self._key.initialized = True
         module.add(self._key)

@@ -4,7 +4,7 @@ from ophid.ir.function import Function
 from ophid.ir.graph import Block, Edge, Value
 from ophid.ir.module import Module
 from ophid.ir.ops import ADDR
-from ophid.ir.symbols import Pointer, Symbol, Variable
+from ophid.ir.symbols import Alias, Pointer, Symbol, Variable
 
 
 def clone_module(module: Module) -> Module:
@@ -12,6 +12,7 @@ def clone_module(module: Module) -> Module:
     copy = Module(module.name)
     copy.triple = module.triple
     copy.data_layout = module.data_layout
+    copy.flags = module.flags
     copy.files = module.files.copy()
     copy.text = module.text
     for symbol in module.symbols.values():
@@ -24,6 +25,8 @@ def clone_module(module: Module) -> Module:
             ]
         elif isinstance(symbol, Function) and isinstance(twin, Function) and symbol.is_defined:
             _copy_body(symbol, twin, copy)
+        elif isinstance(symbol, Alias) and isinstance(twin, Alias):
+            twin.target, twin.offset = copy.symbols[symbol.target.name], symbol.offset
     copy.constructors = [(priority, _function(copy, fn.name)) for priority, fn in module.constructors]
     copy.destructors = [(priority, _function(copy, fn.name)) for priority, fn in module.destructors]
     return copy
@@ -41,6 +44,8 @@ def _declare_like(symbol: Symbol) -> Symbol:
         twin = fn = Function(symbol.name, symbol.signature)
         fn.flags = symbol.flags
         fn.effects = symbol.effects
+    elif isinstance(symbol, Alias):
+        twin = Alias(symbol.name, symbol.size, symbol.is_ifunc)
     else:
         assert isinstance(symbol, Variable)
         twin = variable = Variable(symbol.name, symbol.size)
@@ -52,6 +57,8 @@ def _declare_like(symbol: Symbol) -> Symbol:
     twin.dso_local = symbol.dso_local
     twin.unnamed_addr = symbol.unnamed_addr
     twin.thread_local = symbol.thread_local
+    twin.thread_model = symbol.thread_model
+    twin.interposable = symbol.interposable
     twin.retained = symbol.retained
     twin.section = symbol.section
     twin.align = symbol.align

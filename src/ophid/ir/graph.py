@@ -27,6 +27,8 @@ NO_INLINE: Final = 1024
 COLD: Final = 2048
 NO_BUILTIN: Final = 4096  # A name from the C library need not mean what the standard says.
 STRICT_FP: Final = 8192
+PROTECT_STACK: Final = 1 << 26  # Check on return that no object in the frame has overflowed.
+PROTECT_ALWAYS: Final = 1 << 27  # Even if there is none.
 # On the first guard of a loop's header: a guard may be hoisted out of the loop. It takes this one's state, as
 # it is on entry, and the exit number after this one's.
 LOOP_ENTRY: Final = 32768

@@ -25,7 +25,7 @@ from ophid.ir.ops import CHECKED, PURE, TERMINATOR
 from ophid.ir.printer import show_instruction
 from ophid.ir.signature import BYVAL, Param, Signature
 from ophid.ir.states import state_entries
-from ophid.ir.symbols import EXTERN_WEAK, Symbol, Variable
+from ophid.ir.symbols import EXTERN_WEAK, Alias, Symbol, Variable
 from ophid.ir.types import I1, I8, TUPLE, VOID, Type
 
 __all__ = ["Interpreter", "Stopped", "UndefinedBehavior"]
@@ -76,7 +76,12 @@ class Interpreter:
         self._addresses: dict[Symbol, int] = {}
         self._functions: dict[int, Function] = {}
         for symbol in module.symbols.values():
-            self._addresses[symbol] = self._allocate(symbol)
+            if not isinstance(symbol, Alias):
+                self._addresses[symbol] = self._allocate(symbol)
+        for alias in module.aliases():
+            if alias.is_ifunc:
+                raise module.error(alias.loc, f"the interpreter cannot load the ifunc {alias}")
+            self._addresses[alias] = self._addresses[alias.target] + alias.offset
         for variable in module.variables():
             self._initialize(variable)
         for _, constructor in sorted(module.constructors, key=lambda entry: entry[0]):

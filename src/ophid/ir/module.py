@@ -1,12 +1,19 @@
 """A module: the functions and variables of one translation unit."""
 
-from typing import final
+from typing import Final, final
 
 from ophid.errors import Error, located_error, plain_error
 from ophid.ir.function import Function
 from ophid.ir.locations import column_of, file_of, line_of
 from ophid.ir.signature import Signature
-from ophid.ir.symbols import Symbol, Variable
+from ophid.ir.symbols import Alias, Symbol, Variable
+
+# `Module.flags`: how its code is to be made.
+FOR_LIBRARY: Final = 1  # It may be loaded while threads run, so its thread-locals have no fixed place.
+FRAME_POINTERS: Final = 2
+FUNCTION_SECTIONS: Final = 4  # One for each, so that a linker can drop those that are unused.
+DATA_SECTIONS: Final = 8
+NO_UNWIND_TABLES: Final = 16
 
 
 @final
@@ -15,6 +22,7 @@ class Module:
         self.name = name
         self.triple = ""  # As the source gave them; empty if it did not.
         self.data_layout = ""
+        self.flags = 0
         self.symbols: dict[str, Symbol] = {}
         self.constructors: list[tuple[int, Function]] = []  # With their priorities.
         self.destructors: list[tuple[int, Function]] = []
@@ -28,6 +36,9 @@ class Module:
 
     def variables(self) -> list[Variable]:
         return [each for each in self.symbols.values() if isinstance(each, Variable)]
+
+    def aliases(self) -> list[Alias]:
+        return [each for each in self.symbols.values() if isinstance(each, Alias)]
 
     def add(self, symbol: Symbol) -> None:
         assert symbol.name not in self.symbols, symbol

@@ -1,4 +1,4 @@
-"""What has an address and a name: the part that functions and variables share, and variables."""
+"""What has an address and a name: the part that all symbols share, variables, and aliases."""
 
 from typing import Final, final
 
@@ -21,6 +21,8 @@ class Symbol:
         self.dso_local = False
         self.unnamed_addr = False  # Only its contents matter, not its address.
         self.thread_local = False  # Reached by `thread_addr`, never by `addr`.
+        self.thread_model = ""  # Such as "initialexec", if the source names one.
+        self.interposable = False  # The dynamic linker may put another library's definition in its place.
         self.retained = False  # In `llvm.used`: stays although nothing refers to it.
         self.section = ""
         self.align = 1
@@ -42,7 +44,7 @@ class Symbol:
     @property
     def is_final(self) -> bool:
         """Whether the optimiser may rely on the definition that it sees."""
-        return self.is_defined and self.linkage not in REPLACEABLE
+        return self.is_defined and self.linkage not in REPLACEABLE and not self.interposable
 
     def __repr__(self) -> str:
         return f"@{self.name}"
@@ -83,3 +85,19 @@ class Variable(Symbol):
     @property
     def is_defined(self) -> bool:
         return self.initialized
+
+
+@final
+class Alias(Symbol):
+    """Another name for a place in a function or variable of this module. No pass looks through it."""
+
+    def __init__(self, name: str, size: int, is_ifunc: bool) -> None:
+        super().__init__(name)
+        self.size = size
+        self.is_ifunc = is_ifunc  # Then it names the function that `target` returns when the program loads.
+        self.target: Symbol = self  # Never an alias, once the module is complete.
+        self.offset = 0
+
+    @property
+    def is_defined(self) -> bool:
+        return True

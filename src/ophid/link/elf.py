@@ -11,6 +11,7 @@ from ophid.link.image import (
     EXECUTABLE,
     LARGE,
     RELOCATED,
+    RETAINED,
     THREAD_LOCAL,
     WRITABLE,
     ZEROED,
@@ -28,13 +29,15 @@ _SYMBOL: Final = struct.Struct("<IBBHQQ")
 _RELA: Final = struct.Struct("<QIIq")
 
 _IDENT: Final = b"\x7fELF\x02\x01\x01"  # 64 bits, little-endian, version 1.
+_GNU_ABI: Final = b"\x03"  # Follows that, in a file that uses ifuncs or retained sections.
 _ET_REL: Final = 1
 _SHT_PROGBITS, _SHT_SYMTAB, _SHT_STRTAB, _SHT_RELA, _SHT_NOBITS = 1, 2, 3, 4, 8
 _FAMILY_TYPES: Final = {".note": 7, CONSTRUCTORS: 14, DESTRUCTORS: 15, ".preinit_array": 16}
 _SHF_WRITE, _SHF_ALLOC, _SHF_EXECINSTR, _SHF_INFO_LINK, _SHF_TLS = 1, 2, 4, 0x40, 0x400
+_SHF_GNU_RETAIN: Final = 0x200000
 _SHN_UNDEF, _SHN_LORESERVE, _SHN_ABS, _SHN_COMMON = 0, 0xFF00, 0xFFF1, 0xFFF2
 _STT_SECTION, _STT_FILE = 3, 4
-_KINDS: Final = {"none": 0, "object": 1, "function": 2, "thread": 6}
+_KINDS: Final = {"none": 0, "object": 1, "function": 2, "thread": 6, "ifunc": 10}
 _BINDINGS: Final = {"local": 0, "global": 1, "weak": 2}
 _VISIBILITIES: Final = {"default": 0, "hidden": 2, "protected": 3}
 
@@ -63,7 +66,9 @@ def write_object(image: Image) -> bytes:
         if section.relocations:
             entries = symbols.relocations(section)
             file.add(".rela" + section.name, _SHT_RELA, entries, _SHF_INFO_LINK, table, number, _RELA.size)
-    return file.finish(image.architecture.elf_machine)
+    is_gnu = any(section.flags & RETAINED for section in sections)
+    is_gnu = is_gnu or any(label.kind == "ifunc" for label in image.labels.values())
+    return file.finish(_IDENT + _GNU_ABI if is_gnu else _IDENT, image.architecture.elf_machine)
 
 
 @final
@@ -105,12 +110,12 @@ class _File:
         self.headers.append(header)
         return self.count - 1
 
-    def finish(self, machine: int) -> bytes:
+    def finish(self, ident: bytes, machine: int) -> bytes:
         strings = self.add(".strtab", _SHT_STRTAB, self.strings, align=1)
         self.data += bytes(-len(self.data) % 8)
         places = (0, 0, len(self.data))  # No entry point and no program headers; then the section headers.
         sizes = (_FILE_HEADER.size, 0, 0, _SECTION_HEADER.size, self.count)
-        _FILE_HEADER.pack_into(self.data, 0, _IDENT, _ET_REL, machine, 1, *places, 0, *sizes, strings)
+        _FILE_HEADER.pack_into(self.data, 0, ident, _ET_REL, machine, 1, *places, 0, *sizes, strings)
         return b"".join([self.data, *self.headers])
 
 
@@ -122,6 +127,8 @@ def _add_contents(file: _File, image: Image, section: Section) -> int:
         flags |= _SHF_EXECINSTR
     if section.flags & THREAD_LOCAL:
         flags |= _SHF_TLS
+    if section.flags & RETAINED:
+        flags |= _SHF_GNU_RETAIN
     if section.flags & LARGE:
         flags |= image.architecture.elf_large_flag
     if section.flags & ZEROED:

@@ -12,12 +12,14 @@ THREAD_LOCAL: Final = 4
 ZEROED: Final = 8  # Has a size but no bytes: ELF's NOBITS.
 RELOCATED: Final = 16  # Written only by whoever loads it, to fill in addresses.
 LARGE: Final = 32  # Goes after all others, so that it does not come between code and what code reaches.
+RETAINED: Final = 64  # A linker must keep it, although nothing refers to it.
 
 # Sections of addresses of functions to call at the start and the end. A suffix `.N` gives a priority.
 CONSTRUCTORS: Final = ".init_array"
 DESTRUCTORS: Final = ".fini_array"
 DEFAULT_PRIORITY: Final = 65535
 
+UNWIND_TABLES: Final = ".eh_frame"
 COMMON: Final = ".bss.COMMON"  # Holds common symbols in memory. An object leaves them to the linker.
 
 
@@ -98,7 +100,7 @@ class Label:
         self.size = 0
         self.binding = "global"  # Or "local", or "weak".
         self.visibility = "default"  # Or "hidden", or "protected".
-        self.kind = "none"  # Or "function", "object" or "thread".
+        self.kind = "none"  # Or "function", "object", "thread", or "ifunc": code that picks a function.
         self.common_align = 0  # If not zero, the linker merges it with its namesakes, at this alignment.
 
 

@@ -12,7 +12,8 @@ import mmap
 import sys
 import weakref
 from collections.abc import Callable, Sequence
-from ctypes import c_int, c_ssize_t, c_void_p
+from ctypes import c_int, c_ssize_t, c_ulong, c_void_p
+from functools import partial
 from typing import Final, final
 
 from ophid.errors import Error, plain_error
@@ -24,6 +25,7 @@ from ophid.link.image import (
     EXECUTABLE,
     THROUGH_GOT,
     THROUGH_STUB,
+    UNWIND_TABLES,
     WRITABLE,
     Image,
     Label,
@@ -42,11 +44,13 @@ _READ_WRITE: Final = mmap.PROT_READ | mmap.PROT_WRITE
 _READ_EXECUTE: Final = mmap.PROT_READ | mmap.PROT_EXEC
 _PYBUF_WRITE: Final = 0x200
 _NAMES_SHOWN: Final = 20
+_AT_HWCAP: Final = 16
 
 _view_of: Final = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_ssize_t, c_int)(
     ("PyMemoryView_FromMemory", ctypes.pythonapi)
 )
 _Constructor: Final = ctypes.CFUNCTYPE(None, c_int, c_void_p, c_void_p)
+_Chooser: Final = ctypes.CFUNCTYPE(c_void_p, c_ulong, c_void_p)
 
 
 @final
@@ -62,8 +66,14 @@ class Loaded:
         self.base = linker.base
         self.keeps: list[object] = []  # What the code refers to.
         self.cleanups: list[Callable[[], object]] = []  # Run in order, just before the code goes.
-        weakref.finalize(self, _unload, linker.mapping, linker.mapped_size, self.cleanups).atexit = False
+        last: list[Callable[[], object]] = [partial(libc.munmap, linker.mapping, linker.mapped_size)]
+        weakref.finalize(self, _unload, self.cleanups, last).atexit = False
         linker.link()
+        tables = image.sections.get(UNWIND_TABLES)
+        if tables is not None and libc.find("__register_frame"):  # Without libgcc nothing can unwind.
+            start = linker.base + linker.offsets[tables]
+            libc.function("__register_frame", None, c_void_p)(start)
+            last.insert(0, partial(libc.function("__deregister_frame", None, c_void_p), start))
         self.addresses = {
             name: linker.address_of(label)
             for name, label in image.labels.items()
@@ -90,10 +100,9 @@ def load(image: Image, resolve: Resolver) -> Loaded:
     return loaded
 
 
-def _unload(address: int, size: int, cleanups: list[Callable[[], object]]) -> None:
-    for cleanup in cleanups:
+def _unload(cleanups: list[Callable[[], object]], last: list[Callable[[], object]]) -> None:
+    for cleanup in cleanups + last:
         cleanup()
-    libc.munmap(address, size)
 
 
 def _protection(section: Section) -> int:
@@ -116,6 +125,7 @@ class _Linker:
         self.stubs = Section(".plt", EXECUTABLE)
         self.cells: dict[Label, int] = {}  # Offsets in the GOT,
         self.jumps: dict[Label, int] = {}  # and among the stubs.
+        self.ifuncs = [label for label in image.labels.values() if label.kind == "ifunc"]
         self.imports: dict[Label, int] = {}  # The addresses of undefined symbols.
         self.offsets: dict[Section, int] = {}  # From `base`.
         self.runs: list[tuple[int, int]] = []  # Where each run of pages starts, and its protection.
@@ -135,6 +145,8 @@ class _Linker:
         self.base = (self.mapping + align - 1) & -align
 
     def _reserve_indirections(self) -> None:
+        for label in self.ifuncs:
+            self.jumps[label] = self.stubs.reserve(_STUB_SIZE, _STUB_SIZE)
         for section in self.image.sections.values():
             for relocation in section.relocations:
                 label, route = relocation.label, relocation.kind.route
@@ -157,7 +169,7 @@ class _Linker:
                 end += -end % mmap.PAGESIZE
                 self.runs.append((end, protection))
             self.offsets[section] = end = end + -end % section.align
-            end += section.size
+            end += section.size + (4 if section.name == UNWIND_TABLES else 0)  # A zero word ends those.
         self.size = max(end + -end % mmap.PAGESIZE, mmap.PAGESIZE)
         return max(mmap.PAGESIZE, *(section.align for section in sections))
 
@@ -175,6 +187,20 @@ class _Linker:
         ends = [start for start, _ in self.runs[1:]] + [self.size]
         for (start, protection), end in zip(self.runs, ends, strict=False):
             self._protect(self.base + start, end - start, protection)
+        for label in self.ifuncs:
+            self._choose(label)
+
+    def _choose(self, ifunc: Label) -> None:
+        """An ifunc's address is that of its stub, which now gets to lead where the resolver says."""
+        assert ifunc.section is not None
+        resolver = _Chooser(self.base + self.offsets[ifunc.section] + ifunc.offset)
+        chosen = resolver(libc.function("getauxval", c_ulong, c_ulong)(_AT_HWCAP), None)
+        stub = self.address_of(ifunc)
+        page = stub & -mmap.PAGESIZE
+        if libc.mprotect(page, mmap.PAGESIZE, _READ_WRITE) != 0:
+            raise self._error(f"cannot link the ifunc '{ifunc.name}': {libc.last_error()}")
+        ctypes.memmove(stub, self.image.architecture.stub(chosen or 0), _STUB_SIZE)
+        self._protect(page, mmap.PAGESIZE, _READ_EXECUTE)
 
     def _resolve_imports(self) -> None:
         missing = []
@@ -199,6 +225,8 @@ class _Linker:
     def address_of(self, label: Label) -> int:
         if label.section is None:
             return self.imports[label]
+        if label.kind == "ifunc":
+            return self.base + self.offsets[self.stubs] + self.jumps[label]
         return self.base + self.offsets[label.section] + label.offset
 
     def _relocate(self, memory: memoryview, section: Section) -> None:

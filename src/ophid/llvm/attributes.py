@@ -10,6 +10,8 @@ from ophid.ir.graph import (
     NO_BUILTIN,
     NO_INLINE,
     NO_RETURN,
+    PROTECT_ALWAYS,
+    PROTECT_STACK,
     RETURNS_TWICE,
     STRICT_FP,
     WILL_RETURN,
@@ -46,7 +48,7 @@ _OF_FUNCTIONS: Final = _table(
         nocallback nocf_check nocreateundeforpoison nodivergencesource noduplicate nofree noimplicitfloat
         nomerge nonlazybind nooutline noprofile norecurse noredzone nosanitize_bounds nosanitize_coverage
         nosync nounwind optdebug optforfuzzing optnone optsize sanitize_address sanitize_hwaddress
-        sanitize_memory sanitize_thread skipprofile speculatable ssp sspreq sspstrong uwtable vscale_range""",
+        sanitize_memory sanitize_thread skipprofile speculatable uwtable vscale_range""",
     refused="""fn_ret_thunk_extern naked null_pointer_is_valid presplitcoroutine safestack sanitize_memtag
         shadowcallstack speculative_load_hardening""",
     kept={
@@ -59,6 +61,9 @@ _OF_FUNCTIONS: Final = _table(
         "readnone": _NO_ACCESS,
         "readonly": NO_WRITES,
         "returns_twice": RETURNS_TWICE,
+        "ssp": PROTECT_STACK,
+        "sspreq": PROTECT_ALWAYS,
+        "sspstrong": PROTECT_STACK,
         "strictfp": STRICT_FP,
         "willreturn": WILL_RETURN,
         "writeonly": NO_READS,

@@ -34,6 +34,11 @@ class Initializers:
         self._read_at(0, type_)
         self._flush()
 
+    def read_address(self) -> tuple[Value, int]:
+        """A constant pointer, as what it starts from and a number of bytes."""
+        base, addend = _split_address(self.operands.constant(self.operands.types.pointer)[0])
+        return base, wrap(base.imm + addend, 64)
+
     def _read_at(self, offset: int, type_: LlvmType) -> None:
         tokens, operands = self._tokens, self.operands
         number = read_literal(tokens, type_)

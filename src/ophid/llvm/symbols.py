@@ -1,10 +1,10 @@
-"""Functions and global variables: first what declares each, and then, once all are known, its contents."""
+"""Functions, variables and aliases: first what declares each, and then, once all are known, its contents."""
 
 from typing import Final, final
 
 from ophid.ir.function import Function
 from ophid.ir.signature import Param, Signature
-from ophid.ir.symbols import EXTERN_WEAK, EXTERNAL, Symbol, Variable
+from ophid.ir.symbols import EXTERN_WEAK, EXTERNAL, Alias, Symbol, Variable
 from ophid.llvm.attributes import effects_in, flags_in
 from ophid.llvm.body import Body
 from ophid.llvm.initializers import Initializers
@@ -17,9 +17,9 @@ _LINKAGES: Final = frozenset(
     """external internal private available_externally extern_weak weak weak_odr linkonce linkonce_odr common
     appending""".split()
 )
-_REFUSED: Final = frozenset(
-    "alias ifunc externally_initialized dllimport dllexport gc prefix prologue partition".split()
-)
+_REFUSED: Final = frozenset("externally_initialized dllimport dllexport gc prefix prologue partition".split())
+_THREAD_MODELS: Final = ("localdynamic", "initialexec", "localexec")
+_ADDRESS_EXPRESSIONS: Final = ("bitcast", "getelementptr", "inttoptr")
 _IGNORED: Final = frozenset(
     ["dso_preemptable", "local_unnamed_addr", "no_sanitize_address", "no_sanitize_hwaddress"]
 )
@@ -61,6 +61,8 @@ class Symbols:
             self._unit.module.add(symbol)
         for definition in self._definitions + self.tables:
             self._define(definition)
+        for alias in self._unit.module.aliases():
+            self._follow(alias)
 
     def _add(self, token: str, at: int, found: Global) -> None:
         unit, symbol = self._unit, found.symbol
@@ -93,9 +95,14 @@ class Symbols:
                 symbol.section = self._read_section()
             elif tokens.accept("code_model"):
                 tokens.string()
-            elif word == "comdat" or (word == "thread_local" and isinstance(symbol, Variable)):
-                symbol.thread_local = symbol.thread_local or word == "thread_local"
-                tokens.advance()
+            elif isinstance(symbol, Variable) and tokens.accept("thread_local"):
+                symbol.thread_local = True
+                if tokens.accept("("):
+                    if tokens.text not in _THREAD_MODELS:
+                        raise tokens.expected("localdynamic, initialexec or localexec")
+                    symbol.thread_model = tokens.take()
+                    tokens.expect(")")
+            elif tokens.accept("comdat"):
                 if tokens.text == "(":
                     tokens.skip_group()
             elif word in _IGNORED:
@@ -130,6 +137,9 @@ class Symbols:
         if tokens.text in _LINKAGES:
             variable.linkage = tokens.take()
         self._read_properties(variable)
+        if (tokens.text == "alias" or tokens.text == "ifunc") and not is_table:
+            self._declare_alias(entity, variable)
+            return
         variable.constant = tokens.accept("constant")
         if not variable.constant and not tokens.accept("global"):
             raise tokens.expected("'global' or 'constant'")
@@ -160,7 +170,56 @@ class Symbols:
                 if tokens.at == at:
                     raise tokens.expected("align, section or metadata")
             self._unit.attributes.read_for_function()
+        elif isinstance(symbol, Alias):
+            self._read_target(symbol)
         definition.entity.close(tokens)
+
+    # Aliases.
+
+    def _declare_alias(self, entity: Entity, head: Variable) -> None:
+        """Up to its keyword an alias reads like a variable, so `head` has its properties."""
+        tokens = self._tokens
+        if head.linkage in ("common", "available_externally", EXTERN_WEAK):
+            raise tokens.error(f"an {tokens.text} cannot be {head.linkage}")
+        is_ifunc = tokens.take() == "ifunc"
+        type_ = self._types.read()
+        tokens.expect(",")
+        alias = Alias(head.name, max(0, type_.size), is_ifunc)
+        alias.loc, alias.linkage, alias.visibility = head.loc, head.linkage, head.visibility
+        alias.dso_local = head.dso_local
+        alias.thread_local, alias.thread_model = head.thread_local, head.thread_model
+        self._add(entity.head, entity.at, Global(alias, type_, 0))
+        self._definitions.append(Definition(entity, alias, type_, tokens.at, tokens.line))
+
+    def _read_target(self, alias: Alias) -> None:
+        tokens = self._tokens
+        if tokens.text not in _ADDRESS_EXPRESSIONS:  # LLVM writes no type before those.
+            self._initializers.operands.expect_type(self._types.pointer)
+        at = tokens.at
+        base, alias.offset = self._initializers.read_address()
+        target = base.aux
+        if not isinstance(target, Symbol) or not target.is_emitted or target.linkage == "common":
+            raise tokens.error_at(at, f"{alias} must refer to a definition in this module")
+        if target.thread_local != alias.thread_local:
+            raise tokens.error_at(at, f"{alias} and {target} must both be thread-local, or neither")
+        alias.target = target
+
+    def _follow(self, alias: Alias) -> None:
+        """Make an alias of an alias name the function or variable at the end of the chain."""
+        module, chain = self._unit.module, [alias]
+        while isinstance(chain[-1].target, Alias):
+            chain.append(chain[-1].target)
+            if len(chain) > len(module.symbols):
+                raise module.error(alias.loc, f"{alias} leads to a cycle of aliases")
+        for index in range(len(chain) - 2, -1, -1):
+            outer, inner = chain[index], chain[index + 1]
+            outer.target, outer.offset = inner.target, outer.offset + inner.offset
+            outer.is_ifunc = outer.is_ifunc or inner.is_ifunc
+        target = alias.target
+        if alias.is_ifunc and not isinstance(target, Function):
+            raise module.error(alias.loc, f"the resolver of {alias} must be a function")
+        if not 0 <= alias.offset <= (target.size if isinstance(target, Variable) else 0):
+            raise module.error(alias.loc, f"{alias} lies outside {target}")
 
     # Functions.
 

@@ -5,7 +5,7 @@ from typing import Final, final
 from ophid.ir.function import Function
 from ophid.ir.graph import NO_BUILTIN
 from ophid.ir.module import Module
-from ophid.ir.symbols import EXTERN_WEAK, EXTERNAL, Symbol, Variable
+from ophid.ir.symbols import EXTERN_WEAK, EXTERNAL, Alias, Symbol, Variable
 from ophid.llvm.writer_body import BodyWriter
 from ophid.llvm.writer_syntax import (
     address_text,
@@ -26,6 +26,7 @@ def write_module(module: Module) -> str:
     trailer = Trailer()
     functions = [each for each in module.symbols.values() if isinstance(each, Function)]
     paragraphs = [_target(module), [_variable(each) for each in module.variables()], _special_lists(module)]
+    paragraphs.append([_alias(each) for each in module.aliases()])
     paragraphs += [_definition(fn, trailer) for fn in functions if fn.is_defined]
     declarations = [_declaration(fn) for fn in functions if not fn.is_defined]
     declarations += [text for name, text in trailer.declarations.items() if name not in module.symbols]
@@ -50,7 +51,16 @@ def _linkage(symbol: Symbol) -> list[str]:
             words.append("dso_local")
         if symbol.visibility != "default":
             words.append(symbol.visibility)
+    if symbol.thread_local:
+        words.append(f"thread_local({symbol.thread_model})" if symbol.thread_model else "thread_local")
     return words
+
+
+def _alias(alias: Alias) -> str:
+    is_code = isinstance(alias.target, Function)
+    kind = "ifunc void ()" if alias.is_ifunc else "alias void ()" if is_code else f"alias [{alias.size} x i8]"
+    words = " ".join([*_linkage(alias), kind])
+    return f"@{identifier(alias.name)} = {words}, ptr {address_text(alias.target, alias.offset)}"
 
 
 # Functions.
@@ -107,8 +117,6 @@ def _variable(variable: Variable) -> str:
     words = _linkage(variable)
     if not variable.is_defined and variable.linkage != EXTERN_WEAK:
         words.insert(0, EXTERNAL)
-    if variable.thread_local:
-        words.append("thread_local")
     if variable.unnamed_addr:
         words.append("unnamed_addr")
     words.append("constant" if variable.constant else "global")

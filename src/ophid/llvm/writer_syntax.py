@@ -13,6 +13,8 @@ from ophid.ir.graph import (
     NO_BUILTIN,
     NO_INLINE,
     NO_RETURN,
+    PROTECT_ALWAYS,
+    PROTECT_STACK,
     RETURNS_TWICE,
     STRICT_FP,
     WILL_RETURN,
@@ -49,6 +51,8 @@ _FUNCTION_ATTRIBUTES: Final = (
     (NO_INLINE, "noinline"),
     (NO_RETURN, "noreturn"),
     (RETURNS_TWICE, "returns_twice"),
+    (PROTECT_ALWAYS, "sspreq"),
+    (PROTECT_STACK, "sspstrong"),
     (STRICT_FP, "strictfp"),
     (WILL_RETURN, "willreturn"),
 )

@@ -8,7 +8,8 @@ from ophid.ir.graph import NOWHERE, Block, Value
 from ophid.ir.symbols import Symbol
 from ophid.link.image import Image, Label, Relocation, RelocationKind, Section
 from ophid.machine.data import is_near, label_for
-from ophid.machine.frame import Frame
+from ophid.machine.frame import Frame, StackArea
+from ophid.machine.unwind import Row, UnwindTable
 
 ALWAYS: Final = (
     -1
@@ -23,6 +24,7 @@ class Output:
     def __init__(self, image: Image, in_memory: bool) -> None:
         self.image = image
         self.in_memory = in_memory
+        self.unwind_table: UnwindTable | None = None
         self._pool: dict[bytes, Label] = {}
 
     def label(self, symbol: Symbol) -> Label:
@@ -63,6 +65,8 @@ class Assembler:
         self.code: list[int] = []
         self.next_block = NOWHERE  # The one that the current block falls into.
         self.label_count = 0
+        self.saves: list[tuple[int, int]] = []  # The prologue's registers, each with its depth.
+        self.rows: list[Row] = []
         self._gaps: list[Gap] = []
         self._labels: dict[int, tuple[int, int]] = {}  # A position in `code`, and how many gaps precede it.
         self._relocations: list[tuple[Relocation, int]] = []
@@ -71,7 +75,7 @@ class Assembler:
     # What a target supplies.
 
     def settle_frame(self) -> None:
-        """Before any code: set `frame.incoming.offset`, and decide how the stack areas are reached."""
+        """Before any code: set `frame.incoming.offset` and `saves`, and decide how the stack areas are reached."""
         raise NotImplementedError
 
     def prologue(self) -> None:
@@ -83,6 +87,22 @@ class Assembler:
 
     def epilogue(self) -> None:
         """Undo the prologue, without disturbing any register that a call may clobber."""
+        raise NotImplementedError
+
+    def note_whole_frame(self) -> None:
+        """`note_frame`, as the prologue leaves things."""
+        raise NotImplementedError
+
+    def store_canary(self, area: StackArea) -> None:
+        """Just after the prologue, copy the C library's secret word to `area`."""
+        raise NotImplementedError
+
+    def check_canary(self, area: StackArea, failure: int) -> None:
+        """Just before the epilogue, branch to the label `failure` if `area` no longer holds that word."""
+        raise NotImplementedError
+
+    def find_thread_local(self, symbol: Symbol) -> None:
+        """As a call would, give the address of a thread-local that any library may hold."""
         raise NotImplementedError
 
     def ret(self) -> None:
@@ -134,6 +154,14 @@ class Assembler:
     def relocate(self, kind: RelocationKind, label: Label, addend: int) -> None:
         """For the field that starts at the next byte."""
         self._relocations.append((Relocation(len(self.code), kind, label, addend), len(self._gaps)))
+
+    def note_frame(self, base: int, offset: int, saved: int) -> None:
+        """After each instruction that changes what an unwinder must do; see `Row`."""
+        if self.rows:
+            last = self.rows[-1]
+            if last.base == base and last.offset == offset and last.saved == saved:
+                return
+        self.rows.append(Row(len(self.code), len(self._gaps), base, offset, saved))
 
     def new_label(self) -> int:
         self.label_count += 1
@@ -198,6 +226,8 @@ class Assembler:
         for relocation, gaps_before in self._relocations:
             relocation.offset += start + shifts[gaps_before]
             section.relocations.append(relocation)
+        for row in self.rows:
+            row.position += shifts[row.gaps_before]
         for table, cases in self._tables.values():
             origin = section.label_at(start)
             for index, case in enumerate(cases):

@@ -27,6 +27,7 @@ from ophid.machine.literals import place_literals
 from ophid.machine.lower import lower
 from ophid.machine.select import select_instructions
 from ophid.machine.selector import Selector
+from ophid.machine.stack import complete_frame
 from ophid.machine.switches import lower_switches
 from ophid.machine.target import Target
 
@@ -73,6 +74,7 @@ class Backend:
 
     def lower(self) -> None:
         lower(self.selector, self.loops.order, self.optimizes)
+        complete_frame(self.selector)
 
     def select(self) -> None:
         select_instructions(self.selector, self.loops.order)

@@ -77,6 +77,16 @@ def lower_call(s: Selector, call: Value) -> None:
         call.replace_uses(results[0])
 
 
+def lower_thread_address(s: Selector, address: Value) -> None:
+    """A call that names a thread-local is the ABI's sequence that asks the dynamic linker where it is."""
+    registers = s.target.result_registers(scalar_shape(PTR))
+    assert registers is not None
+    invoke = s.fn.insert(s.root, INVOKE, VOID, [])
+    invoke.aux = Site(Constraints(clobbers=s.target.registers.clobbered_by_calls), address.symbol)
+    s.frame.has_calls = True
+    address.replace_uses(_incoming(s, PTR, registers[0]))
+
+
 def lower_tail_call(s: Selector, ret: Value) -> bool:
     """Turn a call, and the return of its result straight after, into a jump. Returns whether it did."""
     call, result = ret.prev, s.fn.signature.result

@@ -7,8 +7,8 @@ goes to a section that linkers place last (`.lbss`, `.ldata`, `.lrodata`), and i
 from typing import Final
 
 from ophid.ir.function import Function
-from ophid.ir.module import Module
-from ophid.ir.symbols import EXTERN_WEAK, EXTERNAL, Symbol, Variable
+from ophid.ir.module import DATA_SECTIONS, Module
+from ophid.ir.symbols import EXTERN_WEAK, EXTERNAL, Alias, Symbol, Variable
 from ophid.link.image import (
     COMMON,
     CONSTRUCTORS,
@@ -16,6 +16,7 @@ from ophid.link.image import (
     DESTRUCTORS,
     LARGE,
     RELOCATED,
+    RETAINED,
     THREAD_LOCAL,
     WRITABLE,
     ZEROED,
@@ -49,7 +50,7 @@ _ZEROED_FAMILIES: Final = (".bss", ".lbss", ".sbss", ".tbss")
 
 def is_near(symbol: Symbol, in_memory: bool) -> bool:
     """Whether a pc-relative address is sure to reach `symbol`. If not, its address comes from the GOT."""
-    if not symbol.is_emitted or _is_large(symbol):
+    if not symbol.is_emitted or _is_large(symbol) or isinstance(symbol, Alias):
         return False
     # `dso_local` is not enough: the object may yet go into a shared library, where an exported symbol can
     # resolve to the executable's copy.
@@ -65,6 +66,8 @@ def label_for(image: Image, symbol: Symbol) -> Label:
     label.visibility = symbol.visibility
     if symbol.thread_local:
         label.kind = "thread"
+    elif isinstance(symbol, Alias):
+        label.kind = "ifunc" if symbol.is_ifunc else label_for(image, symbol.target).kind
     elif symbol.is_emitted:
         label.kind = "function" if isinstance(symbol, Function) else "object"
     return label
@@ -74,7 +77,7 @@ def emit_data(module: Module, image: Image) -> None:
     members: dict[str, list[Variable]] = {}
     for variable in module.variables():
         if variable.is_emitted:
-            members.setdefault(_section_name(variable), []).append(variable)
+            members.setdefault(_section_name(module, variable), []).append(variable)
     code = {fn.section or ".text": fn for fn in module.functions()}
     for name, fn in code.items():
         if name in _SECTION_NAMES.values() or _in_any(name, _ZEROED_FAMILIES + _THREAD_FAMILIES):
@@ -88,6 +91,14 @@ def emit_data(module: Module, image: Image) -> None:
             _emit_variable(image, section, variable)
     _emit_calls(image, CONSTRUCTORS, module.constructors)
     _emit_calls(image, DESTRUCTORS, module.destructors)
+
+
+def emit_aliases(module: Module, image: Image) -> None:
+    """Once all that they may name has its place."""
+    for alias in module.aliases():
+        label, target = label_for(image, alias), label_for(image, alias.target)
+        label.section, label.offset = target.section, target.offset + alias.offset
+        label.size = target.size if isinstance(alias.target, Function) else alias.size
 
 
 def _is_large(symbol: Symbol) -> bool:
@@ -119,8 +130,13 @@ def _flags(variable: Variable) -> int:
     return large | zeroed if large else 0  # In an object zeros are writable: only worth it for many.
 
 
-def _section_name(variable: Variable) -> str:
-    return variable.section or (COMMON if _is_common(variable) else _SECTION_NAMES[_flags(variable)])
+def _section_name(module: Module, variable: Variable) -> str:
+    if variable.section or _is_common(variable):
+        return variable.section or COMMON
+    name = _SECTION_NAMES[_flags(variable)]
+    if not module.flags & DATA_SECTIONS:
+        return name
+    return f"{name}._{variable.name}"  # Without the `_`, a variable named `rel.ro` would become read-only.
 
 
 def _shared_flags(module: Module, name: str, variables: list[Variable]) -> int:
@@ -139,7 +155,7 @@ def _shared_flags(module: Module, name: str, variables: list[Variable]) -> int:
             message = f"{variable} and its section '{name}' must both be thread-local, or neither"
             raise module.error(variable.loc, message)
         own = _flags(variable)
-        flags |= own & ~ZEROED
+        flags |= own & ~ZEROED | (RETAINED if variable.retained else 0)
         all_zeroed = all_zeroed and own & ZEROED != 0
     # Objects build one table between `__start_NAME` and `__stop_NAME`, if their parts are of one type.
     is_table = name.isidentifier() and size < _SMALL_TABLE

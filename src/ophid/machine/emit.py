@@ -4,11 +4,12 @@ from typing import Final, cast, final
 
 from ophid.analysis.loops import Loops
 from ophid.ir.graph import NOWHERE, Block, Value
+from ophid.ir.module import FUNCTION_SECTIONS
 from ophid.ir.ops import UNDEF
 from ophid.ir.signature import plain_signature
 from ophid.ir.symbols import Symbol
 from ophid.ir.types import I64, PTR, VOID
-from ophid.link.image import EXECUTABLE
+from ophid.link.image import EXECUTABLE, RETAINED
 from ophid.machine.allocation.state import constant_in
 from ophid.machine.assembler import ALWAYS, Output
 from ophid.machine.frame import slot_offset
@@ -41,6 +42,7 @@ class FunctionEmitter:
         self._output = output
         self._asm = s.target.assembler(output, s.frame)
         self._exits: list[tuple[int, Value]] = []
+        self._smashed = -1  # The label of the call that reports an overwritten canary.
         self._is_frameless = [False] * s.fn.block_count
         self._buffer = s.frame.new_slots(s.frame.exit_entries)  # Where an exit hands over its entries.
         s.frame.lay_out()
@@ -78,14 +80,46 @@ class FunctionEmitter:
             asm.next_block = blocks[index + 1] if index + 1 < len(blocks) else NOWHERE
             self._emit_block(block)
         self._emit_exits()
+        if self._smashed >= 0:
+            asm.bind(self._smashed)
+            asm.note_whole_frame()
+            asm.call(s.module.declare("__stack_chk_fail", plain_signature(VOID, [])))
+            asm.trap()
+        self._finish(alignment)
 
-        label = self._output.label(fn)
-        section = label.section = self._output.image.section(fn.section or ".text", EXECUTABLE)
+    def _finish(self, alignment: int) -> None:
+        s, asm, fn, output = self._s, self._asm, self._s.fn, self._output
+        label = output.label(fn)
+        name = fn.section or (f".text.{fn.name}" if s.module.flags & FUNCTION_SECTIONS else ".text")
+        section = label.section = output.image.section(name, EXECUTABLE | (RETAINED if fn.retained else 0))
         label.offset, label.size = asm.finish(section, alignment, s.target.relative32)
+        if output.unwind_table is not None:
+            output.unwind_table.describe(label, asm.saves, asm.rows)
+
+    def _note_frame(self, is_frameless: bool) -> None:
+        """Where a jump arrives, the frame need not be as the code just above left it."""
+        if is_frameless:
+            entry = self._s.target.unwinding.entry
+            self._asm.note_frame(entry.base, entry.offset, 0)
+        else:
+            self._asm.note_whole_frame()
+
+    def _prologue(self) -> None:
+        self._asm.prologue()
+        if self._s.frame.canary is not None:
+            self._asm.store_canary(self._s.frame.canary)
+
+    def _epilogue(self) -> None:
+        if self._s.frame.canary is not None:
+            if self._smashed < 0:
+                self._smashed = self._asm.new_label()
+            self._asm.check_canary(self._s.frame.canary, self._smashed)
+        self._asm.epilogue()
 
     def _emit_block(self, block: Block) -> None:
         asm = self._asm
         value = block.first
+        self._note_frame(self._is_frameless[block.id] or (value is not None and value.op is PROLOGUE))
         while value is not None:
             op = value.op
             encode = cast(MachineOp, op).encode
@@ -98,10 +132,10 @@ class FunctionEmitter:
             elif op is INVOKE:
                 self._call(value, False)
             elif op is PROLOGUE:
-                asm.prologue()
+                self._prologue()
             elif op is RETURN or op is TAIL_CALL:
                 if not self._is_frameless[block.id]:
-                    asm.epilogue()
+                    self._epilogue()
                 if op is RETURN:
                     asm.ret()
                 else:
@@ -129,6 +163,8 @@ class FunctionEmitter:
         symbol = cast(Site, call.aux).symbol
         if symbol is None:
             self._asm.call_register(call.places[-1], is_tail)
+        elif symbol.thread_local:
+            self._asm.find_thread_local(symbol)
         else:
             self._asm.call(symbol, is_tail)
 
@@ -147,6 +183,7 @@ class FunctionEmitter:
         calls: dict[Symbol, int] = {}
         for label, exit_ in self._exits:
             asm.bind(label)
+            self._note_frame(self._is_frameless[exit_.block.id])
             if self._is_frameless[exit_.block.id]:
                 asm.prologue()
             entries = exit_.places[:-1]
@@ -164,9 +201,10 @@ class FunctionEmitter:
             asm.branch(ALWAYS, calls[handler])
         for handler, label in calls.items():
             asm.bind(label)
+            asm.note_whole_frame()
             asm.load_constant(pointer, s.stack_address(s.frame.spills, slot_offset(self._buffer)), False)
             asm.call(handler)
-            asm.epilogue()
+            self._epilogue()
             asm.ret()
 
 

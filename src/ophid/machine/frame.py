@@ -1,6 +1,6 @@
 """The stack frame. From the stack pointer upward:
 
-outgoing arguments | spill slots | areas, small ones first | what the target's prologue saves | incoming
+outgoing arguments | spill slots | areas, small ones first | canary | what the prologue saves | incoming
 """
 
 from typing import Final, final
@@ -35,6 +35,7 @@ class Frame:
         self.areas: list[StackArea] = []
         self.incoming = StackArea("incoming", 0, STACK_ALIGN)  # The prologue sets its offset.
         self.varargs: StackArea | None = None  # Where the prologue saves the argument registers.
+        self.canary: StackArea | None = None  # What an overflow must cross to reach the saved registers.
         self.has_calls = False
         self.exit_entries = 0  # The most that any guard hands over.
         self.is_reentered = False  # It calls `setjmp` or the like.
@@ -57,7 +58,10 @@ class Frame:
     def lay_out(self) -> None:
         self.outgoing.size = align_up(self.outgoing.size, STACK_ALIGN)
         end = self.outgoing.size
-        for area in [self.spills, *sorted(self.areas, key=_size_of)]:
+        areas = [self.spills, *sorted(self.areas, key=_size_of)]
+        if self.canary is not None:
+            areas.append(self.canary)
+        for area in areas:
             area.offset = align_up(end, area.align)
             end = area.offset + area.size
         self.size = align_up(end, STACK_ALIGN)

@@ -2,10 +2,17 @@
 
 from ophid.ir.function import Function
 from ophid.ir.graph import RETURNS_TWICE, Block, Value
-from ophid.ir.ops import ALLOCA, CALL, CONST, GUARD, MACHINE, PTRADD, RET, SLOT, VA_START
+from ophid.ir.module import FOR_LIBRARY
+from ophid.ir.ops import ALLOCA, CALL, CONST, GUARD, MACHINE, PTRADD, RET, SLOT, THREAD_ADDR, VA_START
 from ophid.ir.signature import BYVAL
 from ophid.machine import lower_rules
-from ophid.machine.calls import lower_call, lower_parameters, lower_return, lower_tail_call
+from ophid.machine.calls import (
+    lower_call,
+    lower_parameters,
+    lower_return,
+    lower_tail_call,
+    lower_thread_address,
+)
 from ophid.machine.frame import MAX_FRAME, STACK_ALIGN
 from ophid.machine.ops import INCOMING
 from ophid.machine.selector import Selector
@@ -80,6 +87,8 @@ def _lower_one(s: Selector, value: Value) -> bool:
     elif op is ALLOCA:
         lower_alloca(s, value)
         return not value.users
+    elif op is THREAD_ADDR and s.module.flags & FOR_LIBRARY and "exec" not in value.symbol.thread_model:
+        lower_thread_address(s, value)
     elif op is PTRADD:
         base, offset = value.args
         if offset.op is not CONST or not s.is_within(base, offset.imm):

@@ -1,9 +1,10 @@
 """Stack memory. The frame is never realigned: an object that needs more is padded, and found by masking."""
 
-from ophid.ir.graph import Value
+from ophid.ir.graph import PROTECT_ALWAYS, PROTECT_STACK, Value
+from ophid.ir.module import FRAME_POINTERS
 from ophid.ir.ops import ADD, ALLOCA, AND, INTTOPTR, PTRTOINT
 from ophid.ir.types import I64, PTR
-from ophid.machine.frame import STACK_ALIGN
+from ophid.machine.frame import STACK_ALIGN, StackArea
 from ophid.machine.selector import Selector
 
 
@@ -20,6 +21,17 @@ def lower_alloca(s: Selector, alloca: Value) -> None:
     if alloca.align > STACK_ALIGN:
         padded = s.fn.insert(alloca, ALLOCA, PTR, [alloca.args[0]])
         alloca.replace_uses(_align_pointer(s, padded, alloca.align))
+
+
+def complete_frame(s: Selector) -> None:
+    """Add what the build asks of each frame, now that the function's own needs are known."""
+    frame, flags, registers = s.frame, s.fn.flags, s.target.registers
+    if flags & PROTECT_ALWAYS or (flags & PROTECT_STACK and (frame.areas or frame.grows)):
+        frame.canary = StackArea("canary", 8, 8)
+        frame.has_calls = True
+    # Where the allocator is never given the frame pointer, every caller has one already.
+    if s.module.flags & FRAME_POINTERS and registers.is_preserved(registers.frame_pointer):
+        frame.grows = True
 
 
 def _align_pointer(s: Selector, pointer: Value, align: int) -> Value:

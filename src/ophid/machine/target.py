@@ -11,6 +11,7 @@ from ophid.link.image import Architecture, RelocationKind
 from ophid.machine.convention import Passing
 from ophid.machine.ops import MachineOp
 from ophid.machine.registers import RegisterFile
+from ophid.machine.unwind import Unwinding
 
 if TYPE_CHECKING:
     from ophid.machine.assembler import Assembler, Output
@@ -23,6 +24,7 @@ class Target:
         self,
         architecture: Architecture,
         registers: RegisterFile,
+        unwinding: Unwinding,
         relative32: RelocationKind,
         flags_to_bool: MachineOp,
         va_list_size: int,
@@ -31,6 +33,7 @@ class Target:
         self.triple = f"{self.name}-linux-gnu"
         self.architecture = architecture
         self.registers = registers
+        self.unwinding = unwinding
         self.relative32 = relative32  # A 32-bit distance in data, for jump tables.
         self.flags_to_bool = flags_to_bool  # Takes `flags`, gives an `i1`, and leaves the flags as they are.
         self.va_list_size = va_list_size

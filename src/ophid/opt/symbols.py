@@ -39,6 +39,7 @@ def find_constants(module: Module, tally: Tally) -> None:
     if not candidates:
         return
     unsure: set[Symbol] = {pointer.symbol for each in module.variables() for pointer in each.pointers}
+    unsure.update([alias.target for alias in module.aliases()])
     for fn in module.functions():
         for block in fn.blocks:
             for user in block.phis + block.instructions():

@@ -28,6 +28,7 @@ def frameless_blocks(
     if (
         frame.grows
         or frame.varargs is not None
+        or frame.canary is not None
         or frame.size > MAX_SIZE
         or not (frame.saved or frame.has_calls)
     ):

@@ -28,6 +28,7 @@ from ophid.targets.aarch64.registers import (
     FRAME_POINTER,
     LINK,
     SCRATCH,
+    SECOND_SCRATCH,
     SP,
     ZERO,
 )
@@ -162,16 +163,19 @@ class A64Assembler(Assembler):
     def _load_address(self, register: int, symbol: Symbol, offset: int) -> None:
         label = self.output.label(symbol)
         if not self.output.is_near(symbol):
-            self.relocate(relocations.ADR_GOT_PAGE, label, 0)
-            self.emit(a64.ADRP, register)
-            self.relocate(relocations.LD64_GOT_LO12_NC, label, 0)
-            self.emit(a64.LOAD | a64.DOUBLEWORD | a64.SCALED_OFFSET, register, register)
+            self._load_from_got(register, label)
         elif abs(offset) < MAX_ADDEND:
             self.load_label(register, label, offset)
             return
         else:
             self.load_label(register, label, 0)
         self.add_offset(register, register, offset)
+
+    def _load_from_got(self, register: int, label: Label) -> None:
+        self.relocate(relocations.ADR_GOT_PAGE, label, 0)
+        self.emit(a64.ADRP, register)
+        self.relocate(relocations.LD64_GOT_LO12_NC, label, 0)
+        self.emit(a64.LOAD | a64.DOUBLEWORD | a64.SCALED_OFFSET, register, register)
 
     def load_label(self, register: int, label: Label, addend: int) -> None:
         self.relocate(relocations.ADR_PREL_PG_HI21, label, addend)
@@ -265,40 +269,76 @@ class A64Assembler(Assembler):
     # The CPU faults on any access through a stack pointer that is not a multiple of 16, so it always is one.
 
     def settle_frame(self) -> None:
-        self.frame.incoming.offset = self.frame.size + STACK_ALIGN * len(self._saved_groups())
+        saved = self._saved_groups()
+        self.frame.incoming.offset = self.frame.size + STACK_ALIGN * len(saved)
+        for index, group in enumerate(saved):
+            for half, register in enumerate(group):
+                self.saves.append((register, STACK_ALIGN * (len(saved) - index) - 8 * half))
 
     def prologue(self) -> None:
         frame = self.frame
         saved = self._saved_groups()
         pushed = STACK_ALIGN * len(saved)
+        count = 0
         for index, group in enumerate(saved):
             if index == 0:
                 self._transfer(a64.STORE, group, -pushed, a64.PRE_INDEX, a64.PAIR_PRE_INDEX)
             else:
                 self._transfer(a64.STORE, group, STACK_ALIGN * index, a64.UNSCALED_OFFSET, a64.PAIR_OFFSET)
-        if frame.has_calls or frame.grows:
+            count += len(group)
+            self.note_frame(SP, pushed, count)
+        if self._has_record():
             self.add_offset(FRAME_POINTER, SP, 0)
+            self.note_whole_frame()
         self._descend(frame.size)
+        self.note_whole_frame()
         if frame.varargs is not None:
             self._save_arguments(frame.varargs)
 
     def epilogue(self) -> None:
-        if self.frame.grows:
+        if self.frame.grows or self.frame.size >= PAGE:
             self.add_offset(SP, FRAME_POINTER, 0)
         else:
             self.add_offset(SP, SP, self.frame.size)
         saved = self._saved_groups()
+        self.note_frame(SP, STACK_ALIGN * len(saved), len(self.saves))
         for index in range(len(saved) - 1, 0, -1):
             self._transfer(a64.LOAD, saved[index], STACK_ALIGN * index, a64.UNSCALED_OFFSET, a64.PAIR_OFFSET)
         if saved:
             self._transfer(a64.LOAD, saved[0], STACK_ALIGN * len(saved), a64.POST_INDEX, a64.PAIR_POST_INDEX)
+        self.note_frame(SP, 0, 0)
+
+    def note_whole_frame(self) -> None:
+        frame = self.frame
+        if self._has_record():
+            self.note_frame(FRAME_POINTER, frame.incoming.offset - frame.size, len(self.saves))
+        else:
+            self.note_frame(SP, frame.incoming.offset, len(self.saves))
+
+    def store_canary(self, area: StackArea) -> None:
+        self._load_secret(SECOND_SCRATCH)
+        self.access_area(a64.STORE | a64.DOUBLEWORD, SECOND_SCRATCH, area, 0)
+
+    def check_canary(self, area: StackArea, failure: int) -> None:
+        self.access_area(a64.LOAD | a64.DOUBLEWORD, SECOND_SCRATCH, area, 0)
+        self._load_secret(SCRATCH)
+        self.emit(a64.EOR | a64.X, SCRATCH, SCRATCH, SECOND_SCRATCH)
+        self.branch(if_zero(SCRATCH, 64) ^ 1, failure)
+
+    def _load_secret(self, register: int) -> None:
+        self._load_from_got(register, self.output.image.label("__stack_chk_guard"))
+        self.access_alone(a64.LOAD | a64.DOUBLEWORD, register, register, 0)
 
     def ret(self) -> None:
         self.word(a64.RET)
 
+    def _has_record(self) -> bool:
+        """A large frame takes many steps to make, through which an unwinder needs a fixed point."""
+        return self.frame.has_calls or self.frame.grows or self.frame.size >= PAGE
+
     def _saved_groups(self) -> list[list[int]]:
         """One or two registers of a bank, for each 16 bytes."""
-        groups = [[FRAME_POINTER, LINK]] if self.frame.has_calls or self.frame.grows else []
+        groups = [[FRAME_POINTER, LINK]] if self._has_record() else []
         for register in self.frame.saved:
             if groups and len(groups[-1]) == 1 and _bank_bit(groups[-1][0]) == _bank_bit(register):
                 groups[-1].append(register)
@@ -352,6 +392,20 @@ class A64Assembler(Assembler):
     def call(self, symbol: Symbol, is_tail: bool = False) -> None:
         self.relocate(relocations.JUMP26 if is_tail else relocations.CALL26, self.output.label(symbol), 0)
         self.word(a64.B if is_tail else a64.BL)
+
+    def find_thread_local(self, symbol: Symbol) -> None:
+        """Its descriptor's function gives its offset. A linker shortens this in an executable."""
+        label = self.output.label(symbol)
+        self.relocate(relocations.TLSDESC_ADR_PAGE21, label, 0)
+        self.emit(a64.ADRP, 0)
+        self.relocate(relocations.TLSDESC_LD64_LO12, label, 0)
+        self.access_alone(a64.LOAD | a64.DOUBLEWORD, 1, 0, 0)
+        self.relocate(relocations.TLSDESC_ADD_LO12, label, 0)
+        self.emit(a64.ADD_IMMEDIATE | a64.X, 0, 0)
+        self.relocate(relocations.TLSDESC_CALL, label, 0)
+        self.call_register(1)
+        self.emit(a64.MRS_THREAD_POINTER, 1)
+        self.emit(a64.ADD | a64.X, 0, 1, 0)
 
     def call_register(self, register: int, is_tail: bool = False) -> None:
         self.emit(a64.BR if is_tail else a64.BLR, 0, register)

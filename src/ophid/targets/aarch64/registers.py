@@ -3,6 +3,7 @@
 from typing import Final
 
 from ophid.machine.registers import FIRST_FLOAT, RegisterFile
+from ophid.machine.unwind import Unwinding
 
 INDIRECT_RESULT: Final = 8
 # Never allocated. Any one instruction, move or constant may use them, and none leaves anything there.
@@ -23,6 +24,13 @@ def _floats(first: int, last: int) -> list[int]:
 
 
 _PRESERVED: Final = [*range(19, 29), *_floats(8, 15)]
+
+UNWINDING: Final = Unwinding(
+    {number: number for number in range(32)} | {FIRST_FLOAT + number: 64 + number for number in range(32)},
+    SP,
+    return_column=LINK,
+    pushed=0,
+)
 
 REGISTERS: Final = RegisterFile(
     names={number: f"x{number}" for number in range(31)}

@@ -71,6 +71,10 @@ TLSIE_ADR_GOTTPREL_PAGE21: Final = RelocationKind(
 TLSIE_LD64_GOTTPREL_LO12_NC: Final = RelocationKind(
     "R_AARCH64_TLSIE_LD64_GOTTPREL_LO12_NC", 542, THROUGH_GOT, patch_never
 )
+TLSDESC_ADR_PAGE21: Final = RelocationKind("R_AARCH64_TLSDESC_ADR_PAGE21", 562, THROUGH_GOT, patch_never)
+TLSDESC_LD64_LO12: Final = RelocationKind("R_AARCH64_TLSDESC_LD64_LO12", 563, THROUGH_GOT, patch_never)
+TLSDESC_ADD_LO12: Final = RelocationKind("R_AARCH64_TLSDESC_ADD_LO12", 564, THROUGH_GOT, patch_never)
+TLSDESC_CALL: Final = RelocationKind("R_AARCH64_TLSDESC_CALL", 569, THROUGH_GOT, patch_never)
 
 
 def _stub(address: int) -> bytes:

@@ -16,7 +16,7 @@ from ophid.targets.aarch64 import convention, opcodes, select_rules
 from ophid.targets.aarch64.assembler import A64Assembler
 from ophid.targets.aarch64.immediates import access_scale, field_from, fits_offset
 from ophid.targets.aarch64.ops import ADD, ADDS, AND, ANDS, CMP, CSET, LDR, LDRS_W, LDRS_X, SUB, SUBS
-from ophid.targets.aarch64.registers import REGISTERS
+from ophid.targets.aarch64.registers import REGISTERS, UNWINDING
 from ophid.targets.aarch64.relocations import ARCHITECTURE, PREL32
 
 _SETTING_FLAGS: Final[dict[Op, Op]] = {ADD: ADDS, SUB: SUBS, AND: ANDS}
@@ -25,7 +25,7 @@ _SETTING_FLAGS: Final[dict[Op, Op]] = {ADD: ADDS, SUB: SUBS, AND: ANDS}
 @final
 class AArch64(Target):
     def __init__(self) -> None:
-        super().__init__(ARCHITECTURE, REGISTERS, PREL32, CSET, convention.VA_LIST_SIZE)
+        super().__init__(ARCHITECTURE, REGISTERS, UNWINDING, PREL32, CSET, convention.VA_LIST_SIZE)
         self.has_pairs = True
         self.float_select_latency = 2
 

@@ -9,17 +9,18 @@ from ophid.ir.symbols import Symbol
 from ophid.link.image import Label
 from ophid.machine.assembler import ALWAYS
 from ophid.machine.frame import StackArea
-from ophid.machine.registers import FIRST_FLOAT, FIRST_SLOT
+from ophid.machine.registers import FIRST_FLOAT, FIRST_SLOT, NO_PLACE
 from ophid.targets.x86_64 import opcodes as code
 from ophid.targets.x86_64.conditions import EQUAL, NOT_EQUAL, ORDERED_EQUAL, PARITY
 from ophid.targets.x86_64.convention import FLOAT_ARGUMENTS, GENERAL_ARGUMENTS, SAVED_FLOATS_OFFSET
 from ophid.targets.x86_64.encoding import Encoder
 from ophid.targets.x86_64.opcodes import scalar, sized
-from ophid.targets.x86_64.registers import R11, RAX, RBP, RSP, XMM15
-from ophid.targets.x86_64.relocations import GOTPCREL, PLT32
+from ophid.targets.x86_64.registers import R11, RAX, RBP, RDI, RSP, XMM15
+from ophid.targets.x86_64.relocations import GOTPCREL, PLT32, TLSGD
 
 PAGE: Final = 4096
 RED_ZONE: Final = 128  # Bytes below rsp that no signal handler touches.
+CANARY: Final = 0x28  # Where glibc keeps the stack protector's secret, from the thread pointer.
 SMALL_OFFSET: Final = 1 << 24  # So far past a near symbol is still within reach.
 
 _NOPS: Final = [
@@ -48,6 +49,8 @@ class X86Assembler(Encoder):
     def settle_frame(self) -> None:
         frame, size = self.frame, self._padded_size()
         frame.incoming.offset = size + self._pushed_size()
+        pushed = [RBP, *frame.saved] if frame.grows else frame.saved
+        self.saves = [(register, 16 + 8 * index) for index, register in enumerate(pushed)]
         if frame.grows:
             self.frame_base = RBP
             self.frame_bias = -size - 8 * len(frame.saved)
@@ -57,13 +60,15 @@ class X86Assembler(Encoder):
     def prologue(self) -> None:
         """`push`es, then room for the frame. The call left rsp 8 bytes below a multiple of 16."""
         frame = self.frame
-        if frame.grows:
-            self.short_form(code.PUSH, 32, RBP)
-            self.move(RBP, RSP)
-        for register in frame.saved:
+        for index, (register, _) in enumerate(self.saves):
             self.short_form(code.PUSH, 32, register)
+            if frame.grows and index == 0:
+                self.note_frame(RSP, 16, 1)
+                self.move(RBP, RSP)
+            self._note_pushed(index + 1)
         if not self._fits_red_zone():
             self._lower_stack(self._padded_size())
+        self.note_whole_frame()
         if frame.varargs is not None:
             self._save_arguments(frame.varargs)
 
@@ -73,10 +78,34 @@ class X86Assembler(Encoder):
             self.memory(code.LEA, 64, RSP, RBP, -8 * len(frame.saved))
         elif not self._fits_red_zone() and self._padded_size() > 0:
             self.arithmetic_immediate(code.ADD, 64, RSP, self._padded_size())
-        for register in reversed(frame.saved):
-            self.short_form(code.POP, 32, register)
-        if frame.grows:
-            self.short_form(code.POP, 32, RBP)
+        for count in range(len(self.saves), 0, -1):
+            self._note_pushed(count)
+            self.short_form(code.POP, 32, self.saves[count - 1][0])
+        self._note_pushed(0)
+
+    def note_whole_frame(self) -> None:
+        self._note_pushed(len(self.saves), 0 if self._fits_red_zone() else self._padded_size())
+
+    def _note_pushed(self, count: int, room: int = 0) -> None:
+        if self.frame.grows and count > 0:
+            self.note_frame(RBP, 16, count)
+        else:
+            self.note_frame(RSP, 8 + 8 * count + room, count)
+
+    def store_canary(self, area: StackArea) -> None:
+        self.in_thread(code.LOAD, R11, CANARY)
+        self.in_frame(code.STORE, 64, R11, area, 0)
+
+    def check_canary(self, area: StackArea, failure: int) -> None:
+        """No result or argument is ever in r11."""
+        self.in_frame(code.LOAD, 64, R11, area, 0)
+        self.in_thread(code.arithmetic(code.SUB), R11, CANARY)
+        self.branch(NOT_EQUAL, failure)
+
+    def in_thread(self, opcode: int, register: int, offset: int) -> None:
+        """The other operand is `fs:[offset]`."""
+        self.code.append(0x64)
+        self.memory(opcode, 64, register, NO_PLACE, offset)
 
     def ret(self) -> None:
         self.code.append(0xC3)
@@ -98,14 +127,20 @@ class X86Assembler(Encoder):
         """A page at a time, so as not to step over the guard page below the stack."""
         if size >= PAGE:
             self.memory(code.LEA, 64, R11, RSP, -(size - size % PAGE))
+            self._note_descent(R11, size - size % PAGE)
             again = self.new_label()
             self.bind(again)
             self.arithmetic_immediate(code.SUB, 64, RSP, PAGE)
             self.touch_stack()
             self.arithmetic(code.CMP, 64, RSP, R11)
             self.branch(NOT_EQUAL, again)
+            self._note_descent(RSP, size - size % PAGE)
         if size % PAGE:
             self.arithmetic_immediate(code.SUB, 64, RSP, size % PAGE)
+
+    def _note_descent(self, base: int, size: int) -> None:
+        if not self.frame.grows:
+            self.note_frame(base, self._pushed_size() + size, len(self.saves))
 
     def _save_arguments(self, area: StackArea) -> None:
         for index, register in enumerate(GENERAL_ARGUMENTS):
@@ -190,6 +225,14 @@ class X86Assembler(Encoder):
     def call(self, symbol: Symbol, is_tail: bool = False) -> None:
         self.code.append(0xE9 if is_tail else 0xE8)
         self.relocate(PLT32, self.output.label(symbol), -4)
+        self.word(0)
+
+    def find_thread_local(self, symbol: Symbol) -> None:
+        """The idle prefixes are the ABI's: they make room for what a linker puts here in an executable."""
+        self.code.append(0x66)
+        self.relative(code.LEA, 64, RDI, self.output.label(symbol), 0, TLSGD)
+        self.code += [0x66, 0x66, 0x48, 0xE8]
+        self.relocate(PLT32, self.output.image.label("__tls_get_addr"), -4)
         self.word(0)
 
     def call_register(self, register: int, is_tail: bool = False) -> None:

@@ -1,7 +1,6 @@
 """Encoders of the instructions that change the flow of control, or reach the stack and thread pointers."""
 
 from ophid.ir.graph import Value
-from ophid.machine.registers import NO_PLACE
 from ophid.targets.x86_64 import opcodes as code
 from ophid.targets.x86_64.assembler import PAGE, X86Assembler
 from ophid.targets.x86_64.conditions import ABOVE
@@ -27,8 +26,7 @@ def trap(asm: X86Assembler, v: Value) -> None:
 
 def thread_address(asm: X86Assembler, v: Value) -> None:
     """The thread pointer is at `fs:[0]`, and the linker puts the variable's distance from it in the GOT."""
-    asm.code.append(0x64)
-    asm.memory(code.LOAD, 64, v.place, NO_PLACE, 0)
+    asm.in_thread(code.LOAD, v.place, 0)
     asm.relative(code.arithmetic(code.ADD), 64, v.place, asm.output.label(v.symbol), 0, GOTTPOFF)
 
 

@@ -3,6 +3,7 @@
 from typing import Final
 
 from ophid.machine.registers import FIRST_FLOAT, RegisterFile
+from ophid.machine.unwind import Unwinding
 
 RAX: Final = 0
 RCX: Final = 1
@@ -29,6 +30,11 @@ _NAMES.update({XMM0 + number: f"xmm{number}" for number in range(16)})
 
 # r12 and r13 cost a byte more as a base, and so does rbp.
 _PRESERVED: Final = [RBX, R14, R15, RBP, R12, R13]
+
+_DWARF_ORDER: Final = [RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, *range(R8, R15 + 1)]
+UNWINDING: Final = Unwinding(
+    {register: number for number, register in enumerate(_DWARF_ORDER)}, RSP, return_column=16, pushed=8
+)
 
 REGISTERS: Final = RegisterFile(
     _NAMES,

@@ -20,6 +20,7 @@ ABS64: Final = RelocationKind("R_X86_64_64", 1, DIRECT, patch_pointer)
 PC32: Final = RelocationKind("R_X86_64_PC32", 2, DIRECT, patch_distance32)
 PLT32: Final = RelocationKind("R_X86_64_PLT32", 4, THROUGH_STUB, patch_distance32)
 GOTPCREL: Final = RelocationKind("R_X86_64_GOTPCREL", 9, THROUGH_GOT, patch_distance32)
+TLSGD: Final = RelocationKind("R_X86_64_TLSGD", 19, THROUGH_GOT, patch_never)
 GOTTPOFF: Final = RelocationKind("R_X86_64_GOTTPOFF", 22, THROUGH_GOT, patch_never)
 
 

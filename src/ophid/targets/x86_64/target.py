@@ -33,7 +33,7 @@ from ophid.targets.x86_64.ops import (
     SUB,
     XOR,
 )
-from ophid.targets.x86_64.registers import REGISTERS
+from ophid.targets.x86_64.registers import REGISTERS, UNWINDING
 from ophid.targets.x86_64.relocations import ARCHITECTURE, PC32
 from ophid.targets.x86_64.select_rules import select
 
@@ -44,7 +44,7 @@ _SETTING_ZERO: Final[dict[Op, Op]] = {ADD: ADD_FLAGS, SUB: SUB, NEG: NEG}
 @final
 class X86Target(Target):
     def __init__(self, features: int) -> None:
-        super().__init__(ARCHITECTURE, REGISTERS, PC32, SETCC, VA_LIST_SIZE)
+        super().__init__(ARCHITECTURE, REGISTERS, UNWINDING, PC32, SETCC, VA_LIST_SIZE)
         self.features = features
         self.loop_align = 32
         self.float_select_latency = 5
