@@ -12,10 +12,11 @@ from pathlib import Path
 
 import c_suite
 import code_suite
+import growth_suite
 import python_suite
 
 # A suite has `workloads()`, a list of paths, and `report(paths, settings, folder)`, which prints a table.
-SUITES = [c_suite, code_suite, python_suite]
+SUITES = [c_suite, code_suite, growth_suite, python_suite]
 
 
 def main():

@@ -51,6 +51,7 @@ class Value:
         self.type = type_
         self.args = args  # Edit through the methods below.
         self.users: list[Value] = []  # One entry for each use, in no particular order.
+        self._last_removed = 0  # Where in `users`.
         self.imm = imm
         self.aux = aux  # A symbol, a signature or a machine operand; the opcode says which.
         self.flags = 0
@@ -94,7 +95,7 @@ class Value:
 
     def _remove_user(self, user: Value) -> None:
         if not self.op.traits & CONSTANT:
-            _remove(self.users, user)
+            self._last_removed = _remove(self.users, user, self._last_removed)
 
     def add_arg(self, arg: Value) -> None:
         self.args.append(arg)
@@ -145,7 +146,7 @@ class Value:
         if block is NOWHERE:
             return
         if self.op is PHI:
-            _remove(block.phis, self)
+            _remove(block.phis, self, 0)
             return
         if self.effects is not NO_EFFECTS:
             block.is_edited = True
@@ -172,16 +173,20 @@ class Value:
         return f"%{self.id}"
 
 
-def _remove(values: list[Value], value: Value) -> None:
-    """Passes delete in order or in reverse, so a search from both ends is short even in a long list."""
-    low, high = 0, len(values) - 1
-    if values[high] is value:
+def _remove(values: list[Value], value: Value, near: int) -> int:
+    """Returns where it was. Passes delete in order or in reverse, so the next is seldom far from there."""
+    count = len(values)
+    if values[count - 1] is value:
         values.pop()
-        return
+        return near
+    low = high = near = min(near, count - 1)
     while values[low] is not value and values[high] is not value:
-        low += 1
-        high -= 1
-    del values[low if values[low] is value else high]
+        low = low - 1 if low > 0 else count - 1
+        high = high + 1 if high + 1 < count else 0
+        assert high != near or low != near, "it is not in the list"
+    found = low if values[low] is value else high
+    del values[found]
+    return found
 
 
 LIKELY_WEIGHT: Final = 2000  # Against 1, for `__builtin_expect`.

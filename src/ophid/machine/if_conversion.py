@@ -43,6 +43,8 @@ def convert_branches(fn: Function, target: Target) -> None:
     for block in reversed(converter.loops.order):  # Inner ones first.
         while block.succs and block.terminator.op is BR and converter.convert(block):
             pass
+    for tail in reversed(converter.long_tails):
+        absorb(tail.preds[0].source, tail)
     remove_unreachable(fn)
 
 
@@ -52,6 +54,7 @@ class _Converter:
         self._fn = fn
         self._target = target
         self.loops = Loops(fn, Dominators(fn))
+        self.long_tails: list[Block] = []  # Joined to their heads last, or a long row would move many times.
 
     def convert(self, head: Block) -> bool:
         if_true, if_false = head.succs
@@ -84,7 +87,9 @@ class _Converter:
         if_true.redirect(tail, merged)
         for arm in arms:
             arm.succs.pop().detach()
-        if len(tail.preds) == 1:
+        if len(tail.preds) == 1 and len(_instructions_of([tail])) > MAX_WORK:
+            self.long_tails.append(tail)
+        elif len(tail.preds) == 1:
             absorb(head, tail)
         return True
 
