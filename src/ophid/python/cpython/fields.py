@@ -38,6 +38,9 @@ REFERENCE_COUNT: Final = Field(
 )
 TYPE: Final = Field(layout.OBJECT_TYPE, PTR, heaps.OBJECT_TYPE)
 TYPE_FLAGS: Final = Field(layout.TYPE_FLAGS, I64, heaps.TYPE_FIELD)
+TYPE_HASH: Final = Field(layout.TYPE_HASH, PTR, heaps.TYPE_FIELD)
+TYPE_COMPARE: Final = Field(layout.TYPE_COMPARE, PTR, heaps.TYPE_FIELD)
+TYPE_ITER: Final = Field(layout.TYPE_ITER, PTR, heaps.TYPE_FIELD)
 TYPE_ALLOC: Final = Field(layout.TYPE_ALLOC, PTR, heaps.TYPE_FIELD)
 
 LIST_SIZE: Final = size_field(layout.OBJECT_SIZE, heaps.LIST_SHAPE)
@@ -68,7 +71,9 @@ FUNCTION_CODE: Final = Field(layout.FUNCTION_CODE, PTR, heaps.FUNCTION_FIELD)
 FUNCTION_DEFAULTS: Final = Field(layout.FUNCTION_DEFAULTS, PTR, heaps.FUNCTION_FIELD)
 FUNCTION_KEYWORD_DEFAULTS: Final = Field(layout.FUNCTION_KEYWORD_DEFAULTS, PTR, heaps.FUNCTION_FIELD)
 
-DICT_SIZE: Final = size_field(layout.OBJECT_SIZE, heaps.DICT_KEYS)
+SET_SIZE: Final = size_field(layout.SET_SIZE, heaps.SET_SHAPE)
+DEQUE_SIZE: Final = size_field(layout.OBJECT_SIZE, heaps.DEQUE)
+DICT_SIZE: Final = size_field(layout.OBJECT_SIZE, heaps.DICT_TABLE)
 DICT_KEYS: Final = Field(layout.DICT_KEYS, PTR, heaps.DICT_KEYS)
 KEYS_VERSION: Final = Field(layout.KEYS_VERSION, I32, heaps.DICT_KEYS)
 

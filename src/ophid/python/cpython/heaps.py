@@ -2,7 +2,8 @@
 
 from typing import Final
 
-from ophid.ir.effects import MEMORY, Effects, Heap
+from ophid.ir.effects import ANY_EFFECTS, MEMORY, Effects, Heap
+from ophid.python.cpython import layout
 
 REFERENCE_COUNT: Final = Heap("reference_count", MEMORY)
 ALLOCATOR: Final = Heap("allocator", MEMORY)  # Free lists and arenas.
@@ -33,6 +34,12 @@ def attribute(name: str) -> Heap:
     """Names share a fixed number of heaps, in the same way on every run."""
     return _BY_NAME[int.from_bytes(name.encode(errors="replace")) % len(_BY_NAME)]
 
+# The same two, of a dict whose keys have no version, and which is therefore not a namespace of compiled code.
+DICT_TABLE: Final = Heap("dict_table", DICT, is_header=True)
+DICT_ITEM: Final = Heap("dict_item", DICT)
+SET: Final = Heap("set", MEMORY)
+SET_SHAPE: Final = Heap("set_shape", SET, is_header=True)
+DEQUE: Final = Heap("deque", MEMORY)
 
 LIST: Final = Heap("list", MEMORY)
 LIST_SHAPE: Final = Heap("list_shape", LIST, is_header=True)  # Length, capacity, address of items.
@@ -47,3 +54,12 @@ BUFFER_DATA: Final = Heap("buffer_data", MEMORY)  # One heap for all types, sinc
 
 # A C function that makes or frees an inert object, and so runs no Python code.
 ALLOCATES: Final = Effects([ALLOCATOR, IMMUTABLE, OBJECT_TYPE], [ALLOCATOR, REFERENCE_COUNT])
+
+
+def allocating(reads: list[Heap], writes: list[Heap]) -> Effects:
+    """Of such a function that also reads and writes these."""
+    return Effects([*reads, *writes, REFERENCE_COUNT, *ALLOCATES.reads], [*writes, *ALLOCATES.writes])
+
+
+# One that makes a container, from others. In 3.11 that may collect garbage at once.
+MAKES_CONTAINER: Final = ANY_EFFECTS if layout.MINOR < 12 else allocating([LIST, DICT, SET, DEQUE], [])

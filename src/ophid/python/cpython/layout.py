@@ -27,7 +27,11 @@ OBJECT_SIZE: Final = 16  # Of a list, tuple, str, bytes, bytearray or `array.arr
 
 TYPE_VECTORCALL_OFFSET: Final = 56
 TYPE_AS_NUMBER: Final = 96
+TYPE_HASH: Final = 120
 TYPE_FLAGS: Final = 168
+TYPE_COMPARE: Final = 200
+TYPE_ITER: Final = 216
+TYPE_NEXT: Final = 224
 TYPE_ALLOC: Final = 304
 NUMBER_NEGATIVE: Final = 48
 TYPE_BASIC_SIZE: Final = 32
@@ -60,6 +64,7 @@ LIST_CAPACITY: Final = 32
 TUPLE_ITEMS: Final = _by_version(24, 24, 24, 32)  # In place.
 BYTES_DATA: Final = 32  # In place.
 BYTEARRAY_DATA: Final = 40  # A pointer.
+STR_HASH: Final = 24  # -1 until it is asked for.
 STR_STATE: Final = 32  # A byte: two bits for interning, three for a character's size, compact, ASCII.
 STR_COMPACT: Final = 1 << 5
 STR_ASCII: Final = 1 << 6
@@ -84,13 +89,25 @@ WRAPPER_COUNT: Final = 16  # The next count of an `enumerate`, or how many itera
 WRAPPER_INNER: Final = 24  # The iterator of one, or the tuple of those of the other.
 
 DICT_WATCHERS: Final = _by_version(ABSENT, 24)  # A byte, with a bit for each.
+DICT_VERSION: Final = _by_version(24, 24, 24, ABSENT)  # Its high bits differ after any change.
 DICT_KEYS: Final = 32
 DICT_VALUES: Final = 40  # Null unless the keys are shared.
+KEYS_LOG2_SIZE: Final = 8  # A byte, like the next.
 KEYS_LOG2_INDEX_BYTES: Final = 9
 KEYS_KIND: Final = 10  # A byte: 1 if all are `str`, and an entry is then a key and a value.
 KEYS_VERSION: Final = 12  # 32 bits.
 KEYS_ENTRY_COUNT: Final = 24
 KEYS_INDICES: Final = 32  # The entries follow them.
+DEFAULT_FACTORY: Final = 48  # Of a `defaultdict`.
+
+SET_FILL: Final = 16  # Its size, and the entries that were deleted.
+SET_SIZE: Final = 24
+SET_MASK: Final = 32
+SET_TABLE: Final = 40  # A pointer to entries, each a key and its hash.
+TABLE_ITERATOR_POSITION: Final = 32  # Over a dict or a set, like the next.
+TABLE_ITERATOR_SIZE: Final = 24  # What the size was when it began.
+DICT_ITERATOR_LEFT: Final = 48
+DEQUE_LIMIT: Final = 64  # Negative if it has none.
 
 CELL_CONTENTS: Final = 16
 MODULE_DICT: Final = 16
@@ -98,6 +115,8 @@ METHOD_FUNCTION: Final = 16
 METHOD_SELF: Final = 24
 BUILTIN_DEFINITION: Final = 16
 DEFINITION_FUNCTION: Final = 8  # Of a `PyMethodDef`, which is in the stable ABI.
+DEFINITION_FLAGS: Final = 16  # 32 bits.
+DESCRIPTOR_DEFINITION: Final = 40
 BUILTIN_SELF: Final = 24
 
 FUNCTION_GLOBALS: Final = 16

@@ -18,6 +18,7 @@ from ophid.ir.types import I8, I32, I64, PTR
 from ophid.python.cpython import api, fields, layout, objects
 from ophid.python.cpython.native import Routines, begin_routine, fork, join, merge
 
+EMPTY_KEYS_VERSION: Final = 1  # Of the one table that all new dicts share.
 _ALL_STRINGS: Final = 1
 _ENTRY_SHIFT: Final = 4
 _WARM_UP: Final = 64  # Calls, after which every version has specialised a function.
@@ -32,7 +33,8 @@ def keys_version(namespace: dict[str, Any]) -> int:
     read = _Query(_ROUTINES.address("version"))
     if not read(id(namespace), None):
         _ask_for_version(namespace)
-    return int(read(id(namespace), None))
+    version = int(read(id(namespace), None))
+    return 0 if version == EMPTY_KEYS_VERSION else version
 
 
 def value_offset(namespace: dict[str, Any], name: str) -> int | None:

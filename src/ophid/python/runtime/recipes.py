@@ -190,7 +190,7 @@ class ExitTable:
         self.records += record
         self.header[index_of(structures.EXITS)] = address_of(self.records)
         self.guesses.append(guess)
-        self.can_be_forced.append(recipe.can_be_forced)
+        self.can_be_forced.append(recipe.can_be_forced and guess.is_forcible)
         return len(self.guesses) - 1
 
     def handler(self, fn: Function) -> Function:

@@ -177,6 +177,14 @@ class Writer:
         self.e.jump(top)
         self.e.enter(self._loop_exits.pop())
 
+    @contextmanager
+    def once(self) -> Iterator[None]:
+        """A loop of one trip, for `stop_unless` to leave."""
+        self._loop_exits.append(self.e.fn.new_block())
+        yield
+        self.e.jump(self._loop_exits[-1])
+        self.e.enter(self._loop_exits.pop())
+
     def stop_unless(self, condition: Value) -> None:
         """Leave the innermost loop."""
         going_on = self.e.fn.new_block()

@@ -70,6 +70,7 @@ class Builder:
         self.instruction: Instruction = self.profile.bytecode.instructions[0]
         self.has_called_out = False  # Whether this instruction has made an open call.
         self.lookalikes: dict[int, object] = {}  # By value: an object like the one that it will be.
+        self.hints: dict[int, int] = {}  # By item of a `new` tuple or slice: the kinds that it was seen to have.
         self._trunk = entry  # Where the instruction began: a check there holds for all that follows.
         self._state: Value | None = None
         self._objects: dict[int, Value] = {}
@@ -264,6 +265,12 @@ class Builder:
         """Exit unless the `i1` holds. Declines if that guess has failed."""
         if condition is not self.fn.boolean(True):
             self.exit_unless(condition, self.fresh_guess(name, words))
+
+    def guard_done(self, condition: Value, name: str, words: str) -> None:
+        """The same, after a routine that has done all of its job if the `i1` holds, and else none of it."""
+        guess = self.fresh_guess(name, words)
+        guess.is_forcible = False
+        self.exit_unless(condition, guess)
 
     def guarded(self, value: Value, condition: Value, name: str, words: str) -> Value:
         """The same, yielding a raw `value` under a name whose uses cannot rise above the guard."""

@@ -59,6 +59,7 @@ class Guess:
         self.name = name  # Tells it from the other guesses of its site.
         self.words = words
         self.remedy = remedy
+        self.is_forcible = True  # Whether a test may take the exit although its guard holds.
 
     @property
     def line(self) -> int:

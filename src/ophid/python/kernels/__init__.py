@@ -1,0 +1,1 @@
+"""Native routines for containers, written in the IR. None of them runs Python code."""
