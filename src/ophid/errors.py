@@ -1,5 +1,9 @@
 """The one exception that users see, and the form of its text."""
 
+MAX_SOURCE = 256 << 20  # Bytes of text in one input.
+
+from collections.abc import Iterable
+
 
 class Error(Exception):
     """Bad or unsupported input. The text is what the command line prints."""
@@ -7,9 +11,21 @@ class Error(Exception):
     __module__ = "ophid"
 
 
+def nearest(word: str, known: Iterable[str]) -> str:
+    """Words for the end of a message about a mistyped name."""
+    import difflib
+
+    return f"the nearest is '{difflib.get_close_matches(word, list(known), 1, 0.0)[0]}'"
+
+
 def plain_error(message: str, file: str = "ophid") -> Error:
     """An error that has no line to point at."""
     return Error(f"{file}: error: {message}")
+
+
+def check_source_size(size: int, file: str) -> None:
+    if size > MAX_SOURCE:
+        raise plain_error(f"the input is larger than the limit of {MAX_SOURCE >> 20} MiB", file)
 
 
 def located_error(file: str, line: int, column: int, text: str, message: str, width: int = 1) -> Error:

@@ -41,7 +41,7 @@ KEPT long variadic(int count, ...) {
     va_start(list, count);
     return huge(va_arg(list, long)) + count;
 }
-KEPT long aligned(long n) { _Alignas(256) volatile long x[2]; x[n & 1] = n; return variadic(1, n) + x[n & 1]; }
+KEPT long aligned(long n) { _Alignas(256) volatile long x[2]; x[1] = n; return variadic(1, n) + x[1]; }
 KEPT long outermost(long n) { return aligned(n) + 1; }
 
 long leaf(long n) { volatile long x[3]; x[n] = n; return x[1]; }

@@ -24,6 +24,10 @@ class PausedCollector:
 _owners: set[PausedCollector] = set()
 
 
+def breathe() -> None:
+    """Compiled modules call this interpreted one, since only the interpreter heeds Ctrl-C and other threads."""
+
+
 def _resume_in_child() -> None:
     """The thread that would have done so does not exist after a fork."""
     if _owners:

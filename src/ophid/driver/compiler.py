@@ -9,6 +9,7 @@ from ophid.driver.codegen import generate
 from ophid.driver.collector import PausedCollector
 from ophid.driver.pipeline import optimize_module
 from ophid.errors import plain_error
+from ophid.ir.module import NO_UNWIND_TABLES
 from ophid.link.elf import write_object
 from ophid.targets import find_target, host_name, name_in
 
@@ -41,11 +42,16 @@ def compile_loaded(module: Module, options: Options, resolve: Resolver) -> Loade
     _check_triple(module, _native_target())
     with PausedCollector():
         optimize_module(module, options)
-        return load_optimized(module, options, resolve)
+        return _load(module, options, resolve)
 
 
 def load_optimized(module: Module, options: Options, resolve: Resolver) -> Loaded:
-    """The second half of `compile_loaded`."""
+    """The second half of `compile_loaded`, for code that stands in for Python's, which nothing unwinds."""
+    module.flags |= NO_UNWIND_TABLES
+    return _load(module, options, resolve)
+
+
+def _load(module: Module, options: Options, resolve: Resolver) -> Loaded:
     # Imported here because they need `ctypes`, which would slow the start of every `ophid cc`.
     from ophid.driver.static_libc import supply_static_libc
     from ophid.driver.thread_locals import ThreadLocals

@@ -5,8 +5,9 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar, final
 
+from ophid.driver.collector import breathe
 from ophid.driver.pipeline import pass_names, rule_names
-from ophid.errors import plain_error
+from ophid.errors import nearest, plain_error
 from ophid.ir.tally import Tally
 
 Subject = TypeVar("Subject")
@@ -35,17 +36,25 @@ class Options:
         self.verify = verify or os.environ.get("OPHID_VERIFY") == "1"
         self.bisect = bisect
         self.tally = Tally(bisect, disable, stats)
+        # Told of each step's subject: first with no name, and with the step's name once it has run.
+        self.observer: Callable[[str, object], None] | None = None
         self._seconds: dict[str, float] = {}
         self._changes: dict[str, int] = {}
 
     def run(self, name: str, step: Callable[[Subject], Result], subject: Subject) -> Result:
         """`step(subject)`, with its time and its changes put down to `name`."""
-        if not self.stats:
+        breathe()
+        observer = self.observer
+        if not self.stats and observer is None:
             return step(subject)
+        if observer is not None:
+            observer("", subject)
         start, taken = time.perf_counter(), self.tally.taken
         result = step(subject)
         self._seconds[name] = self._seconds.get(name, 0.0) + time.perf_counter() - start
         self._changes[name] = self._changes.get(name, 0) + self.tally.taken - taken
+        if observer is not None:
+            observer(name, subject)
         return result
 
     def report(self) -> str:
@@ -71,7 +80,4 @@ class Options:
 def _check_names(names: Iterable[str], known: list[str], kind: str) -> None:
     for name in names:
         if name not in known:
-            import difflib
-
-            nearest = difflib.get_close_matches(name, known, 1, 0.0)[0]
-            raise plain_error(f"there is no {kind} named '{name}'; the nearest is '{nearest}'")
+            raise plain_error(f"there is no {kind} named '{name}'; {nearest(name, known)}")

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from ophid.errors import plain_error
+from ophid.errors import check_source_size, plain_error
 from ophid.ir.function import Function
 from ophid.ir.module import Module
 from ophid.ir.symbols import Variable
@@ -27,6 +27,7 @@ def read_module(text: str, filename: str = "<string>") -> Module:
     """The result is valid, and has no unreachable block. Anything wrong with the text raises `Error`."""
     if text.startswith(_BITCODE):
         raise plain_error("this is LLVM bitcode, not text: convert it with llvm-dis", filename)
+    check_source_size(len(text), filename)
     module = Module(filename)
     module.text = text.removeprefix("\ufeff")
     source = Source(module.text, filename)

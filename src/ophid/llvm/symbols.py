@@ -198,8 +198,8 @@ class Symbols:
         at = tokens.at
         base, alias.offset = self._initializers.read_address()
         target = base.aux
-        if not isinstance(target, Symbol) or not target.is_emitted or target.linkage == "common":
-            raise tokens.error_at(at, f"{alias} must refer to a definition in this module")
+        if not isinstance(target, Symbol):
+            raise tokens.error_at(at, f"{alias} must refer to a definition, not to a number")
         if target.thread_local != alias.thread_local:
             raise tokens.error_at(at, f"{alias} and {target} must both be thread-local, or neither")
         alias.target = target
@@ -216,6 +216,8 @@ class Symbols:
             outer.target, outer.offset = inner.target, outer.offset + inner.offset
             outer.is_ifunc = outer.is_ifunc or inner.is_ifunc
         target = alias.target
+        if not target.is_emitted or target.linkage == "common":
+            raise module.error(alias.loc, f"{alias} must refer to a definition in this module")
         if alias.is_ifunc and not isinstance(target, Function):
             raise module.error(alias.loc, f"the resolver of {alias} must be a function")
         if not 0 <= alias.offset <= (target.size if isinstance(target, Variable) else 0):

@@ -8,7 +8,7 @@ from ophid.driver.collector import PausedCollector
 from ophid.driver.compiler import load_optimized
 from ophid.driver.options import Options
 from ophid.driver.pipeline import optimize_module
-from ophid.ir.module import NO_UNWIND_TABLES, Module
+from ophid.ir.module import Module
 from ophid.python import settings
 from ophid.python.bytecode.profile import Profile
 from ophid.python.passes.call_effects import narrow_call_effects
@@ -26,7 +26,6 @@ class Compiled:
     def __init__(self, unit: Unit, table: ExitTable, options: Options) -> None:
         self.unit = unit
         self.table = table
-        unit.module.flags |= NO_UNWIND_TABLES  # Nothing unwinds through the interpreter's frames.
         self._loaded = load_optimized(unit.module, options, lambda name: None)
         self.root = self._loaded.addresses[unit.root.fn.name]
         unit.module, unit.routines = Module(""), []  # The IR is far larger than the code.
