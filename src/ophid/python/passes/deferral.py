@@ -1,4 +1,4 @@
-"""Big integers and tuples that pass through a phi, and that only an exit would ever look at.
+"""Big integers, tuples and instances that pass through a phi, and that only an exit would ever look at.
 
     loop: %z = phi [null, entry], [%p, loop]          loop: %set = phi [false, entry], [true, loop]
           guard %ok, state(%z)                  =>          %old = phi [0, entry], [%s, loop]
@@ -18,8 +18,8 @@ from ophid.ir.graph import Value
 from ophid.ir.ops import FRAME_STATE, PHI
 from ophid.ir.types import I64, REF
 from ophid.python import kinds
-from ophid.python.ops import INT_ARITHMETIC, NEW, RELEASE
-from ophid.python.passes.blueprints import TUPLE
+from ophid.python.ops import BOX, INT_ARITHMETIC, NEW, RELEASE
+from ophid.python.passes.blueprints import blueprint_of
 from ophid.python.passes.forms import (
     DEFERRED,
     WRAPPED,
@@ -44,7 +44,7 @@ def defer_through_phis(fn: Function) -> None:
                 if _masks_wide_value(user, phi):
                     _mask_inputs(fn, phi, user)
     phis = [phi for block in order for phi in block.phis if phi.type is REF]
-    inputs = [arg for phi in phis for arg in phi.args if _is_wide(arg) or arg.aux is TUPLE]
+    inputs = [arg for phi in phis for arg in phi.args if _is_wide(arg) or _is_plain(arg)]
     if not inputs:
         return
     shown = shown_values(fn)
@@ -65,6 +65,10 @@ def _is_wide(value: Value) -> bool:
         return False
     operation = operation_of(value)
     return operation.operator.wraps and not fits_word(operation.result)
+
+
+def _is_plain(value: Value) -> bool:
+    return value.op is NEW and blueprint_of(value).takes_anything
 
 
 def _masks_wide_value(user: Value, phi: Value) -> bool:
@@ -132,6 +136,11 @@ def _is_private(source: Value, web: list[Value]) -> bool:
     return _is_only_held(source)
 
 
+def _is_sole_field(value: Value) -> bool:
+    """Whether one other object has it, and no slot."""
+    return _is_plain(value) and len(value.users) == 1
+
+
 @final
 class _Deferral:
     def __init__(self, fn: Function, source: Value, web: list[Value]) -> None:
@@ -142,7 +151,8 @@ class _Deferral:
         self.leaves: list[Value] = []
         for node in self.nodes:
             for operand in _operands(node):
-                if node.op is not NEW and _is_wide(operand) and len(self.nodes) < MAX_NODES:
+                is_part = _is_sole_field(operand) if node.op is NEW else _is_wide(operand)
+                if is_part and len(self.nodes) < MAX_NODES:
                     self.nodes.append(operand)
                 elif not operand.is_constant and operand not in self.leaves:
                     self.leaves.append(operand)
@@ -150,10 +160,9 @@ class _Deferral:
     def run(self) -> None:
         fn = self.fn
         present = [fn.boolean(True), *self.leaves]
-        absent = [
-            fn.boolean(False),
-            *[object_constant(fn, 0)] * len(self.leaves),
-        ]  # An exit may compute with it.
+        # An exit may compute with these.
+        zeros = [0.0 if leaf.op is BOX and leaf.imm == kinds.FLOAT else 0 for leaf in self.leaves]
+        absent = [fn.boolean(False), *[object_constant(fn, zero) for zero in zeros]]
         carriers = {
             phi.id: [fn.new_phi(phi.block, part.type, phi.loc) for part in present] for phi in self.web
         }

@@ -18,9 +18,10 @@ from typing import Final, cast, final
 from ophid.ir.effects import Heap
 from ophid.ir.emitter import Emitter
 from ophid.ir.graph import Value
-from ophid.ir.types import PTR
+from ophid.ir.types import I64, PTR
 from ophid.python import kinds
-from ophid.python.cpython import api, fields, heaps
+from ophid.python.cpython import api, fields, heaps, layout, objects
+from ophid.python.cpython.native import fork, join
 from ophid.python.passes.blueprints import ALLOCATES_CONTAINER, Blueprint
 
 
@@ -83,7 +84,7 @@ class Mold:
         if blueprint is None:
             blueprint = Blueprint(name, self.kinds, partial(_build_with, self._build, members))
             ranked = sorted([(member.rank, operand_count + index) for index, member in enumerate(members)])
-            blueprint.release_order = [index for _, index in ranked] + list(range(operand_count))
+            blueprint.release_order = [index for _, index in ranked] + list(range(operand_count))[::-1]
             blueprint.takes_anything = operand_count == 0
             if self._maker is not None:
                 words = [self._word, len(members), *[member.word for member in members]]
@@ -107,14 +108,27 @@ def _build_with(
     build: Callable[[Emitter, list[Member], list[Value]], Value],
     members: list[Member],
     e: Emitter,
-    objects: list[Value],
+    contents: list[Value],
 ) -> Value:
-    return build(e, members, objects)
+    return build(e, members, contents)
 
 
 def _build_cell(e: Emitter, members: list[Member], contents: list[Value]) -> Value:
     return api.call(e, "PyCell_New", PTR, contents or [e.fn.const(PTR, 0)], ALLOCATES_CONTAINER)
 
 
+def _build_list(e: Emitter, members: list[Member], items: list[Value]) -> Value:
+    made = api.call(e, "PyList_New", PTR, [e.fn.const(I64, len(items))], ALLOCATES_CONTAINER)
+    failed = fork(e, objects.is_bound(e, made), True)
+    array = fields.LIST_ITEMS.load(e, made)
+    for index, item in enumerate(items):
+        objects.incref(e, item)
+        e.store(e.offset(array, PTR.size * index), item, PTR.size, heaps.LIST_ITEM)
+    join(e, [e.block, failed])
+    return made
+
+
+# By length. The items are the operands of `allocate`, and plain loads of them fold.
+LISTS: Final = [Mold("list", kinds.LIST, {layout.OBJECT_SIZE: count}, _build_list) for count in range(9)]
 CELL: Final = Mold("cell", kinds.CELL, {}, _build_cell)
 CONTENTS: Final = Member("contents", 0, heaps.CELL_CONTENTS, fields.CELL_CONTENTS.address)

@@ -11,6 +11,7 @@ from ophid.python.passes.aliases import merge_aliases
 from ophid.python.passes.boxing import place_boxes
 from ophid.python.passes.conversion import insert_conversions
 from ophid.python.passes.deferral import defer_through_phis
+from ophid.python.passes.escape import remove_allocations
 from ophid.python.passes.fields import expand_fields
 from ophid.python.passes.lowering import lower_to_core
 from ophid.python.passes.ownership import count_references, drop_idle_releases
@@ -23,6 +24,9 @@ def lower_routine(fn: Function, table: ExitTable, options: Options) -> None:
     """Leave only core IR, and enter its exits in the table."""
     fn.tally = options.tally
     options.run("aliases", _tidy, fn)
+    if options.run("escape", remove_allocations, fn):
+        options.run("escape", _sweep, fn)
+        options.run("aliases", _tidy, fn)
     options.run("fields", expand_fields, fn)
     options.run("deferral", defer_through_phis, fn)  # Before wrapping: a phi demands all of its inputs.
     options.run("wrapping", plan_integers, fn)  # Before inference: what wraps makes no guess about its range.

@@ -25,6 +25,7 @@ from ophid.python.ops import (
     HAS_KINDS,
     INT_ARITHMETIC,
     INT_COMPARE,
+    NEW,
     OBJECT,
     REFINE,
     RELEASE,
@@ -194,6 +195,8 @@ def _takes_raw(user: Value) -> bool:
     op = user.op
     if op is PHI or op is FRAME_STATE or op is RELEASE or op is DEFERRED or op is WRAPPED:
         return True
+    if op is NEW:
+        return all(each.op is not PHI and _takes_raw(each) for each in user.users)
     return op is UNBOX or op is HAS_KINDS or op is INT_ARITHMETIC or op is INT_COMPARE
 
 

@@ -6,6 +6,7 @@ from ophid.ir.graph import Value
 from ophid.ir.types import I32, I64, PTR
 from ophid.python import kinds
 from ophid.python.cpython import fields, heaps
+from ophid.python.passes import molds
 from ophid.python.paths import entry as paths
 from ophid.python.translate.arguments import new_tuple, spread
 from ophid.python.translate.builder import Builder
@@ -29,6 +30,8 @@ def build_tuple(b: Builder) -> list[Value]:
 
 def build_list(b: Builder) -> list[Value]:
     items = _items(b)
+    if len(items) < len(molds.LISTS):
+        return [b.allocate(molds.LISTS[len(items)], items)]
     made = b.take(b.call("PyList_New", PTR, [b.fn.const(I64, len(items))]), kinds.LIST)
     for index, item in enumerate(items):
         array = fields.LIST_ITEMS.load(b.ir, b.address_of(made))

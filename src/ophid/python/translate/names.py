@@ -11,6 +11,7 @@ from ophid.ir.types import I8, I32, PTR
 from ophid.python import kinds
 from ophid.python.cpython import api, fields, heaps, layout, objects, registry
 from ophid.python.ops import OBJECT
+from ophid.python.passes import molds
 from ophid.python.translate.arguments import look_up
 from ophid.python.translate.builder import Builder, Declined
 from ophid.python.translate.exits import ENDURE
@@ -129,11 +130,10 @@ def _unless_lazy(b: Builder, value: Value) -> Value:
 
 
 def make_cell(b: Builder) -> list[Value]:
-    """Before the prologue's end there is nowhere to throw, so the failure is placed just after it."""
-    index = b.instruction.arg
-    cell = b.call("PyCell_New", PTR, [b.frame.slots[index]])
-    b.begin(max(b.instruction.site, b.profile.bytecode.first_site))
-    b.set_local(index, b.take(cell, kinds.CELL))
+    index, cell = b.instruction.arg, b.allocate(molds.CELL, [])
+    if b.frame.slots[index] is not b.empty():
+        b.set_field(b.address_of(cell), molds.CONTENTS, b.frame.slots[index], kinds.UNBOUND)
+    b.set_local(index, cell)
     return []
 
 
@@ -146,8 +146,8 @@ def copy_free_variables(b: Builder) -> list[Value]:
     return []
 
 
-def _contents(b: Builder) -> Value:
-    return fields.CELL_CONTENTS.address(b.ir, b.address_of(b.frame.slots[b.instruction.arg]))
+def _cell(b: Builder) -> Value:
+    return b.address_of(b.frame.slots[b.instruction.arg])
 
 
 def require_bound(b: Builder, value: Value) -> Value:
@@ -158,29 +158,33 @@ def require_bound(b: Builder, value: Value) -> Value:
 
 
 def load_cell(b: Builder) -> list[Value]:
-    return [require_bound(b, b.borrow(_contents(b), heaps.CELL_CONTENTS, kinds.ANYTHING))]
+    return [require_bound(b, b.get_field(_cell(b), molds.CONTENTS))]
 
 
 def store_cell(b: Builder) -> list[Value]:
-    _replace(b, _contents(b), heaps.CELL_CONTENTS)
+    displaced = _guess_displaced(b, b.get_field(_cell(b), molds.CONTENTS))
+    b.set_field(_cell(b), molds.CONTENTS, b.frame.slots[-1], displaced)
     return []
 
 
 def delete_cell(b: Builder) -> list[Value]:
     load_cell(b)
-    old = b.ir.load(PTR, _contents(b), 8, heaps.CELL_CONTENTS)
-    b.ir.store(_contents(b), b.fn.const(PTR, 0), 8, heaps.CELL_CONTENTS)
-    b.release(b.adopt(old))
+    b.set_field(_cell(b), molds.CONTENTS, b.empty(), kinds.OBJECT)
     return []
 
 
-def _replace(b: Builder, address: Value, heap: Heap) -> None:
-    """Store the top of the stack. A number probably replaces one, whose release can run no code."""
+def _guess_displaced(b: Builder, old: Value) -> int:
+    """For a store of the top of the stack. A number probably replaces one, whose release can run no code."""
     value, old_kinds = b.frame.slots[-1], kinds.ANYTHING
     guess = b.guess("replaces a number", f"`{b.instruction.value}` had held something other than a number")
     if kinds.within(b.known(value), kinds.NUMBER) and not guess.has_failed:
         old_kinds = b.known(value) | kinds.INT | kinds.FLOAT | kinds.NONE | kinds.UNBOUND
-        b.narrow(b.borrow(address, heap, kinds.ANYTHING), old_kinds, guess)
+        b.narrow(old, old_kinds, guess)
+    return old_kinds
+
+
+def _replace(b: Builder, address: Value, heap: Heap) -> None:
+    value, old_kinds = b.frame.slots[-1], _guess_displaced(b, b.borrow(address, heap, kinds.ANYTHING))
     old = b.ir.load(PTR, address, 8, heap)
     b.ir.store(address, b.share(value), 8, heap)
     b.release(b.adopt(old, old_kinds))
