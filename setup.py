@@ -33,7 +33,7 @@ HOT = [
     "python/bytecode/code.py",
     "python/bytecode/decoder.py",
 ]
-COLD = ["__init__.py", "ir/interpreter*.py"]
+COLD = ["__init__.py", "ir/interpreter*.py", "ir/printer.py"]
 # mypyc writes a C file for each module, and each reads the same huge headers. Joined into a few units
 # they compile in parallel, read the headers a few times, and inline their neighbours' functions.
 UNITS = 8

@@ -1,7 +1,12 @@
 """Reading a command line, and the options that all commands share."""
 
-from ophid.driver.options import Options
-from ophid.errors import Error, plain_error
+from __future__ import annotations
+
+from ophid.errors import Error, nearest, plain_error
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ophid.driver.options import Options
 
 SHARED_HELP = """\
   --passes A,B    run only these passes, in this order
@@ -61,7 +66,28 @@ class Arguments:
     def misuse(self, message: str) -> Error:
         return plain_error(f"{message}; see 'ophid {self.command} --help'")
 
+    def unknown_option(self, help_: str) -> Error:
+        known = [word.rstrip(",") for word in help_.split("options:")[1].split() if word.startswith("-")]
+        return self.misuse(f"unknown option '{self.word}'; {nearest(self.word.partition('=')[0], known)}")
+
+    def take_c_flag(self, flags: list[str]) -> bool:
+        """Whether the word is for clang. If so, it is added to `flags`."""
+        if self.has_value("-I", "-D", "-U"):
+            flags += [self.word[:2], self.value]
+        elif self.word.startswith("-std="):
+            flags.append(self.word)
+        else:
+            return False
+        return True
+
+    def has_options(self) -> bool:
+        """Whether any is not as by default. To make `options` is to load the compiler."""
+        is_limited = self.passes is not None or self.bisect >= 0 or self.level == "-O0"
+        return is_limited or bool(self.disable) or self.stats or self.verify
+
     def options(self) -> Options:
+        from ophid.driver.options import Options
+
         return Options(
             level=0 if self.level == "-O0" else 2,
             passes=self.passes,

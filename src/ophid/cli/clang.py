@@ -11,7 +11,8 @@ from ophid.llvm.reader import read_module
 from ophid.targets.toolchains import TOOLCHAINS
 
 # -O2 whatever the user's level: below it clang leaves out alias tags, and marks every function `noinline`.
-_NO_OPTIMISER = ["-O2", "-g0", "-Xclang", "-disable-llvm-passes"]
+_NO_OPTIMISER = ["-O2", "-Xclang", "-disable-llvm-passes"]
+_LINE_TABLES = ["-gline-tables-only", "-fdebug-compilation-dir=."]
 # Builds are written for gcc, and use one set of flags both to compile and to link.
 _TOLERANT = ["-Qunused-arguments", "-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"]
 _LEVEL_MACROS = {
@@ -30,7 +31,8 @@ class Clang:
         macros = [*_LEVEL_MACROS.get(level, []), *(f"-U{macro}" for macro in toolchain.vector_macros)]
         self.path = path
         self.command = [find_clang(), f"--target={toolchain.triple}", *_TOLERANT, *macros, *flags]
-        self.command += [*_NO_OPTIMISER, "-o", "-", "-x", language, path]
+        debug = _LINE_TABLES if _LINE_TABLES[0] in flags else ["-g0"]
+        self.command += [*_NO_OPTIMISER, *debug, "-o", "-", "-x", language, path]
 
     def preprocess(self) -> bytes:
         return output_of([*self.command, "-E"])
@@ -55,7 +57,7 @@ class Clang:
 
         if not os.path.isfile(self.path):  # A pipe cannot be read twice.
             return error
-        text = self._emit_ir(["-w", "-gline-tables-only", "-fdebug-compilation-dir=."])
+        text = self._emit_ir(["-w", *_LINE_TABLES])
         try:
             read_module(text)
         except Error as again:

@@ -15,7 +15,7 @@ BYTES_IN_ROW = 16
 
 
 def listing(image: Image) -> str:
-    decoder = _decoder(image.architecture.name)
+    decoder = decoder_for(image.architecture.name)
     names = _Names(image)
     lines = [f"; {image.name!r} for {image.architecture.name}: a listing to read, not to assemble"]
     for section in image.layout():
@@ -55,7 +55,7 @@ class _Names:
         return f"{relocation.kind.name} {self.of(relocation.label)}{addend}"
 
 
-def _decoder(cpu: str) -> Any:
+def decoder_for(cpu: str) -> Any:
     try:
         import capstone
     except ImportError:

@@ -4,15 +4,20 @@ A build starts ophid once for each file, so start-up counts as compile time. Tha
 import what they need only when they need it, and read their arguments without argparse.
 """
 
+from __future__ import annotations
+
 import gc
 import os
 import sys
-from collections.abc import Callable
-from typing import NoReturn
 
 from ophid.cli.files import show
-from ophid.errors import Error, plain_error
+from ophid.errors import Error, nearest, plain_error
 from ophid.version import VERSION
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import NoReturn
 
 HELP = """\
 usage: ophid COMMAND [OPTIONS] ...
@@ -23,12 +28,14 @@ commands:
   run    compile a program in memory and run it, or run Python under the JIT
   opt    optimise LLVM IR
   cc     compile and link, with gcc's options (also installed as ophid-cc)
+  view   write a page that shows what each pass did
 
 examples:
   ophid run script.py
   ophid run hello.c
   ophid opt program.ll -o faster.ll
   ophid cc -O2 main.c util.ll -o program -lm
+  ophid view sort.c -o sort.html
 
 `ophid COMMAND --help` lists a command's options, and `ophid --version` prints the version.
 """
@@ -85,4 +92,9 @@ def _dispatch(words: list[str]) -> int | Callable[[], int]:
         from ophid.cli.cc import cc
 
         return cc(rest)
-    raise plain_error(f"unknown command '{command}': the commands are run, opt and cc")
+    if command == "view":
+        from ophid.cli.view import view
+
+        return view(rest)
+    known = ["--help", "--version"] if command.startswith("-") else ["run", "opt", "cc", "view"]
+    raise plain_error(f"unknown command '{command}'; {nearest(command, known)}; see 'ophid --help'")

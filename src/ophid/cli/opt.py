@@ -33,7 +33,7 @@ def opt(words: list[str]) -> int:
         elif arguments.has_value("-o"):
             destination = arguments.value
         else:
-            raise arguments.misuse(f"unknown option '{arguments.word}'")
+            raise arguments.unknown_option(HELP)
     if arguments.help:
         return show(HELP)
     if len(inputs) != 1:

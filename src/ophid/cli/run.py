@@ -8,8 +8,6 @@ from functools import partial
 
 from ophid.cli.arguments import SHARED_HELP, Arguments
 from ophid.cli.files import read_bytes, show
-from ophid.cli.sources import load
-from ophid.driver.options import Options
 
 HELP = f"""\
 usage: ophid run [OPTIONS] PROG [ARGS...]
@@ -41,35 +39,33 @@ def run(words: list[str]) -> int | Callable[[], int]:
         if arguments.has_value("-m") and not arguments.help:
             from ophid.python.scripts import run_module
 
-            _prepare_jit(arguments.options())
+            _prepare_jit(arguments)
             return partial(run_module, arguments.value, arguments.rest())
         if arguments.has_value("-l"):
             libraries.append(arguments.value)
-        elif arguments.has_value("-I", "-D", "-U"):
-            flags += [arguments.word[:2], arguments.value]
-        elif arguments.word.startswith("-std="):
-            flags.append(arguments.word)
-        else:
-            raise arguments.misuse(f"unknown option '{arguments.word}'")
+        elif not arguments.take_c_flag(flags):
+            raise arguments.unknown_option(HELP)
     if arguments.help:
         return show(HELP)
     if not has_program:
         raise arguments.misuse("no program to run")
-    options = arguments.options()
     if arguments.word.endswith(".py"):
         from ophid.python.scripts import run_script
 
-        _prepare_jit(options)
+        _prepare_jit(arguments)
         return partial(run_script, arguments.word, read_bytes(arguments.word), arguments.rest())
+    from ophid.cli.sources import load
     from ophid.driver.program import run_main
 
+    options = arguments.options()
     module = load(arguments.word, arguments.level, flags)
     run_main(module, options, [arguments.word, *arguments.rest()], libraries)
 
 
-def _prepare_jit(options: Options) -> None:
+def _prepare_jit(arguments: Arguments) -> None:
     from ophid.python import settings
 
     gc.enable()
-    settings.options = options
-    atexit.register(lambda: sys.stderr.write(options.report()))
+    if arguments.has_options():
+        options = settings.options = arguments.options()
+        atexit.register(lambda: sys.stderr.write(options.report()))

@@ -25,6 +25,7 @@ class Output:
         self.image = image
         self.in_memory = in_memory
         self.unwind_table: UnwindTable | None = None
+        self.marks: list[tuple[int, Value]] | None = None  # If wanted: where each instruction's code starts.
         self._pool: dict[bytes, Label] = {}
 
     def label(self, symbol: Symbol) -> Label:
@@ -67,6 +68,7 @@ class Assembler:
         self.label_count = 0
         self.saves: list[tuple[int, int]] = []  # The prologue's registers, each with its depth.
         self.rows: list[Row] = []
+        self._marks: list[tuple[int, Value]] = []
         self._gaps: list[Gap] = []
         self._labels: dict[int, tuple[int, int]] = {}  # A position in `code`, and how many gaps precede it.
         self._relocations: list[tuple[Relocation, int]] = []
@@ -112,10 +114,14 @@ class Assembler:
         """Copy 64 bits between registers of any banks, or between a register and a spill slot."""
         raise NotImplementedError
 
+    def move_vector(self, destination: int, source: int, width: int) -> None:
+        """The same for a vector of `width` bits, which is never in a general register."""
+        raise NotImplementedError
+
     def load_constant(self, register: int, constant: Value, keep_flags: bool) -> None:
         """Load a `const`, `addr` or `stack_addr`, using no other register that the allocator knows.
 
-        The register may be of either bank for a float `const`. Up to 32 bits, the upper half is zero.
+        The register may be of either bank for a scalar float. Up to 32 bits, the upper half is zero.
         """
         raise NotImplementedError
 
@@ -169,6 +175,12 @@ class Assembler:
 
     def bind(self, label: int) -> None:
         self._labels[label] = (len(self.code), len(self._gaps))
+
+    def mark(self, value: Value) -> None:
+        """What follows is the code of this instruction."""
+        if self.output.marks is not None:
+            self._marks.append((self.new_label(), value))
+            self.bind(self._marks[-1][0])
 
     def branch(self, kind: int, label: int) -> None:
         self._gaps.append(Gap(len(self.code), kind, label))
@@ -228,6 +240,8 @@ class Assembler:
             section.relocations.append(relocation)
         for row in self.rows:
             row.position += shifts[row.gaps_before]
+        if self.output.marks is not None:
+            self.output.marks += [(start + self._offset_of(label, shifts), value) for label, value in self._marks]
         for table, cases in self._tables.values():
             origin = section.label_at(start)
             for index, case in enumerate(cases):

@@ -13,7 +13,7 @@ from ophid.ir.graph import Block
 from ophid.ir.module import Module
 from ophid.ir.ops import JUMP
 from ophid.ir.phis import clean_phis
-from ophid.machine import calls, emit, extensions, if_conversion, returns, sinking
+from ophid.machine import calls, demotion, emit, extensions, if_conversion, returns, sinking
 from ophid.machine.allocation.allocator import allocate
 from ophid.machine.allocation.checker import check_allocation
 from ophid.machine.assembler import Output
@@ -34,6 +34,7 @@ from ophid.machine.target import Target
 RULES: Final = (
     *if_conversion.RULES,
     *returns.RULES,
+    *demotion.RULES,
     *calls.RULES,
     *extensions.RULES,
     *sinking.RULES,
@@ -71,6 +72,7 @@ class Backend:
         self.dominators = Dominators(fn)
         self.loops = Loops(fn, self.dominators)
         self.frequencies = block_frequencies(fn, self.loops)
+        demotion.demote_long_ranges(fn, self.loops, self.frequencies)
 
     def lower(self) -> None:
         lower(self.selector, self.loops.order, self.optimizes)

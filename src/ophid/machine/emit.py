@@ -121,10 +121,13 @@ class FunctionEmitter:
         value = block.first
         self._note_frame(self._is_frameless[block.id] or (value is not None and value.op is PROLOGUE))
         while value is not None:
+            asm.mark(value)
             op = value.op
             encode = cast(MachineOp, op).encode
             if encode is not None:
                 encode(asm, value)
+            elif op is MOVE and value.width:
+                asm.move_vector(value.place, value.places[0], value.width)
             elif op is MOVE:
                 self._move(value.place, value.places[0], cast(Value | None, value.aux), value.cond != 0)
             elif op is GOTO:
@@ -183,6 +186,7 @@ class FunctionEmitter:
         calls: dict[Symbol, int] = {}
         for label, exit_ in self._exits:
             asm.bind(label)
+            asm.mark(exit_)
             self._note_frame(self._is_frameless[exit_.block.id])
             if self._is_frameless[exit_.block.id]:
                 asm.prologue()

@@ -39,6 +39,8 @@ def compile_unit(
     with PausedCollector():
         profile.refresh()
         unit = translate(profile, function, site, profile_of)
+        if getattr(options, "observer", None) is not None:
+            options.observer("", unit.module)
         table = ExitTable(unit.module)
         for routine in unit.routines:
             lower_routine(routine.fn, table, options)
