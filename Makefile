@@ -7,6 +7,7 @@
 # make bench   run time and compile time beside clang -O2, CPython and Numba (BENCH=... for bench/compare.py)
 # make campaign-csmith, campaign-ir, campaign-python, campaign-reader
 #              random programs against a judge (CAMPAIGN=--help lists the options)
+# make packages      build C extensions from PyPI with ophid-cc, and test them (PACKAGES=... picks some)
 # make clean   remove the virtual environments
 
 PYTHON ?= python3
@@ -23,7 +24,7 @@ EMULATED_VERSION := 3.13
 QUICK_JIT_TESTS := $(addprefix tests/python/test_,bytecode_decoder.py cpython_layout.py cpython_snippets.py \
 	profile.py shadow.py cases.py::test_a_scenario_is_exact_and_really_compiles)
 
-.PHONY: test-pythons test-newest test-jit-qemu
+.PHONY: packages test-pythons test-newest test-jit-qemu
 .PHONY: demo test lint bench clean test-packages bench-packages
 
 demo: $(DEMO)/bin/ophid
@@ -57,6 +58,9 @@ bench: bench-packages $(DEV)/compiled
 
 campaign-%: test-packages $(DEV)/compiled
 	PYTHONPATH=tests $(DEV)/bin/python -m campaigns $* $(CAMPAIGN)
+
+packages: bench-packages $(DEV)/compiled
+	$(DEV)/bin/python tools/packages.py --cc $(CURDIR)/$(DEV)/bin/ophid-cc $(PACKAGES)
 
 clean:
 	rm -rf $(DEMO) $(DEV) .venv-pythons

@@ -39,6 +39,12 @@ bench() {
 tests() {
     bench
     program git
+    program g++
+    program gdb
+    program autoconf
+    program cmake
+    program meson
+    program ninja-build ninja
     program csmith
     header libcsmith-dev csmith/csmith.h
     program clang-14

@@ -1,8 +1,8 @@
 """The one exception that users see, and the form of its text."""
 
-MAX_SOURCE = 256 << 20  # Bytes of text in one input.
-
 from collections.abc import Iterable
+
+MAX_SOURCE = 256 << 20  # Bytes of text in one input.
 
 
 class Error(Exception):

@@ -25,7 +25,7 @@ _owners: set[PausedCollector] = set()
 
 
 def breathe() -> None:
-    """Compiled modules call this interpreted one, since only the interpreter heeds Ctrl-C and other threads."""
+    """For compiled modules to call: only the interpreter heeds Ctrl-C, and gives other threads a turn."""
 
 
 def _resume_in_child() -> None:
