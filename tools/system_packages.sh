@@ -46,6 +46,7 @@ tests() {
     program meson
     program ninja-build ninja
     program csmith
+    program chromium
     header libcsmith-dev csmith/csmith.h
     program clang-14
     program clang-22

@@ -91,18 +91,17 @@ def _watch_script(page: "_Page", source: bytes, arguments: list[str], options: O
     recorder = Recorder(options, PythonSpeller(), page.is_wanted)
     try:
         run_script(page.program, source, arguments)
-    finally:
+    except BaseException as ending:  # A script that succeeds ends with an exception too.
         settings.options = None
         try:
             if os.getpid() == process:
                 page.check_names(recorder, "function that was hot enough to compile")
                 page.write(recorder, options)
         except Error as error:
-            failure = sys.exception()
-            if failure is not None and not isinstance(failure.__context__, SystemExit):
-                print(error, file=sys.stderr)  # The program's own traceback follows.
-            else:
-                sys.exit(str(error))
+            print(error, file=sys.stderr)
+            if isinstance(ending, SystemExit):
+                sys.exit(1)
+        raise
 
 
 class _Page:
