@@ -21,7 +21,7 @@ import os, sys, __main__
 print(sys.argv, os.path.realpath(sys.path[0]), __name__, __file__, __package__, __doc__)
 print(sorted(globals()), __main__.__dict__ is globals(), type(__builtins__), input())
 """,
-    "hot": "import helper\ns = 0\nfor i in range(5000):\n    s += i\nprint(s, i, helper.total(5000))",
+    "hot": "import helper\ns = 0\nfor i in range(20000):\n    s += i\nprint(s, i, helper.total(5000))",
     "status": "import sys\nprint('out')\nsys.exit(7)",
     "message": "raise SystemExit('goodbye')",
     "traceback": "import helper\nfor i in range(3000):\n    pass\nhelper.fail()",
@@ -69,7 +69,7 @@ def test_the_script_and_its_own_modules_are_compiled(project):
     (project / "asks.py").write_text(
         "import helper, ophid\n"
         "def own(n):\n    while n:\n        n -= 1\n"
-        "own(5000), helper.total(5000)\n"
+        "own(10**6), helper.total(10**6)\n"
         "print(ophid.explain(own).compiles > 0, ophid.explain(helper.total).compiles > 0)\n"
     )
     assert run(project, "-m", "ophid", "run", "asks.py") == (0, "True True\n", "")

@@ -2,9 +2,8 @@
 
 from functools import cached_property, partial, partialmethod
 from types import FunctionType, MethodType, ModuleType
-from typing import Final
 
-_WRAPPERS: Final[list[tuple[type | tuple[type, ...], tuple[str, ...]]]] = [
+_WRAPPERS: list[tuple[type | tuple[type, ...], tuple[str, ...]]] = [
     ((MethodType, staticmethod, classmethod), ("__func__",)),
     (property, ("fget", "fset", "fdel")),
     ((cached_property, partial, partialmethod), ("func",)),

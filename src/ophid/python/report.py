@@ -7,12 +7,13 @@ from collections import Counter
 from types import FunctionType
 from typing import TYPE_CHECKING, final
 
-from ophid.python.api import is_switched_off
+from ophid.python.api import is_awake, is_switched_off
 from ophid.python.cpython.support import why_unsupported
 from ophid.python.members import functions_in
 
 if TYPE_CHECKING:
     from ophid.python.runtime.failures import Note
+    from ophid.python.runtime.policy import Policy
     from ophid.python.runtime.tiers import Tier
 
 
@@ -54,7 +55,7 @@ def _explain_function(function: FunctionType) -> Report:
     compiles, deopts = len(tier.compiles), exits.total()
     lines = [f"{title}: compiles {compiles}, OSR entries {osr_entries}, deopts {deopts}"]
     if not tier.compiles and not tier.notes:
-        lines.append(f"  {_why_waiting(tier)}")
+        lines.append(f"  {_why_waiting(tier.policy)}")
     remarks = Counter(tier.compiles) + Counter(dict.fromkeys(tier.notes, 1))
     remarks.update(
         {note._replace(words=f"left compiled code because {note.words}"): n for note, n in exits.items()}
@@ -67,17 +68,27 @@ def _find_tier(function: FunctionType) -> Tier | str:
     reason = "OPHID_JIT is 0" if is_switched_off() else why_unsupported()
     if reason:
         return reason
-    from ophid.python.runtime.marks import tier_of, why_unmarkable
+    from ophid.python.runtime.counters import can_suspend, counter_of
 
-    return tier_of(function) or why_unmarkable(function.__code__) or "it has not been given to ophid.jit"
+    if is_awake():
+        from ophid.python.runtime.marks import tier_of
+
+        if tier := tier_of(function):
+            return tier
+    if counter := counter_of(function.__code__):
+        return _why_waiting(counter.policy)
+    if can_suspend(function.__code__):
+        return "it is a generator or a coroutine"
+    return "it has not been given to ophid.jit"
 
 
-def _why_waiting(tier: Tier) -> str:
+def _why_waiting(policy: Policy) -> str:
     from ophid.python.runtime.tampering import patched_name
 
     if patched_name():
         return f"nothing is compiled while `{patched_name()}` is patched, since the compiler uses it too"
-    return f"not hot yet: the threshold is {tier.threshold} calls and loop iterations"
+    threshold = f"{'at least ' if policy.is_thrifty else ''}{policy.counted + policy.threshold}"
+    return f"it is not hot yet: the threshold is {threshold} calls and loop iterations"
 
 
 def _by_line(remarks: Counter[Note], home: str) -> list[str]:

@@ -1,20 +1,26 @@
 """`ophid run` for Python: a script or a module as `python` would run it, with its own code marked."""
 
+from __future__ import annotations
+
 import builtins
 import os
 import runpy
 import site
 import sys
-import sysconfig
-from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import CodeType, ModuleType, TracebackType
-from typing import Any, Final, NoReturn, final
 
 from ophid.errors import Error, plain_error
-from ophid.python.api import is_enabled, script_function
+from ophid.python.api import choose_policy, is_enabled, script_function
+from ophid.python.runtime.policy import SCRIPTED
+from ophid.python.runtime.turns import Turn, is_busy
 
-_OWN_FILES: Final = (os.path.dirname(os.path.dirname(__file__)) + os.sep, "<frozen runpy>", runpy.__file__)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any, NoReturn
+
+_OWN_FILES = (os.path.dirname(os.path.dirname(__file__)) + os.sep, "<frozen runpy>", runpy.__file__)
 
 
 def run_script(path: str, source: bytes, arguments: list[str]) -> NoReturn:
@@ -44,10 +50,13 @@ def run_module(name: str, arguments: list[str]) -> NoReturn:
 
 def _begin(argv: list[str], folder: str) -> ModuleType:
     sys.argv = argv
+    if is_enabled():
+        is_exact = choose_policy(None, SCRIPTED).is_exact
+        if is_exact:
+            _load_compiler()
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), _ProjectFinder(is_exact))
     if not sys.flags.safe_path:
         sys.path[0] = folder
-    if is_enabled():
-        sys.meta_path.insert(sys.meta_path.index(PathFinder), _ProjectFinder())
     main = sys.modules["__main__"] = ModuleType("__main__")
     vars(main)["__builtins__"] = builtins
     if sys.version_info < (3, 14):
@@ -55,10 +64,17 @@ def _begin(argv: list[str], folder: str) -> ModuleType:
     return main
 
 
+def _load_compiler() -> None:
+    """Or else a library might get hot while it is half imported, and the compiler may need it."""
+    with Turn(True):
+        import ophid.python.runtime.installed
+        import ophid.python.runtime.takeover  # noqa: F401
+
+
 def _run_main(code: CodeType, main: ModuleType) -> object:
     program = script_function(code, vars(main))
     if is_enabled():
-        from ophid.python.cpython.threads import forget_depth
+        from ophid.python.cpython.memory import forget_depth
 
         forget_depth()
     return program()
@@ -89,18 +105,22 @@ def _without_own_frames(hook: Callable[..., object]) -> Callable[..., object]:
     return report
 
 
-@final
 class _ProjectFinder:
-    """Marks the program's own modules. Marking a library would cost more than it gains; its hot functions are
-    compiled when marked code calls them."""
+    """Marks the program's own modules, and libraries only if the user has chosen a threshold.
 
-    def __init__(self) -> None:
-        libraries = [sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages()]
-        self._elsewhere = (*[folder + os.sep for folder in libraries], *_OWN_FILES)
+    Most of a library never runs. Its hot functions are compiled when marked code calls them.
+    """
+
+    def __init__(self, marks_libraries: bool) -> None:
+        libraries = [os.path.dirname(os.__file__), site.getusersitepackages(), *site.getsitepackages()]
+        self._elsewhere = (*[folder + os.sep for folder in libraries if not marks_libraries], *_OWN_FILES)
+        self._own_path = sys.path[0 if sys.flags.safe_path else 1 :]
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
+        if is_busy():  # The program may have a module with the name of one that the compiler needs.
+            return PathFinder.find_spec(name, path or self._own_path, target)
         spec = PathFinder.find_spec(name, path, target)
         loader = None if spec is None else spec.loader
         if (
@@ -112,7 +132,6 @@ class _ProjectFinder:
         return spec
 
 
-@final
 class _MarkingLoader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         code = self.get_code(module.__name__)

@@ -1,5 +1,9 @@
 """What `ophid run` was told, for each compilation of the JIT."""
 
-from ophid.driver.options import Options
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ophid.driver.options import Options
 
 options: Options | None = None

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Final
 
 from ophid.errors import plain_error
 
+TYPE_CHECKING = False  # `ophid.jit` imports this, and would take twice as long with `typing`.
 if TYPE_CHECKING:
+    from typing import Final
+
     from ophid.machine.target import Target
 
 _NAMES: Final = {"x86_64": "x86_64", "amd64": "x86_64", "aarch64": "aarch64", "arm64": "aarch64"}

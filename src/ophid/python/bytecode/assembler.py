@@ -5,6 +5,7 @@ from typing import Final, final
 
 from ophid.python.bytecode.code import Handler, Position
 from ophid.python.bytecode.dialect import CACHE_SIZES, NUMBERS
+from ophid.python.bytecode.tables import write_handlers
 
 _EXTENDED_ARG: Final = NUMBERS["EXTENDED_ARG"]
 _SMALL_CODE: Final = 2048  # Bytes. Even with its probes, no jump in it goes 65,536 units.
@@ -81,15 +82,14 @@ class Assembler:
         return bytes(table)
 
     def _exception_table(self) -> bytes:
-        table = bytearray()
         ends = [start for start, _ in self._handlers[1:]] + [self.offset]
-        for (start, handler), end in zip(self._handlers, ends, strict=True):
-            if handler is not None and end > start:
-                first, depth = len(table), handler.depth << 1 | (1 if handler.saves_offset else 0)
-                for number in start, end - start, self._labels[handler.target], depth:
-                    _write_high_first(table, number)
-                table[first] |= 0x80
-        return bytes(table)
+        return write_handlers(
+            [
+                (start, end, self._labels[handler.target], handler.depth << 1 | handler.saves_offset)
+                for (start, handler), end in zip(self._handlers, ends, strict=True)
+                if handler is not None and end > start
+            ]
+        )
 
 
 def _write_position(table: bytearray, length: int, position: Position, last_line: int) -> int:
@@ -108,17 +108,9 @@ def _write_position(table: bytearray, length: int, position: Position, last_line
     return line
 
 
-# Both tables hold numbers six bits to a byte, in which bit 6 says that more follow.
-
-
 def _write_low_first(table: bytearray, number: int) -> None:
+    """Six bits to a byte, in which bit 6 says that more follow."""
     while number >= 64:
         table.append(64 | number & 63)
         number >>= 6
     table.append(number)
-
-
-def _write_high_first(table: bytearray, number: int) -> None:
-    for shift in range((number.bit_length() - 1) // 6 * 6, 0, -6):
-        table.append(64 | number >> shift & 63)
-    table.append(number & 63)

@@ -7,6 +7,7 @@ from typing import Final, final
 from ophid.python.bytecode import dialect, opcodes
 from ophid.python.bytecode.code import Bytecode, Handler, Instruction
 from ophid.python.bytecode.flow import find_flow
+from ophid.python.bytecode.tables import read_handlers
 
 _EXTENDED_ARG: Final = dialect.NUMBERS["EXTENDED_ARG"]
 # `END_FOR`, and from 3.13 a pop. FOR_ITER finds them by their place, so they stay as one instruction.
@@ -58,16 +59,6 @@ def _group_length(steps: list[_Step], index: int) -> int:
     return _LOOP_END_LENGTH if name == "END_FOR" else 1
 
 
-def _read_varints(table: bytes) -> list[int]:
-    numbers, number = [], 0
-    for byte in table:
-        number = number << 6 | byte & 63
-        if not byte & 64:
-            numbers.append(number)
-            number = 0
-    return numbers
-
-
 @final
 class _Decoder:
     def __init__(self, bytecode: Bytecode) -> None:
@@ -90,7 +81,14 @@ class _Decoder:
                 skips_end = instruction.opcode is opcodes.FOR_ITER and _LOOP_END_LENGTH > 0
                 instruction.target = self.site_at[instruction.target] + (1 if skips_end else 0)
         self._attach_handlers()
-        self.bytecode.first_site = [each.opcode for each in self.instructions].index(opcodes.RESUME) + 1
+        self._find_first_site()
+
+    def _find_first_site(self) -> None:
+        sorts = [each.opcode for each in self.instructions]
+        if opcodes.RESUME not in sorts:  # A stand-in hides its frame with a NOP in that place.
+            sorts[0] = self.instructions[0].opcode = opcodes.RESUME
+        start = sorts.index(opcodes.START) if opcodes.START in sorts else 0
+        self.bytecode.first_site = sorts.index(opcodes.RESUME, start) + 1
 
     def _add_group(self, group: list[_Step]) -> None:
         step = group[-1]
@@ -116,11 +114,10 @@ class _Decoder:
         return instruction
 
     def _attach_handlers(self) -> None:
-        numbers, site = _read_varints(self.code.co_exceptiontable), 0
-        for index in range(0, len(numbers), 4):
-            start, length, target, depth = numbers[index : index + 4]
+        site = 0
+        for start, end, target, depth in read_handlers(self.code.co_exceptiontable):
             handler = Handler(self.site_at[target], depth >> 1, depth & 1 == 1)
-            while site < len(self.instructions) and self.instructions[site].offset < start + length:
+            while site < len(self.instructions) and self.instructions[site].offset < end:
                 if self.instructions[site].offset >= start:
                     self.instructions[site].handler = handler
                 site += 1

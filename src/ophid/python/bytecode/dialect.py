@@ -7,6 +7,7 @@ from typing import Any, Final
 
 from ophid.python.bytecode import opcodes
 from ophid.python.bytecode.code import Instruction
+from ophid.python.bytecode.counting import cache_size
 from ophid.python.bytecode.opcodes import Opcode
 
 _MINOR: Final[int] = sys.version_info[1]
@@ -16,12 +17,7 @@ NUMBERS: Final[dict[str, int]] = cpython.opmap
 NAMES: Final[dict[int, str]] = {number: name for name, number in NUMBERS.items()}
 
 
-def _cache_sizes() -> list[int]:
-    sizes = _PRIVATE["_inline_cache_entries"]
-    return list(sizes) if _MINOR < 13 else [sizes.get(NAMES.get(number), 0) for number in range(256)]
-
-
-CACHE_SIZES: Final = _cache_sizes()  # How many code units follow each opcode.
+CACHE_SIZES: Final = [cache_size(number) for number in range(256)]  # How many code units follow each opcode.
 FORWARD: Final = "FORWARD_" if _MINOR == 11 else ""  # In the names of conditional jumps.
 
 _OPERATORS: Final[list[str]] = [symbol for _, symbol in _PRIVATE["_nb_ops"]]
@@ -100,6 +96,8 @@ _PUSH_ONE: Final = {
     opcodes.SET_FUNCTION_ATTRIBUTE: "SET_FUNCTION_ATTRIBUTE",
     opcodes.GET_ITER: "GET_ITER",
     opcodes.FOR_ITER: "FOR_ITER",
+    opcodes.START: "RETURN_GENERATOR",
+    opcodes.YIELD: "YIELD_VALUE",
 }
 _POP_ONE: Final = {
     opcodes.LOAD_METHOD: "LOAD_METHOD",
@@ -224,7 +222,7 @@ def _count_slots(instruction: Instruction) -> None:
         effect = -1
     elif common is opcodes.GET_ITER:  # Any second slot has its own PUSH_NULL.
         effect = 0
-    elif instruction.name == "RETURN_GENERATOR":  # Some leave out what the first `send` pushes.
+    elif common is opcodes.START:  # Some leave out what the first `send` pushes.
         effect = 1
     if common in _POP_ONE:
         instruction.pushes = effect + 1

@@ -3,8 +3,13 @@
 It is the same on x86-64 and AArch64. A field that this version lacks is `ABSENT`.
 """
 
+from __future__ import annotations
+
 import sys
-from typing import Final
+
+TYPE_CHECKING = False  # `ophid.jit` imports this, and would take twice as long with `typing`.
+if TYPE_CHECKING:
+    from typing import Final
 
 OLDEST: Final = 11
 NEWEST: Final = 15
@@ -28,12 +33,14 @@ OBJECT_SIZE: Final = 16  # Of a list, tuple, str, bytes, bytearray or `array.arr
 TYPE_VECTORCALL_OFFSET: Final = 56
 TYPE_AS_NUMBER: Final = 96
 TYPE_HASH: Final = 120
+TYPE_AS_BUFFER: Final = 160  # It points first to the function that gets one.
 TYPE_FLAGS: Final = 168
 TYPE_COMPARE: Final = 200
 TYPE_ITER: Final = 216
 TYPE_NEXT: Final = 224
 TYPE_ALLOC: Final = 304
 NUMBER_NEGATIVE: Final = 48
+TYPE_NAME: Final = 24
 TYPE_BASIC_SIZE: Final = 32
 TYPE_DEALLOC: Final = 48
 TYPE_GET_ATTRIBUTE: Final = 144
@@ -109,6 +116,8 @@ TABLE_ITERATOR_SIZE: Final = 24  # What the size was when it began.
 DICT_ITERATOR_LEFT: Final = 48
 DEQUE_LIMIT: Final = 64  # Negative if it has none.
 
+REPEAT_COUNT: Final = 24  # How many items an `itertools.repeat` has left.
+
 CELL_CONTENTS: Final = 16
 MODULE_DICT: Final = 16
 METHOD_FUNCTION: Final = 16
@@ -121,13 +130,17 @@ BUILTIN_SELF: Final = 24
 
 FUNCTION_GLOBALS: Final = 16
 FUNCTION_BUILTINS: Final = 24
+FUNCTION_NAME: Final = 32
 FUNCTION_CODE: Final = 48
 FUNCTION_DEFAULTS: Final = 56
 FUNCTION_KEYWORD_DEFAULTS: Final = 64
 FUNCTION_CLOSURE: Final = 72
+FUNCTION_ANNOTATIONS: Final = 112
+FUNCTION_ANNOTATE: Final = _by_version(ABSENT, ABSENT, ABSENT, 120)
 FUNCTION_VECTORCALL: Final = _by_version(120, 128, 128, 136)
 FUNCTION_VERSION: Final = FUNCTION_VECTORCALL + 8  # 32 bits.
 
+CODE_VERSION: Final = _by_version(ABSENT, 92)  # 32 bits. A new function starts with it.
 CODE_INSTRUCTIONS: Final = _by_version(184, 192, 200, 208)
 
 # `_PyInterpreterFrame`.
@@ -145,6 +158,16 @@ FRAME_OWNER: Final = _by_version(69, 70, 70, 74)  # A byte.
 FRAME_SLOTS: Final = _by_version(72, 72, 72, 80)
 OWNED_BY_THREAD: Final = 0
 OWNED_BY_FRAME_OBJECT: Final = 2
+
+# `PyGenObject`, and the values of its state. These are checked when a generator is first met.
+GENERATOR_CODE: Final = _by_version(16, ABSENT)
+GENERATOR_NAME: Final = _by_version(32, 24)  # The qualified name follows, as it does a function's.
+GENERATOR_STATE: Final = _by_version(75, 67)  # A signed byte.
+GENERATOR_FRAME: Final = _by_version(80, 72)
+GENERATOR_CREATED: Final = _by_version(-2, -2, -3, -3, 0)
+GENERATOR_SUSPENDED: Final = _by_version(-1, -1, -2, -2, 1)
+GENERATOR_RUNNING: Final = _by_version(0, 0, 0, 0, 4)
+OWNED_BY_GENERATOR: Final = 1
 
 # `PyFrameObject`.
 FRAME_OBJECT_BACK: Final = 16

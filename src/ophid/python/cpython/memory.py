@@ -1,6 +1,9 @@
 """This process's memory, as Python sees it. Nothing here checks an address."""
 
 import ctypes
+import sys
+
+from ophid.python.cpython import layout
 
 
 def read_word(address: int) -> int:
@@ -36,3 +39,8 @@ def symbol_address(name: str) -> int:
 def thread_state() -> int:
     address: int = ctypes.PYFUNCTYPE(ctypes.c_void_p)(symbol_address("PyThreadState_Get"))()
     return address
+
+
+def forget_depth() -> None:
+    """Let the caller's callees have the whole recursion limit. Two frames, this and the next, will return."""
+    write_int32(thread_state() + layout.THREAD_DEPTH_LEFT, sys.getrecursionlimit() - 2)

@@ -4,21 +4,24 @@ import ctypes
 import struct
 import sys
 from functools import cache
-from typing import Any, Final
 
 from ophid.python.cpython import layout, memory
 
-HAS_MONITORING: Final = layout.MINOR >= 12
-TOOL_COUNT: Final = 6
+HAS_MONITORING = layout.MINOR >= 12
+TOOL_COUNT = 6
 
-_PAGE: Final = 4096
-_INTERPRETER_SIZE: Final = 128 * _PAGE  # At most.
+_PAGE = 4096
+_INTERPRETER_SIZE = 128 * _PAGE  # At most.
+
+
+def has_tools() -> bool:
+    return HAS_MONITORING and any(map(vars(sys)["monitoring"].get_tool, range(TOOL_COUNT)))
 
 
 @cache
 def tool_names_offset() -> int:
     """Or `ABSENT`. The interpreter's state is too large, and changes too often, for a table of offsets."""
-    monitoring: Any = vars(sys)["monitoring"]
+    monitoring = vars(sys)["monitoring"]
     borrowed = [tool for tool in range(TOOL_COUNT) if monitoring.get_tool(tool) is None][-1:]
     for tool in borrowed:
         monitoring.use_tool_id(tool, f"ophid {tool}")

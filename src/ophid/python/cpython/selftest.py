@@ -8,7 +8,11 @@ import _weakref
 import ctypes
 import sys
 from collections.abc import Iterator
+from functools import cache
+from itertools import repeat
+from opcode import opname
 from types import CellType, FrameType, MethodType
+from typing import Any
 
 from ophid.python.cpython import layout, monitoring
 from ophid.python.cpython.memory import read_byte, read_int32, read_word, symbol_address, thread_state
@@ -56,7 +60,8 @@ def _objects() -> Checks:
     yield read_int32(id(sample[0]) + layout.OBJECT_COUNT) == 1
     yield (read_int32(id(None) + layout.OBJECT_COUNT) < 0) == layout.HAS_IMMORTALS
     yield read_word(id(int) + layout.TYPE_FLAGS) == int.__flags__
-    alloc, negative = 47, 30  # As typeslots.h numbers them.
+    alloc, negative, get_buffer = 47, 30, 1  # As typeslots.h numbers them.
+    yield read_word(read_word(id(bytes) + layout.TYPE_AS_BUFFER)) == _slot(bytes, get_buffer)
     yield read_word(id(list) + layout.TYPE_ALLOC) == _slot(list, alloc)
     yield read_word(read_word(id(int) + layout.TYPE_AS_NUMBER) + layout.NUMBER_NEGATIVE) == _slot(
         int, negative
@@ -107,6 +112,8 @@ def _iterators() -> Checks:
             next(iterator)
             yield read_word(id(iterator) + layout.ITERATOR_INDEX) == 1
             yield _holds(iterator, layout.ITERATOR_SEQUENCE, sequence)
+    countdown = repeat(None, 77)
+    yield read_word(id(countdown) + layout.REPEAT_COUNT) == 77
     counted, zipped = enumerate(numbers, 7), zip(numbers, strict=True)
     yield [read_word(id(each) + layout.WRAPPER_COUNT) for each in (counted, zipped)] == [7, 1]
     yield _holds(counted, layout.WRAPPER_INNER, numbers)
@@ -138,6 +145,14 @@ def _functions() -> Checks:
     yield _holds(sample, layout.FUNCTION_CLOSURE, sample.__closure__)
     yield read_word(id(type(sample)) + layout.TYPE_VECTORCALL_OFFSET) == layout.FUNCTION_VECTORCALL
     yield type(sample.__code__).__basicsize__ == layout.CODE_INSTRUCTIONS
+    yield _holds(sample, layout.FUNCTION_NAME, sample.__name__)
+    if layout.CODE_VERSION != layout.ABSENT:
+        version = read_int32(id(sample.__code__) + layout.CODE_VERSION)
+        yield read_int32(id(sample) + layout.FUNCTION_VERSION) == version
+    if layout.FUNCTION_ANNOTATE != layout.ABSENT:
+        yield _holds(sample, layout.FUNCTION_ANNOTATE, getattr(sample, "__annotate__", None))
+    sample.__annotations__ = {}
+    yield _holds(sample, layout.FUNCTION_ANNOTATIONS, sample.__annotations__)
     method = MethodType(sample, cell)
     yield _holds(method, layout.METHOD_FUNCTION, sample) and _holds(method, layout.METHOD_SELF, cell)
     yield _holds(cell.__sizeof__, layout.BUILTIN_SELF, cell)
@@ -172,6 +187,32 @@ def _instances() -> Checks:
     yield read_byte(values + layout.VALUES_SET_COUNT) == 2 and order == [1, 0]
     yield read_word(values + layout.VALUES_ITEMS + 8) == id(...)
     yield _holds(sample, layout.MANAGED_DICT, vars(sample))
+
+
+@cache
+def knows_generators() -> bool:
+    return all(_generators())
+
+
+def _generators() -> Checks:
+    def state() -> int:
+        return ctypes.c_int8.from_address(id(generator) + layout.GENERATOR_STATE).value
+
+    def sample(first: object) -> Iterator[int]:
+        yield state()
+
+    generator: Any = sample(...)
+    yield type(generator).__basicsize__ == layout.GENERATOR_FRAME + layout.FRAME_SLOTS
+    yield _holds(generator, layout.GENERATOR_NAME, sample.__name__)
+    yield _holds(generator, layout.GENERATOR_NAME + 8, sample.__qualname__)
+    yield layout.GENERATOR_CODE == layout.ABSENT or _holds(generator, layout.GENERATOR_CODE, sample.__code__)
+    frame = id(generator) + layout.GENERATOR_FRAME
+    yield read_word(frame + layout.FRAME_SLOTS) & ~1 == id(...)
+    yield read_byte(frame + layout.FRAME_OWNER) == layout.OWNED_BY_GENERATOR
+    states = [state(), next(generator), state()]
+    yield states == [layout.GENERATOR_CREATED, layout.GENERATOR_RUNNING, layout.GENERATOR_SUSPENDED]
+    offset = read_word(frame + layout.FRAME_INSTRUCTION) - id(sample.__code__) - layout.CODE_INSTRUCTIONS
+    yield opname[sample.__code__.co_code[offset - (0 if layout.RESUMES_AFTER_INSTRUCTION else 2)]] == "YIELD_VALUE"
 
 
 def _check_running(marker: object) -> str:

@@ -2,7 +2,6 @@
 
 import functools
 import sys
-import warnings
 
 from ophid.driver.host import can_compile_for_host
 from ophid.python.cpython import layout
@@ -13,6 +12,8 @@ def is_supported() -> bool:
     """If not, the first call warns."""
     reason = why_unsupported()
     if reason:
+        import warnings
+
         warnings.warn(f"ophid.jit runs plain Python here: {reason}", RuntimeWarning, stacklevel=2)
     return not reason
 

@@ -1,24 +1,18 @@
 """The thread's state and the slots of its frames, mostly as IR. None of it branches."""
 
-import sys
 from typing import Final
 
 from ophid.ir.emitter import Emitter
 from ophid.ir.graph import Value
 from ophid.ir.ops import AND, EQ, INTTOPTR, NE
 from ophid.ir.types import I32, I64, PTR
-from ophid.python.cpython import api, heaps, layout, memory, objects
+from ophid.python.cpython import api, heaps, layout, objects
 from ophid.python.cpython.fields import Field
 
 DEPTH_LEFT: Final = Field(layout.THREAD_DEPTH_LEFT, I32, heaps.THREAD)
 EXCEPTION: Final = Field(layout.THREAD_EXCEPTION, PTR, heaps.THREAD)
 _INTERPRETER: Final = Field(layout.THREAD_INTERPRETER, PTR, heaps.IMMUTABLE)
 _CFRAME: Final = Field(layout.THREAD_CFRAME, PTR, heaps.THREAD)
-
-
-def forget_depth() -> None:
-    """Let the caller's callees have the whole recursion limit. Two frames, this and the next, will return."""
-    memory.write_int32(memory.thread_state() + layout.THREAD_DEPTH_LEFT, sys.getrecursionlimit() - 2)
 
 
 def thread_state(e: Emitter) -> Value:

@@ -19,15 +19,16 @@ from ophid.ir.signature import STRUCT, Param, Shape, Signature, scalar_shape
 from ophid.ir.types import I1, I32, I64, PTR, VOID
 from ophid.python.bytecode import records
 from ophid.python.bytecode.probes import move_slots_out
-from ophid.python.cpython import api, fields, objects, threads
+from ophid.python.cpython import api, fields, layout, objects, threads
 from ophid.python.cpython.fields import Field
 from ophid.python.runtime import frames, marks
 from ophid.python.runtime import structures as s
+from ophid.python.runtime.counters import HEADROOM
 from ophid.python.runtime.open_frames import enter_frame, leave_frame
 from ophid.python.runtime.watchers import is_watched
 from ophid.python.runtime.writer import Variable, Writer, define
 
-_HEADROOM: Final = 400  # Of recursion, for the compiler and its imports.
+_IS_FINALIZING: Final = "Py_IsFinalizing" if layout.MINOR >= 13 else "_Py_IsFinalizing"
 
 _ROOT: Final = Signature(
     Param(Shape(STRUCT, [PTR, PTR], [0, s.WORD], 2 * s.WORD, s.WORD)),
@@ -56,6 +57,7 @@ def define_driver(module: Module) -> None:
 
 def _ask(w: Writer, callback: Value, function: Value, tier: Value, site: Value) -> None:
     """`callback(function)`, or with a tier `callback(function, tier, site)`. False if it raises."""
+    w.give_if(w.call_c(_IS_FINALIZING, I32), True)
     number = w.call_c("PyLong_FromLong", PTR, site)
     w.give_if(w.equal(number, 0), False)
     arguments, count = w.e.slot(3 * s.WORD, s.WORD), w.variable(1)
@@ -64,9 +66,9 @@ def _ask(w: Writer, callback: Value, function: Value, tier: Value, site: Value) 
     with w.when(tier):
         count.set(3)
     thread = threads.thread_state(w.e)
-    w.increase(thread, threads.DEPTH_LEFT, _HEADROOM)
+    w.increase(thread, threads.DEPTH_LEFT, HEADROOM)
     answer = w.call_c("PyObject_Vectorcall", PTR, callback, arguments, count.get(), w.null)
-    w.increase(thread, threads.DEPTH_LEFT, -_HEADROOM)
+    w.increase(thread, threads.DEPTH_LEFT, -HEADROOM)
     w.decref(number)
     w.decref(answer)
     w.give(w.differ(answer, 0))
@@ -96,12 +98,15 @@ def _pass_if_open(w: Writer, activation: Value, gate: Value) -> None:
         w.give(True)
 
 
+def call_root(w: Writer, root: Value, activation: Value, function: Value, slots: Value) -> list[Value]:
+    return w.e.results(w.e.call(root, _ROOT, [activation, w.value(0), function, slots]))
+
+
 def run_root(w: Writer, activation: Value, function: Value, slots: Value) -> list[Value]:
     """Returns the chain, and the result if there is no chain. Another thread may drop the unit meanwhile."""
     owner = w.get(activation, s.NEXT_OWNER)
     w.set(activation, s.NEXT_OWNER, 0)
-    call = w.e.call(w.get(activation, s.NEXT_ROOT), _ROOT, [activation, w.value(0), function, slots])
-    results = w.e.results(call)
+    results = call_root(w, w.get(activation, s.NEXT_ROOT), activation, function, slots)
     objects.decref(w.e, owner)
     return results
 

@@ -6,28 +6,27 @@ from typing import Final
 from ophid.ir.effects import MEMORY
 from ophid.ir.graph import Value
 from ophid.ir.module import Module
-from ophid.ir.ops import AND
+from ophid.ir.ops import AND, SGT
 from ophid.ir.types import I32, I64, PTR, VOID
 from ophid.python.cpython import fields, layout, memory, objects, threads
 from ophid.python.cpython.fields import Field
 from ophid.python.runtime import marks
 from ophid.python.runtime import structures as s
-from ophid.python.runtime.driver import run_root, words_of
+from ophid.python.runtime.driver import call_root, run_root, words_of
 from ophid.python.runtime.function_type import marked_type
 from ophid.python.runtime.places import BEFORE_PROLOGUE
-from ophid.python.runtime.room import is_cramped, refuse_if_exhausted
+from ophid.python.runtime.room import has_room, known_stack_limit, refuse_if_exhausted
 from ophid.python.runtime.watchers import is_watched
 from ophid.python.runtime.writer import Writer, define
 
 _VECTORCALL: Final = [PTR, PTR, I64, PTR]
 _COUNT_MASK: Final = 2**63 - 1  # Without PY_VECTORCALL_ARGUMENTS_OFFSET.
+_SHORT_LIST: Final = 8  # Of parameters, which are then bound on the stack.
 
 _FUNCTION_DICT: Final = Field(FunctionType.__dictoffset__, PTR, MEMORY)
 _FUNCTION_VECTORCALL: Final = Field(layout.FUNCTION_VECTORCALL, PTR, MEMORY)
 _FUNCTION_VERSION: Final = Field(layout.FUNCTION_VERSION, I32, MEMORY)
 _MARK_TIER: Final = Field(dict.__basicsize__, PTR, MEMORY)
-
-_IS_FINALIZING: Final = "Py_IsFinalizing" if layout.MINOR >= 13 else "_Py_IsFinalizing"
 
 
 def define_entry(module: Module) -> None:
@@ -37,6 +36,8 @@ def define_entry(module: Module) -> None:
         _call_plainly(w)
     with define(module, "start", PTR, [PTR, PTR, PTR, PTR, I64]) as w:
         _start(w, *w.params)
+    with define(module, "enter_slowly", PTR, _VECTORCALL) as w:
+        _enter_slowly(w, *w.params)
     with define(module, "enter", PTR, _VECTORCALL) as w:
         _enter(w, *w.params)
         enter = w.e.fn
@@ -71,12 +72,53 @@ def _call_plainly(w: Writer) -> None:
 
 
 def _enter(w: Writer, function: Value, arguments: Value, flagged_count: Value, names: Value) -> None:
+    """The usual call of a compiled function, in a straight line. It has to beat the interpreter's own."""
+    with w.once():
+        w.stop_unless(w.equal(names, 0))
+        words = words_of(w, _fitting_tier(w, function))
+        w.stop_unless(w.equal(w.apply(AND, flagged_count, _COUNT_MASK), w.get(words, s.PLAIN_COUNT)))
+        thread, stack_limit = threads.thread_state(w.e), known_stack_limit(w)
+        gate = w.get(words, s.GATES)
+        unit = w.get(gate, s.GATE_UNIT)
+        w.stop_unless(unit)
+        root = w.get(unit, s.ENTRY)
+        for condition in (
+            root,
+            stack_limit,
+            w.equal(is_watched(w, thread), 0),
+            *has_room(w, thread, stack_limit),
+        ):
+            w.stop_unless(condition)
+        activation, owner = new_activation(w, thread, stack_limit), w.get(gate, s.GATE_OWNER)
+        w.increase(gate, s.ENTERED)
+        w.increase(owner, fields.REFERENCE_COUNT)
+        chain, result = call_root(w, root, activation, function, arguments)
+        objects.decref(w.e, owner)
+        with w.when(chain):
+            w.give(w.call("drive", activation, chain))
+        w.give(result)
+    w.give(w.call("enter_slowly", *w.params))
+
+
+def _fitting_tier(w: Writer, function: Value) -> Value:
+    """Borrowed. It leaves the innermost loop unless one has a shadow for the function as it is."""
+    mark = w.get(function, _FUNCTION_DICT)
+    w.stop_unless(mark)
+    w.stop_unless(w.equal(w.get(mark, fields.TYPE), w.pinned(marks.Mark)))
+    tier = w.get(mark, _MARK_TIER)
+    words = words_of(w, tier)
+    w.stop_unless(w.equal(w.get(function, fields.FUNCTION_CODE), w.get(words, s.ORIGINAL)))
+    w.stop_unless(w.equal(w.get(function, fields.FUNCTION_GLOBALS), w.get(words, s.GLOBALS)))
+    return tier
+
+
+def _enter_slowly(w: Writer, function: Value, arguments: Value, flagged_count: Value, names: Value) -> None:
     thread, stack_limit = threads.thread_state(w.e), w.call("stack_limit")
-    is_ending = w.call_c(_IS_FINALIZING, I32)
-    with w.unless(w.either(is_ending, is_watched(w, thread), is_cramped(w, thread, stack_limit))):
+    is_cramped = [w.equal(condition, 0) for condition in has_room(w, thread, stack_limit)]
+    with w.unless(w.either(is_watched(w, thread), *is_cramped)):
         tier = _ready_tier(w, function)
         with w.when(tier):
-            activation = _new_activation(w, thread, stack_limit)
+            activation = new_activation(w, thread, stack_limit)
             words, count = words_of(w, tier), w.apply(AND, flagged_count, _COUNT_MASK)
             with w.unless(w.either(names, w.differ(count, w.get(words, s.PLAIN_COUNT)))):
                 result = w.call("start", activation, tier, function, arguments, count)
@@ -90,22 +132,15 @@ def _ready_tier(w: Writer, function: Value) -> Value:
     """A new reference, or null if it has no shadow. Python sees to a first call, or a changed function."""
     tier, has_asked = w.variable(w.null), w.variable(0)
     with w.repeat():
-        mark = w.get(function, _FUNCTION_DICT)
-        with w.when(mark), w.when(w.equal(w.get(mark, fields.TYPE), w.pinned(marks.Mark))):
-            found = w.get(mark, _MARK_TIER)
-            words = words_of(w, found)
-            same_code = w.equal(w.get(function, fields.FUNCTION_CODE), w.get(words, s.ORIGINAL))
-            same_globals = w.equal(w.get(function, fields.FUNCTION_GLOBALS), w.get(words, s.GLOBALS))
-            with w.when(w.both(same_code, same_globals)):
-                objects.incref(w.e, found)
-                tier.set(found)
+        with w.once():
+            tier.set(w.incref(_fitting_tier(w, function)))
         w.stop_unless(w.equal(w.either(tier.get(), has_asked.get()), 0))
         w.give_if(w.equal(w.call("ask", w.pinned(marks.prepare), function, w.null, 0), 0), 0)
         has_asked.set(1)
     return tier.get()
 
 
-def _new_activation(w: Writer, thread: Value, stack_limit: Value) -> Value:
+def new_activation(w: Writer, thread: Value, stack_limit: Value) -> Value:
     activation = w.e.slot(s.ACTIVATION.size, s.WORD)
     w.set(activation, s.THREAD, thread)
     w.set(activation, s.BREAKER, threads.breaker_address(w.e, thread))
@@ -121,14 +156,21 @@ def _bind_and_start(w: Writer, activation: Value, tier: Value, count: Value) -> 
     function, arguments, _, names = w.params
     words, result = words_of(w, tier), w.variable(w.null)
     parameter_count = w.get(words, s.PARAMETER_COUNT)
-    slots = w.call("allocate", w.size_of(parameter_count))
+    area, is_long = (
+        w.variable(w.e.slot(_SHORT_LIST * s.WORD, s.WORD)),
+        w.apply(SGT, parameter_count, _SHORT_LIST),
+    )
+    with w.when(is_long):
+        area.set(w.call("allocate", w.size_of(parameter_count)))
+    slots = area.get()
     with w.count(parameter_count) as index:
         w.write(slots, index, 0)
     is_bound = w.call("bind", words, function, arguments, count, names, slots)
     with w.when(is_bound):
         result.set(w.call("start", activation, tier, function, slots, parameter_count))
     w.call("release_all", slots, parameter_count)
-    w.call_c("PyMem_Free", VOID, slots)
+    with w.when(is_long):
+        w.call_c("PyMem_Free", VOID, slots)
     w.decref(tier)
     w.give_if(is_bound, result.get())
     w.call_c("PyErr_Clear", VOID)

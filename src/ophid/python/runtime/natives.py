@@ -11,7 +11,7 @@ def routine(name: str) -> int:
 
 
 def _define(module: Module) -> None:
-    from ophid.python.runtime import binding, driver, entry, frames, handler, open_frames, room
+    from ophid.python.runtime import binding, driver, entry, frames, handler, open_frames, room, takeover
 
     frames.define_frames(module)
     handler.define_handler(module)
@@ -20,6 +20,7 @@ def _define(module: Module) -> None:
     room.define_stack_limits(module)
     driver.define_driver(module)
     entry.define_entry(module)
+    takeover.define_takeover(module)
 
 
 _ROUTINES: Final = Routines("runtime", _define)

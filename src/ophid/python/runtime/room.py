@@ -5,11 +5,12 @@ So the runtime takes only the first half of what there is, and leaves deeper cal
 """
 
 import ctypes
+from functools import cache
 from typing import Final
 
 from ophid.ir.graph import Value
 from ophid.ir.module import Module
-from ophid.ir.ops import LSHR, PTRTOINT, SMAX, SMIN, ULE
+from ophid.ir.ops import LSHR, PTRTOINT, SGE, SMAX, SMIN, UGT, ULE
 from ophid.ir.types import I32, I64, PTR, VOID
 from ophid.python.cpython import layout, memory, threads
 from ophid.python.runtime.checks import FREE_DEPTH
@@ -25,9 +26,9 @@ _NO_ROOM: Final = -1  # As a limit.
 
 def define_stack_limits(module: Module) -> None:
     """`stack_limit()` is where the runtime stops, and `stack_end()` just short of where everything must."""
-    limit_key, end_key = _new_key(), _new_key()
+    limit_key, end_key = _keys()
     with define(module, "stack_limit", PTR, []) as w:
-        known = w.call_c("pthread_getspecific", PTR, w.value(limit_key, I32))
+        known = known_stack_limit(w)
         w.give_if(known, known)
         attributes, bounds = w.e.slot(_ATTRIBUTES_SIZE, WORD), w.e.slot(2 * WORD, WORD)
         w.give_if(w.call_c("pthread_getattr_np", I32, w.call_c("pthread_self", I64), attributes), _NO_ROOM)
@@ -41,6 +42,16 @@ def define_stack_limits(module: Module) -> None:
         w.give(limit)
     with define(module, "stack_end", I64, []) as w:
         w.give(w.call_c("pthread_getspecific", I64, w.value(end_key, I32)))
+
+
+def known_stack_limit(w: Writer) -> Value:
+    """Null until the thread has called `stack_limit`."""
+    return w.call_c("pthread_getspecific", PTR, w.value(_keys()[0], I32))
+
+
+@cache
+def _keys() -> tuple[int, int]:
+    return _new_key(), _new_key()
 
 
 def _new_key() -> int:
@@ -58,12 +69,14 @@ def refuse_if_exhausted(w: Writer) -> None:
         w.give(0)
 
 
-def is_cramped(w: Writer, thread: Value, stack_limit: Value) -> Value:
-    reasons = [
-        w.apply(ULE, w.e.slot(1, 1), stack_limit),
-        w.less(w.get(thread, threads.DEPTH_LEFT), FREE_DEPTH),
+def has_room(w: Writer, thread: Value, stack_limit: Value) -> list[Value]:
+    """Conditions, which must all hold."""
+    conditions = [
+        w.apply(UGT, w.e.slot(1, 1), stack_limit),
+        w.apply(SGE, w.get(thread, threads.DEPTH_LEFT), FREE_DEPTH),
     ]
     if layout.THREAD_C_DEPTH_LEFT != layout.ABSENT:
+        left = w.e.load(I32, w.e.offset(thread, layout.THREAD_C_DEPTH_LEFT), 4)
         half = memory.read_int32(memory.thread_state() + layout.THREAD_C_DEPTH_LEFT) // 2
-        reasons.append(w.less(w.e.load(I32, w.e.offset(thread, layout.THREAD_C_DEPTH_LEFT), 4), half))
-    return w.either(*reasons)
+        conditions.append(w.apply(SGE, left, half))
+    return conditions

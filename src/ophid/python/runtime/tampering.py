@@ -3,9 +3,8 @@
 import builtins
 import math
 from types import BuiltinFunctionType
-from typing import Final
 
-_NEVER_CALLED: Final = ("print", "input", "open", "breakpoint", "__import__", "__build_class__")
+_NEVER_CALLED = ("print", "input", "open", "breakpoint", "__import__", "__build_class__")
 
 
 def _relied_on(namespace: dict[str, object]) -> dict[str, object]:
@@ -16,7 +15,7 @@ def _relied_on(namespace: dict[str, object]) -> dict[str, object]:
     }
 
 
-_NAMESPACES: Final = [(_relied_on(vars(module)), vars(module)) for module in (builtins, math)]
+_NAMESPACES = [(_relied_on(vars(module)), vars(module)) for module in (builtins, math)]
 
 
 def patched_name() -> str:

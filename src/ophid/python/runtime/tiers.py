@@ -19,6 +19,7 @@ from ophid.python.runtime.binding import describe_parameters
 from ophid.python.runtime.failures import Note, describe_failure
 from ophid.python.runtime.natives import routine
 from ophid.python.runtime.places import BEFORE_PROLOGUE, describe_original_loop, describe_place
+from ophid.python.runtime.policy import Policy, extra_passes
 from ophid.python.translate.exits import RUN
 
 if TYPE_CHECKING:
@@ -30,8 +31,8 @@ TOP: Final = BEFORE_PROLOGUE
 
 MOST_RECOMPILES: Final = 12
 _LOOKS: Final = 4  # For new callees while a gate warms up; and as many more, while each finds some.
-_CALLEE_PATIENCE: Final = 2  # Times its caller's threshold, since the caller will probably take it in first.
 _TOP_PATIENCE: Final = 16  # For a function that is seldom called, and whose hottest loop is compiled.
+_MOST_UNPAID: Final = 20_000  # Passes. By then the shadow has cost about as much as compiling would.
 _HOT_EXIT: Final = 32  # It doubles with every other recompilation.
 _WIDENING_WAIT: Final = 50  # After a hot exit, so that the shadow sees more of what has changed.
 
@@ -45,12 +46,13 @@ class _Native:
 class Tier(_Native):
     """For one code object with one dictionary of globals."""
 
-    def __init__(self, code: CodeType, globals_: dict[str, Any], threshold: int) -> None:
+    def __init__(self, code: CodeType, globals_: dict[str, Any], policy: Policy) -> None:
         self.words = s.TIER.new()
         self.code = code
         self.globals = globals_
-        self.threshold = threshold
-        self.callee_threshold = threshold * _CALLEE_PATIENCE
+        self.policy = policy
+        self.patience = 1
+        self.counted = 0  # Passes before there was a shadow.
         self.profile: Profile | None = None
         self.nested: list[Tier] = []  # Those of the functions that it defines, which come and go.
         self.units: dict[int, Installed] = {}  # By site.
@@ -70,6 +72,10 @@ class Tier(_Native):
         """A frame may still be running the shadow."""
         if self.profile is not None:
             self.profile.shadow.words[limit] = never
+
+    @property
+    def threshold(self) -> int:
+        return self.policy.threshold * self.patience
 
     def is_for(self, function: FunctionType) -> bool:
         return function.__code__ is self.code and function.__globals__ is self.globals
@@ -145,12 +151,21 @@ class Tier(_Native):
             needed *= _TOP_PATIENCE
         if has_new_callees:
             needed += _LOOKS * self._step
-        if warmth >= needed:
-            return True
         passes = min(self._step, needed - warmth)
+        if passes <= 0 and self.policy.is_thrifty:
+            passes = min(warmth, min(self._price(warmth), needed + _MOST_UNPAID) - warmth)
+        if passes <= 0:
+            return True
         self._warmth[site] = warmth + passes
         self.wait(site, passes)
         return False
+
+    def _price(self, warmth: int) -> int:
+        """In passes through the shadow. It is higher where each pass runs a small part of the code."""
+        assert self.profile is not None
+        blocks = [(self.profile.count(each), each.end - each.start) for each in self.profile.bytecode.blocks]
+        size, work = sum(size for runs, size in blocks if runs), sum(runs * size for runs, size in blocks)
+        return extra_passes() * size * warmth // max(1, work) - self.counted
 
     def _compile(self, function: FunctionType, site: int, tier_of: Finder) -> None:
         from ophid.python.compiler import compile_unit

@@ -1,0 +1,225 @@
+"""The first tier, which needs neither the compiler nor native code.
+
+A cold function's `__code__` is a counting copy. When the counter runs out, the function gets its own code
+back, with the native entry; and a loop that is running moves to the shadow.
+"""
+
+from __future__ import annotations
+
+import sys
+from builtins import id  # A program may patch it later.
+from collections import deque
+from ctypes import PYFUNCTYPE, addressof, c_int32, c_ssize_t, c_void_p, py_object, pythonapi
+from itertools import repeat
+from types import CodeType
+from weakref import WeakValueDictionary
+
+from ophid.python.bytecode.counting import Patcher
+from ophid.python.cpython import layout, memory, monitoring
+from ophid.python.runtime import policy as policies
+from ophid.python.runtime.policy import Policy
+from ophid.python.runtime.tampering import patched_name
+from ophid.python.runtime.turns import Turn
+
+CO_OPTIMIZED = 0x1
+CO_NESTED = 0x10
+_SUSPENDS = 0x20 | 0x80 | 0x100 | 0x200  # CO_GENERATOR and the three kinds of coroutine.
+
+HEADROOM = 400  # Of recursion, for the compiler and its imports.
+_LEAST_DEPTH = 32
+_RETRY = 2000  # Passes, when now is a bad time.
+_WATCHED_RETRY = 100_000
+_FOREVER = -1
+_CLOSURE_COST = 200  # In its parent's passes, for each closure that starts in the copy of a hot function.
+_INERT = (True,)  # As a counter, it never runs out.
+
+_copies: WeakValueDictionary[tuple[int, Policy], CodeType] = WeakValueDictionary()
+# A nested function that is decorated anew on each call of its parent would otherwise start afresh each time.
+_recent_copies: deque[CodeType] = deque(maxlen=32)
+
+
+class Counter(repeat):  # type: ignore[type-arg]
+    """A constant of a counting copy. The collector does not look into code, so this holds no globals."""
+
+    __slots__ = ("has_promoted", "is_leaf", "loops", "original", "parent", "passes", "policy")
+
+    def __new__(cls, original: CodeType, policy: Policy, parent: Counter | None, is_leaf: bool) -> Counter:
+        self = repeat.__new__(cls, True, _first_count(policy, is_leaf))
+        self.original = original
+        self.policy = policy
+        self.parent = parent  # That of the code that makes its closures.
+        self.is_leaf = is_leaf
+        self.loops = {}
+        self.passes = _first_count(policy, is_leaf)  # So far, with those that are left.
+        self.has_promoted = False
+        return self
+
+    original: CodeType
+    policy: Policy
+    parent: Counter | None
+    is_leaf: bool
+    loops: dict[int, int]
+    passes: int
+    has_promoted: bool
+
+    def __reduce__(self) -> tuple[object, ...]:
+        if self.policy is policies.SCRIPTED:  # The program knows nothing of ophid, so its peers may lack it.
+            return tuple, (_INERT,)
+        return _unpickle, (self.original, self.policy.key, self.parent, self.is_leaf, self.loops)
+
+    def __neg__(self, is_finalizing: object = sys.is_finalizing) -> object:
+        """It has run out. Returns None, or a handover for the frame. Whatever it raises, the program gets."""
+        if is_finalizing():  # type: ignore[operator]
+            return None
+        left = self._left()
+        left.value = _RETRY
+        try:
+            if patched_name():
+                return None
+            depth = c_int32.from_address(memory.thread_state() + layout.THREAD_DEPTH_LEFT)
+        except RecursionError:
+            return None
+        if depth.value < _LEAST_DEPTH or not self._is_hot(left):
+            return None
+        depth.value += HEADROOM
+        try:
+            with Turn(True) as is_taken:
+                return self._promote(left) if is_taken else None
+        finally:
+            depth.value -= HEADROOM
+
+    def _left(self) -> c_ssize_t:
+        return c_ssize_t.from_address(id(self) + layout.REPEAT_COUNT)
+
+    def _is_hot(self, left: c_ssize_t) -> bool:
+        if sys.gettrace() or sys.getprofile() or monitoring.has_tools():
+            left.value = _WATCHED_RETRY
+            return False
+        if self.has_promoted or not self.policy.is_thrifty:
+            return True
+        extra = policies.extra_passes() * (policies.LEAF_PATIENCE if self.is_leaf else 1)
+        missing = self.policy.counted + extra - self.passes
+        if missing > 0:
+            left.value = min(missing, self.passes)
+            self.passes += left.value
+        return missing <= 0
+
+    def _promote(self, left: c_ssize_t) -> object:
+        frame = sys._getframe(2)
+        try:
+            from ophid.python.runtime import marks, takeover
+
+            if self.has_promoted and marks.find_tier(self.original, frame.f_globals) is None:
+                self.has_promoted = False  # The tier has gone with its functions.
+                left.value = self.passes = _first_count(self.policy, self.is_leaf)
+                return None
+            if self.has_promoted and self.parent is not None:
+                self.parent._hurry()
+            self.has_promoted = True
+            function = takeover.function_of(frame)
+            tier = marks.promote(function, self)
+            header = self.loops.get(frame.f_lasti // 2)
+            if tier is None or tier.is_given_up:
+                left.value = _RETRY if tier is None else _FOREVER
+                return None
+            handover = None if header is None else takeover.offer(frame, tier, header)
+        except Exception as error:
+            from ophid.python.runtime.failures import raise_if_programs
+
+            raise_if_programs(error)
+            left.value = _FOREVER
+            return None
+        if header is None or handover is not None:
+            left.value = 0  # For its other frames and closures.
+        return handover
+
+    def _hurry(self) -> None:
+        left = self._left()
+        self.passes += _CLOSURE_COST - min(_CLOSURE_COST, left.value)
+        if left.value > 0:
+            left.value = max(0, left.value - _CLOSURE_COST)
+
+
+def _lend_inert_bytes() -> None:
+    """`marshal` writes anything that has a buffer as bytes. Before 3.12 only C can give a class one."""
+
+    def get_buffer(counter: object, view: int, flags: int) -> int:
+        return int(pythonapi.PyObject_GetBuffer(py_object(bytes(_INERT)), c_void_p(view), flags))
+
+    callback = PYFUNCTYPE(c_int32, py_object, c_void_p, c_int32)(get_buffer)
+    pythonapi.Py_IncRef(py_object(callback))
+    memory.write_word(
+        memory.read_word(id(Counter) + layout.TYPE_AS_BUFFER), memory.read_word(addressof(callback))
+    )
+
+
+_lend_inert_bytes()
+
+
+def _first_count(policy: Policy, is_leaf: bool) -> int:
+    is_patient = is_leaf and policy is policies.SCRIPTED
+    return max(1, policy.counted * (policies.LEAF_PATIENCE if is_patient else 1))
+
+
+def _unpickle(
+    original: CodeType, key: int | str, parent: object, is_leaf: bool, loops: dict[int, int]
+) -> object:
+    from ophid.python.api import is_enabled
+
+    if not is_enabled():
+        return _INERT
+    counter = Counter(
+        original, policies.policy_for(key), parent if type(parent) is Counter else None, is_leaf
+    )
+    counter.loops = loops
+    return counter
+
+
+def can_suspend(code: CodeType) -> bool:
+    return code.co_flags & _SUSPENDS != 0
+
+
+def counter_of(code: CodeType) -> Counter | None:
+    last = code.co_consts[-1] if code.co_consts else None
+    return last if type(last) is Counter else None
+
+
+def original_of(code: CodeType) -> CodeType:
+    counter = counter_of(code)
+    return code if counter is None else counter.original
+
+
+def shared_copy(original: CodeType, policy: Policy) -> CodeType:
+    """The same for all of a function's closures."""
+    copy = _copies.get((id(original), policy))
+    if copy is None or original_of(copy) is not original:
+        copy = _copies[id(original), policy] = counting_copy(original, policy, None)
+        if original.co_flags & CO_NESTED:
+            _recent_copies.append(copy)
+    return copy
+
+
+def script_copy(code: CodeType, policy: Policy) -> CodeType:
+    """For a module's own code. What it defines starts cold even after a loop has made the module hot."""
+    constants = [
+        counting_copy(each, policy, None) if type(each) is CodeType and each.co_name[:1] != "<" else each
+        for each in code.co_consts
+    ]
+    return counting_copy(code.replace(co_consts=tuple(constants)), policy, None)
+
+
+def counting_copy(code: CodeType, policy: Policy, parent: Counter | None) -> CodeType:
+    """With the functions and the classes that it defines."""
+    if can_suspend(code) or counter_of(code) is not None or code.co_name == "__annotate__":
+        return code
+    patcher, constants, counter = Patcher(code), code.co_consts, None
+    if code.co_flags & CO_OPTIMIZED or (patcher.headers and code.co_name == "<module>"):
+        is_leaf = not patcher.headers and code.co_name not in code.co_names + code.co_freevars
+        counter = Counter(code, policy, parent, is_leaf)
+    if CodeType in map(type, constants):
+        constants = tuple(
+            [counting_copy(each, policy, counter) if type(each) is CodeType else each for each in constants]
+        )
+    if counter is None:
+        return code.replace(co_consts=constants)
+    return patcher.finish(constants, counter, counter.loops)

@@ -1,0 +1,51 @@
+"""How hot a function must be, and how much of a run may go into compiling.
+
+A *pass* is a call or a trip round a loop. Compiling an instruction takes as long as interpreting it some
+twenty thousand times, whatever the size of the function, so passes say when compiling has been paid for.
+"""
+
+import time
+
+_PASSES_PER_SECOND_OF_DEBT = 80_000
+_ALLOWANCE = 0.05  # Seconds of compiling that need no justification,
+_SHARE = 0.02  # and the share of the process's time that adds to them.
+LEAF_PATIENCE = 5  # With no loop, most of the gain needs the caller to be compiled, which then takes it in.
+
+
+class Policy:
+    def __init__(self, key: int | str, counted: int, threshold: int, is_thrifty: bool = False) -> None:
+        self.key = key  # What `policy_for` takes.
+        self.counted = counted  # Passes in a counting copy,
+        self.threshold = threshold  # and then in the shadow.
+        self.is_thrifty = is_thrifty  # Whether it needs more passes once much has been compiled.
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the user chose the threshold."""
+        return isinstance(self.key, int)
+
+    @property
+    def for_callees(self) -> "Policy":
+        return FOUND if self is NAMED else self
+
+
+NAMED = Policy("named", 500, 500)  # The user says that it matters.
+FOUND = Policy("found", 1000, 1000, True)  # In a module, or called by hot code.
+SCRIPTED = Policy("scripted", 10_000, 1000, True)  # It must also pay for loading the compiler.
+
+_policies: dict[int | str, Policy] = {policy.key: policy for policy in (NAMED, FOUND, SCRIPTED)}
+_spent = 0.0
+
+
+def policy_for(key: int | str) -> Policy:
+    return _policies.get(key) or _policies.setdefault(key, Policy(key, 0, int(key)))
+
+
+def charge(seconds: float) -> None:
+    global _spent
+    _spent += seconds
+
+
+def extra_passes() -> int:
+    """What a thrifty policy adds. It grows until lukewarm code no longer gets there."""
+    return max(0, int((_spent - _ALLOWANCE - _SHARE * time.process_time()) * _PASSES_PER_SECOND_OF_DEBT))
