@@ -4,7 +4,7 @@
 # make test-newest   a quick part of those, on the newest version
 # make test-jit-qemu that part on the other CPU's CPython, under qemu
 # make lint    the linter, the formatter, the type checker and the import rules
-# make bench   run time and compile time beside clang -O2, CPython and Numba (BENCH=... for bench/compare.py)
+# make bench   run time and compile time beside clang -O2, CPython, PyPy and Numba (BENCH=... for bench/compare.py)
 # make campaign-csmith, campaign-ir, campaign-python, campaign-reader
 #              random programs against a judge (CAMPAIGN=--help lists the options)
 # make packages      build C extensions from PyPI with ophid-cc, and test them (PACKAGES=... picks some)
@@ -54,7 +54,7 @@ lint: $(DEV)/tools
 
 bench: bench-packages $(DEV)/compiled
 	$(PIP) install --group bench
-	$(DEV)/bin/python bench/compare.py $(BENCH)
+	$(DEV)/bin/python bench/compare.py $$(sh tools/bench_pythons.sh $(lastword $(VERSIONS))) $(BENCH)
 
 campaign-%: test-packages $(DEV)/compiled
 	PYTHONPATH=tests $(DEV)/bin/python -m campaigns $* $(CAMPAIGN)

@@ -13,19 +13,25 @@ from pathlib import Path
 import c_suite
 import code_suite
 import growth_suite
+import objects_suite
+import overhead_suite
 import python_suite
 
 # A suite has `workloads()`, a list of paths, and `report(paths, settings, folder)`, which prints a table.
-SUITES = [c_suite, code_suite, growth_suite, python_suite]
+SUITES = [c_suite, code_suite, growth_suite, python_suite, objects_suite, overhead_suite]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "names", nargs="*", help="workloads (nbody) or their folders (c-real); all by default"
+        "names",
+        nargs="*",
+        help="workloads (nbody) or families (c-real, num, obj, pyperformance, overhead); all by default",
     )
     parser.add_argument("-n", "--repeats", type=int, default=5, help="take the best of this many (5)")
     parser.add_argument("--clang", default="clang-19", help="the front end and the rival (clang-19)")
+    parser.add_argument("--pypy", default=shutil.which("pypy3"), help="a rival for Python (pypy3, if found)")
+    parser.add_argument("--newest", help="the newest CPython, to run Python on as well")
     settings = parser.parse_args()
     known = {name for suite in SUITES for path in suite.workloads() for name in _names(path)}
     if unknown := set(settings.names) - known:

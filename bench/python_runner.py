@@ -1,13 +1,20 @@
-"""Runs one Python workload under one engine, and prints its answer and its CPU times as JSON.
+"""Runs one Python program under one engine, and prints its answer and its CPU times as JSON.
 
-usage: python_runner.py cpython|ophid|numba WORKLOAD.py REPEATS
+usage: python_runner.py plain|ophid|numba PROGRAM.py REPEATS
+
+PyPy runs this too, so it keeps to Python 3.9.
 """
 
+import contextlib
 import importlib.util
+import io
 import json
 import sys
 import time
-from types import FunctionType
+from pathlib import Path
+from types import FunctionType, SimpleNamespace
+
+from pyperformance_programs import PROGRAMS
 
 
 def speed_up(engine, module):
@@ -23,23 +30,34 @@ def speed_up(engine, module):
                 setattr(module, name, numba.njit(boundscheck=True)(function))
 
 
-def main(engine, path, repeats):
+def load(path):
+    """The module, what to time, and what gives the rest of its answer."""
+    sys.modules["pyperf"] = SimpleNamespace(perf_counter=lambda: 0.0)  # All that they use of it.
     spec = importlib.util.spec_from_file_location("workload", path)
     module = sys.modules["workload"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
+    if Path(path).parent.name in PROGRAMS:
+        return (module, *PROGRAMS[Path(path).parent.name](module))
     arguments = module.setup()
+    return module, lambda: module.run(*arguments), lambda: None
 
+
+def measure(engine, path, repeats):
+    module, run, finish = load(path)
     start = time.process_time()
     speed_up(engine, module)
-    answers = {repr(module.run(*arguments))}
+    answers = {repr(run())}
     first = time.process_time() - start
     steady = []
     for _ in range(int(repeats)):
         start = time.process_time()
-        answers.add(repr(module.run(*arguments)))
+        answers.add(repr(run()))
         steady.append(time.process_time() - start)
-    print(json.dumps({"answer": " or ".join(sorted(answers)), "first": first, "steady": min(steady)}))
+    return {"answer": f"{' or '.join(sorted(answers))}; {finish()!r}", "first": first, "steady": min(steady)}
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        result = measure(*sys.argv[1:])
+    result["answer"] += printed.getvalue()
+    print(json.dumps(result))
