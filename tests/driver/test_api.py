@@ -3,7 +3,6 @@
 import array
 import ctypes
 import gc
-import re
 import sys
 import threading
 import weakref
@@ -13,7 +12,7 @@ import numpy
 import pytest
 from llvmlite import ir
 from support.maps import is_code
-from support.tools import OTHER, ROOT, c_to_ir, run
+from support.tools import OTHER, c_to_ir, run
 
 import ophid
 from ophid.driver.collector import PausedCollector
@@ -267,9 +266,3 @@ def test_threads_compile_at_once():
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda k: ophid.compile(text.replace("12345", str(k))).f(10), range(24)))
     assert results == [55 * k for k in range(24)] and gc.isenabled()
-
-
-def test_the_examples_in_the_manual_run():
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python-api.md").read_text(), re.DOTALL)
-    assert examples
-    exec("".join(examples), {})

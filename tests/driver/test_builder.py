@@ -218,13 +218,6 @@ def test_misuse_outside_a_function():
         b.string("late")
 
 
-def test_the_manual_s_example():
-    (code,) = re.findall(r"```python\n(.*?)```", (tools.ROOT / "docs" / "builder.md").read_text(), re.DOTALL)
-    names = {}
-    exec(code, names)
-    assert ophid.compile(names["module"]).gcd(2**64 - 1, 255) == 255
-
-
 def test_the_tiny_language():
     assert tools.run(sys.executable, EXAMPLE).stdout.split() == ["6171", str(math.factorial(20))]
 

@@ -9,6 +9,7 @@ are next to the code, so whatever they lead to may be anywhere.
 
 import ctypes
 import mmap
+import os
 import sys
 import weakref
 from collections.abc import Callable, Sequence
@@ -79,6 +80,11 @@ class Loaded:
             for name, label in image.labels.items()
             if label.section is not None
         }
+        if os.environ.get("OPHID_PERF") == "1":
+            from ophid.link.perf_map import announce
+
+            announce(image, self.addresses)
+            last.pop()  # It stays mapped, or later code at the same address would get these names.
         self._constructors = linker.functions_in(".preinit_array") + linker.functions_in(CONSTRUCTORS)
         self._destructors = linker.functions_in(DESTRUCTORS)
         self._has_exit_handlers = bool(self._destructors) or DSO_HANDLE in image.labels
