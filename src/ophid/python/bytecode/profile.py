@@ -1,15 +1,19 @@
 """What a function's shadow has seen. The translator's guesses come from here."""
 
+import weakref
+from functools import partial
 from types import CodeType, FunctionType
 from typing import Any, Final, final
 
 from ophid.python import kinds
-from ophid.python.bytecode import records
+from ophid.python.bytecode import records, taps
 from ophid.python.bytecode.code import BasicBlock
 from ophid.python.bytecode.decoder import decode
 from ophid.python.bytecode.opcodes import RETURN
 from ophid.python.bytecode.shadow import Shadow
+from ophid.python.bytecode.specials import implied_callees
 from ophid.python.cpython import libraries
+from ophid.python.runtime.policy import Policy
 
 _ONE_TYPECODE: Final = {1 << index: typecode for index, typecode in enumerate(libraries.TYPECODES)}
 
@@ -42,11 +46,6 @@ class Seen:
     def class_objects(self) -> list[type]:
         """The values themselves, if all were classes."""
         return [] if self.details & records.SAW_INSTANCE or self.kinds != kinds.OTHER else self._living()
-
-    @property
-    def class_count(self) -> int:
-        """It counts the dead too, and never goes down."""
-        return len(self._references)
 
     @property
     def has_loose(self) -> bool:
@@ -95,6 +94,21 @@ class Profile:
         self._words = self.shadow.words
         self.callees_met: dict[int, list[FunctionType]] = {}  # By site, over all compilations.
         self._failed: set[tuple[int, str]] = set()
+        self.generators: dict[int, list[Profile]] = {}  # By FOR_ITER: of those that it has stepped.
+        self.stand_ins: dict[int, tuple[object, FunctionType]] = {}  # By CALL, each with its builtin.
+        self.meetings = 0  # How often its taps have had to ask about a generator.
+        self.sample: FunctionType | None = None  # Only a generator's profile has this and the next two.
+        self.consumers: list[CodeType] = []
+        self.nested: list[object] = []  # The tiers of the functions that it defines.
+
+    def look_for_generators(self, policy: Policy, wait: int) -> None:
+        """Each loop lets so many items by first."""
+        for tap in self.shadow.taps:
+            tap.listener = partial(_meet, weakref.ref(self), policy)
+            tap.set(taps.WAIT, wait if tap.site in self.shadow.stepped_at else 0)
+
+    def generator(self, site: int, code: CodeType) -> "Profile | None":
+        return next((each for each in self.generators.get(site, []) if each.bytecode.code is code), None)
 
     def refresh(self) -> None:
         """Call this before compiling. What seemed `OTHER` may belong to a library imported since."""
@@ -177,12 +191,33 @@ class Profile:
         return None
 
     def callees(self) -> list[object]:
-        """The latest callee of each CALL, where it is still alive."""
+        """The latest callee of each CALL, where it is still alive, and the methods that its classes imply."""
         holders = [self._words[record + records.CALLEE_HOLDER] for record in self.shadow.callees if record]
-        return [callee for callee in map(self.shadow.table.callee, holders) if callee is not None]
+        latest = [callee for callee in map(self.shadow.table.callee, holders) if callee is not None]
+        stepped = [callee for met in self.generators.values() for each in met for callee in each.callees()]
+        return [*latest, *stepped, *[each for _, each in self.stand_ins.values()], *implied_callees(self)]
+
+    def seed_operand(self, site: int, index: int, seen: Seen) -> None:
+        """As if the shadow had seen it. `seed_callee` is alike."""
+        for record in self.shadow.operands[site][index : index + 1]:
+            self._words[record + records.KINDS] |= seen.kinds
+            self._words[record + records.DETAILS] |= seen.details
+
+    def seed_callee(self, site: int, callee: type) -> None:
+        holder = self._words[self.shadow.callees[site] + records.CALLEE_HOLDER]
+        self.shadow.table.holders[holder] = weakref.ref(callee)
 
     def mark_failed(self, site: int, guess: str) -> None:
         self._failed.add((site, guess))
 
+    def failures(self, site: int, prefix: str) -> int:
+        return sum(place == site and guess.startswith(prefix) for place, guess in self._failed)
+
     def has_failed(self, site: int, guess: str) -> bool:
         return (site, guess) in self._failed
+
+
+def _meet(profile: "weakref.ref[Profile]", policy: Policy, tap: taps.Tap, generator: Any) -> None:
+    from ophid.python.runtime import stepping
+
+    stepping.meet(profile, policy, tap, generator)

@@ -8,6 +8,8 @@ Nothing here runs a metaclass's code.
 from __future__ import annotations
 
 import ctypes
+import weakref
+from functools import partial
 from types import MemberDescriptorType
 from typing import Any, Final, final
 
@@ -16,7 +18,7 @@ from ophid.python.cpython.memory import read_byte, read_int32, read_object, read
 
 MISSING: Final = object()
 
-_HAS_INLINE_VALUES: Final = 1 << 2
+HAS_INLINE_VALUES: Final = 1 << 2
 MANAGES_DICT: Final = 1 << 4
 _IS_IMMUTABLE: Final = 1 << 8
 _IS_ON_HEAP: Final = 1 << 9
@@ -30,19 +32,20 @@ _look_up: Final = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p, ctypes.py_
 )
 _TYPE_ATTRIBUTES: Final[dict[str, Any]] = dict(vars(type))
 
+MOST_VERSIONS: Final = 3
+_histories: Final[dict[int, tuple[object, set[int]]]] = {}  # By address: the tags that code was compiled for.
+
 
 @final
 class Place:
     """Where an attribute is: a slot at `offset` in the object, or else one of its values."""
 
-    def __init__(self, name: str, offset: int, index: int) -> None:
+    def __init__(self, name: str, offset: int, index: int, rank: int) -> None:
         self.name = name
-        self.offset = offset  # From `instances.base_of`.
+        self.offset = offset  # From the object, or from `instances.values_of`.
         self.index = index  # Among the class's shared keys, or -1 for a slot.
+        self.rank = rank  # A dying object lets go of its attributes from the lowest up.
         self.heap = heaps.attribute(name)
-
-    def is_like(self, other: Place) -> bool:
-        return self.offset == other.offset and self.index == other.index
 
     def __repr__(self) -> str:
         return self.name
@@ -53,6 +56,7 @@ class Shape:
     def __init__(self, class_: type, version: int) -> None:
         self.class_ = class_
         self.version = version
+        self._found: dict[str, object] = {}
         self.kinds = registry.kind_of_type(class_)
         self.flags = read_word(id(class_) + layout.TYPE_FLAGS)
         self.bases: tuple[type, ...] = _TYPE_ATTRIBUTES["__mro__"].__get__(class_)  # Itself first.
@@ -62,7 +66,7 @@ class Shape:
         self.has_dict = self.manages_dict or read_word(id(class_) + layout.TYPE_DICT_OFFSET) != 0
         self.keys = _shared_keys(class_) if self.manages_dict and self.flags & _IS_ON_HEAP else None
         self.has_values = self.keys is not None and (
-            self.flags & _HAS_INLINE_VALUES != 0 and self._size == layout.INLINE_VALUES
+            self.flags & HAS_INLINE_VALUES != 0 and self._size == layout.INLINE_VALUES
             if layout.INLINE_VALUES != layout.ABSENT
             else self.is_plain
         )
@@ -86,12 +90,14 @@ class Shape:
 
     def lookup(self, name: str, after: type | None = None) -> object:
         """What the class or a base defines, or `MISSING`. `super()` looks only past the class `after`."""
-        is_looking = after is None
-        for base in self.bases:
-            found = _TYPE_ATTRIBUTES["__dict__"].__get__(base).get(name, MISSING) if is_looking else MISSING
+        if after is None:
+            if name not in self._found:
+                self._found[name] = look_up(self.class_, name)
+            return self._found[name]
+        for base in self.bases[[id(base) for base in self.bases].index(id(after)) + 1 :]:
+            found = _TYPE_ATTRIBUTES["__dict__"].__get__(base).get(name, MISSING)
             if found is not MISSING:
                 return found
-            is_looking = is_looking or base is after
         return MISSING
 
     def inherits(self, name: str, base: type) -> bool:
@@ -124,26 +130,44 @@ class Shape:
             owner = member.__objclass__
             if not self.derives_from(owner) or not self._is_made_by_statement(owner):
                 return None
-            return Place(member.__name__, read_word(definition + 16), -1)
-        if not self.has_values or self.keys is None or name not in self.keys:
+            offset, level = read_word(definition + 16), [id(base) for base in self.bases].index(id(owner))
+            return Place(member.__name__, offset, -1, level * self._size + offset)
+        index = self.index_of(name)
+        if not self.has_values or index < 0:
             return None
-        index = self.keys.index(name)
         first = 0 if layout.INLINE_VALUES == layout.ABSENT else layout.INLINE_VALUES + layout.VALUES_ITEMS
-        return Place(name, first + 8 * index, index)
+        return Place(name, first + 8 * index, index, len(self.bases) * self._size + index)
+
+    def index_of(self, name: str) -> int:
+        """Among the shared keys, or -1."""
+        return self.keys.index(name) if self.keys is not None and name in self.keys else -1
 
     def __repr__(self) -> str:
         return self.name
 
 
 def shape_of(class_: type) -> Shape | None:
-    """None if CPython will give it no more versions. The tag is read first, so a race only fails a guard."""
-    _look_up(id(class_), "__class__")
+    """None if it keeps changing. The tag is read first, so a race only fails a guard."""
+    _look_up(id(class_), "__class__")  # This gives it a tag.
     version = read_int32(id(class_) + layout.TYPE_VERSION)
-    return Shape(class_, version) if version else None
+    if id(class_) not in _histories:
+        _histories[id(class_)] = weakref.ref(class_, partial(_histories.pop, id(class_))), set()
+    versions = _histories[id(class_)][1]
+    if len(versions) <= MOST_VERSIONS:
+        versions.add(version)
+    return Shape(class_, version) if version and len(versions) <= MOST_VERSIONS else None
+
+
+def look_up(class_: type, name: str) -> object:
+    for base in _TYPE_ATTRIBUTES["__mro__"].__get__(class_):
+        found = _TYPE_ATTRIBUTES["__dict__"].__get__(base).get(name, MISSING)
+        if found is not MISSING:
+            return found
+    return MISSING
 
 
 def is_class(value: object) -> bool:
-    return read_word(id(type(value)) + layout.TYPE_FLAGS) & IS_METACLASS != 0
+    return issubclass(type(value), type)
 
 
 def _shared_keys(class_: type) -> list[str] | None:

@@ -120,9 +120,11 @@ def _drive(w: Writer, activation: Value, first_chain: Value) -> None:
         with w.when(is_returning):
             w.give_if(w.equal(waiting.get(), 0), result.get())
             waiting.set(w.subtract(waiting.get(), 1))
-            frame = leave_frame(w, activation)
+            frame = w.read(w.get(activation, s.CURRENT_FRAME))
             with w.when(w.get(frame, s.NEXT)):
                 w.call("push", frame, result.get())
+            w.call("conclude", frame)
+            leave_frame(w, activation)
             result.set(w.call("interpret", activation, frame))
         with w.unless(is_returning):
             w.decref(result.get())

@@ -5,10 +5,11 @@ from typing import Final
 from ophid.ir.effects import MEMORY
 from ophid.ir.graph import Value
 from ophid.ir.module import Module
-from ophid.ir.ops import OR, PTRTOINT, SELECT, SEXT, SGT, ZEXT
+from ophid.ir.ops import AND, OR, PTRTOINT, SELECT, SEXT, SGT, ULT, ZEXT
 from ophid.ir.types import I8, I32, I64, PTR, VOID, Type
 from ophid.python.cpython import fields, layout, objects, threads
 from ophid.python.cpython.fields import Field
+from ophid.python.runtime import endings
 from ophid.python.runtime import structures as s
 from ophid.python.runtime.writer import Writer, define
 
@@ -33,6 +34,7 @@ OBJECT_BACK: Final = _field(layout.FRAME_OBJECT_BACK)
 OBJECT_FRAME: Final = _field(layout.FRAME_OBJECT_FRAME)
 
 _DATA_STACK_TOP: Final = _field(layout.THREAD_DATA_STACK_TOP)
+_IS_A_NUMBER: Final = 2  # This bit of a tagged slot.
 _INTERPRETER_CLEARS: Final = layout.MINOR >= 12
 
 
@@ -94,6 +96,8 @@ def define_frames(module: Module) -> None:
         _new_frame(w, *w.params)
     with define(module, "push", VOID, [PTR, PTR]) as w:
         _push(w, *w.params)
+    with define(module, "conclude", VOID, [PTR]) as w:
+        _conclude(w, *w.params)
     with define(module, "interpret", PTR, [PTR, PTR]) as w:
         _interpret(w, *w.params)
 
@@ -148,6 +152,26 @@ def _push(w: Writer, frame: Value, result: Value) -> None:
         top = w.word_at(slots_of(w, frame), w.e.pure(SEXT, I64, [top]))
     w.call("fill_slot", top, result)
     w.decref(result)
+
+
+def _conclude(w: Writer, frame: Value) -> None:
+    """If an `Ending` lies under the result on a frame's stack, call it."""
+    old_top = top = w.get(frame, STACK_TOP)
+    if not layout.HAS_TAGGED_SLOTS:
+        top = w.word_at(slots_of(w, frame), w.e.pure(SEXT, I64, [top]))
+    first = w.word_at(top, -1 - endings.WAITING)
+    w.give_if(w.either(w.apply(ULT, first, slots_of(w, frame)), w.equal(w.get(frame, s.RESUME_AT), 0)))
+    left, right, ending, result = (threads.load_slot(w.e, w.word_at(first, index)) for index in range(4))
+    w.give_if(w.either(w.equal(ending, 0), w.apply(AND, w.e.pure(PTRTOINT, I64, [ending]), _IS_A_NUMBER)))
+    w.give_if(w.differ(w.get(ending, fields.TYPE), w.pinned(endings.Ending)))
+    outcome = w.call_c("PyObject_CallFunctionObjArgs", PTR, ending, left, right, result, w.null)
+    w.set(frame, STACK_TOP, first if layout.HAS_TAGGED_SLOTS else w.subtract(old_top, 1 + endings.WAITING))
+    with w.count(w.value(1 + endings.WAITING)) as index:
+        release_slot(w, w.word_at(first, index))
+    with w.when(w.differ(outcome, ending)):
+        w.call("push", frame, outcome)
+        w.give()
+    w.decref(outcome)
 
 
 def _interpret(w: Writer, activation: Value, frame: Value) -> None:

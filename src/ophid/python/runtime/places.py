@@ -7,6 +7,7 @@ from typing import Final
 
 from ophid.python.bytecode.code import Bytecode
 from ophid.python.bytecode.profile import Profile
+from ophid.python.bytecode.specials import tests_truth
 from ophid.python.cpython import layout
 from ophid.python.runtime import structures
 from ophid.python.runtime.structures import index_of
@@ -25,6 +26,10 @@ def describe_place(profile: Profile, site: int, resume: int) -> "array[int]":
     else:
         running = shadow.running_at[site]
         resuming = shadow.resume_at[site + 1 if resume == AWAIT else site]
+        if resume == AWAIT:
+            resuming = shadow.stepped_at.get(site, resuming)
+        if tests_truth(profile.bytecode.instructions[site]):  # It runs again, on what `__bool__` gave.
+            resuming = shadow.resume_at[site]
     place = _place_in(shadow.code, profile.bytecode.local_count, running, resuming)
     place[index_of(structures.THROWS)] = resume == THROW
     return place

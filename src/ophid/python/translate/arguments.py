@@ -17,10 +17,16 @@ _MAY_USE_SLOT_BELOW: Final = -(1 << 63)  # PY_VECTORCALL_ARGUMENTS_OFFSET.
 _CHANGED: Final = "a function's defaults changed"
 
 
-def bind(b: Builder, sample: FunctionType, function: Value, arguments: list[Operand]) -> list[Operand]:
+def bind(
+    b: Builder,
+    sample: FunctionType,
+    function: Value,
+    arguments: list[Operand],
+    keywords: tuple[str, ...] | None = None,
+) -> list[Operand]:
     """An operand for each parameter. Declines a call that is wrong, so that CPython words the error."""
     code = sample.__code__
-    keywords = cast(tuple[str, ...], b.instruction.value)
+    keywords = cast(tuple[str, ...], b.instruction.value) if keywords is None else keywords
     positional = arguments[: len(arguments) - len(keywords)]
     surplus = positional[code.co_argcount :]
     if code.co_flags & _HAS_DOUBLE_STAR or (surplus and not code.co_flags & _HAS_STAR):

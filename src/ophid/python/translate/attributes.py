@@ -1,6 +1,7 @@
 """Attributes, and the methods that CALL takes in two slots."""
 
 import opcode
+from _collections import deque
 from types import MethodDescriptorType
 from typing import Final, cast
 
@@ -8,11 +9,12 @@ from ophid.ir.graph import Value
 from ophid.ir.ops import AND, NE
 from ophid.ir.types import I32, I64, PTR
 from ophid.python import kinds
-from ophid.python.bytecode.opcodes import NULL_BELOW_CALLEE
 from ophid.python.cpython import fields, heaps, objects, registry
 from ophid.python.cpython.native import fork
 from ophid.python.paths import entry as paths
+from ophid.python.paths.owners import class_of
 from ophid.python.translate.builder import Builder
+from ophid.python.translate.callees import without_self
 from ophid.python.translate.names import module_attribute
 from ophid.python.translate.operators import listed, succeeded
 from ophid.python.translate.stubs import run_in_stub
@@ -22,10 +24,6 @@ _TEXT: Final = kinds.STR | kinds.BYTES | kinds.BYTEARRAY
 _CONTAINERS: Final = kinds.LIST | kinds.TUPLE | kinds.DICT | kinds.SET | kinds.ARRAY | kinds.NDARRAY
 # Their types cannot change, and their instances have no attributes of their own.
 _FIXED_METHODS: Final = kinds.INT | kinds.FLOAT | _TEXT | _CONTAINERS
-
-
-def without_self(b: Builder, callee: Value) -> list[Value]:
-    return [b.empty(), callee] if NULL_BELOW_CALLEE else [callee, b.empty()]
 
 
 def _name(b: Builder) -> Value:
@@ -42,8 +40,8 @@ def fast_load(b: Builder) -> list[Value] | None:
 def load(b: Builder) -> list[Value]:
     owner = b.operands()[0]
     found = b.take(b.open_call("PyObject_GetAttr", PTR, [owner.value, _name(b)]))
-    if owner.kinds == kinds.LIST:  # After `append = items.append`, feedback sees a new callee every time.
-        b.lookalikes[found.id] = getattr([], cast(str, b.instruction.value), None)
+    if class_of(b, owner) is deque:  # After `push = queue.append`, feedback sees a new callee every time.
+        b.lookalikes[found.id] = getattr(deque(), cast(str, b.instruction.value), None)
     return [found]
 
 

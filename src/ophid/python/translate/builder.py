@@ -31,16 +31,19 @@ from ophid.python.bytecode.code import Instruction
 from ophid.python.bytecode.opcodes import BINARY
 from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython import api, layout, objects, registry
+from ophid.python.cpython.shapes import Shape
 from ophid.python.passes.blueprints import Blueprint, blueprint_of
 from ophid.python.passes.molds import Member, Mold
 from ophid.python.runtime import checks
-from ophid.python.translate.exits import ENDURE, IGNORE, RECOMPILE, RUN, THROW, Guess, Position
+from ophid.python.runtime.endings import Ending
+from ophid.python.translate.exits import AWAIT, ENDURE, IGNORE, RECOMPILE, RUN, THROW, Guess, Position
 from ophid.python.translate.forms import describe, raw_type
 from ophid.python.translate.frame import Frame, identity_of
 from ophid.python.translate.unit import Draft, Routine
 
 Result = TypeVar("Result")
 
+_QUIET: Final = "frees quietly"  # One guess for all of a function.
 _RELEASES_LAST_FIRST: Final = layout.MINOR >= 14  # Both locals and operands.
 _BINARY_RELEASES_LAST_FIRST: Final = layout.MINOR >= 15
 
@@ -70,9 +73,19 @@ class Builder:
         self.instruction: Instruction = self.profile.bytecode.instructions[0]
         self.has_called_out = False  # Whether this instruction has made an open call.
         self.lookalikes: dict[int, object] = {}  # By value: an object like the one that it will be.
-        self.hints: dict[int, int] = {}  # By item of a `new` tuple or slice: the kinds that it was seen to have.
+        self.hints: dict[
+            int, int
+        ] = {}  # By item of a `new` tuple or slice: the kinds that it was seen to have.
+        self.proved: Value | None = None  # An operand whose class a branch has just tested.
+        self.methods: set[int] = set()  # The phis that choose between the methods of several classes.
+        self.receivers: dict[
+            tuple[int, int], list[Shape]
+        ] = {}  # By value and method: the classes that have it.
+        self.sources: dict[int, object] = {}  # By real generator that a loop may inline: its `Source`.
+        self.loop_start = 0  # Values with lower numbers may be from before the innermost loop's latest trip.
         self._trunk = entry  # Where the instruction began: a check there holds for all that follows.
         self._state: Value | None = None
+        self._has_released = False  # Since the last boundary.
         self._objects: dict[int, Value] = {}
         self._phi_kinds: dict[int, int] = {}
         self._scratch = self.ir.slot(8, 8)
@@ -87,9 +100,9 @@ class Builder:
     def begin(self, site: int) -> None:
         """Stand before an instruction, with the slots as they are now."""
         self.instruction = self.profile.bytecode.instructions[site]
-        self.ir.loc = location(0, self.instruction.line, 0)
+        self.ir.loc = location(self.draft.unit.file_number(self.profile), self.instruction.line, 0)
         self._trunk = self.ir.block
-        self._state = None
+        self._state = self.proved = None
 
     def attempt(self, path: Callable[[Builder], Result | None]) -> Result | None:
         """Follow a path, and take back all that it did if it declines."""
@@ -154,6 +167,8 @@ class Builder:
         count = self.profile.bytecode.local_count
         for index in range(count):
             self.set_local(count - 1 - index if _RELEASES_LAST_FIRST else index, self.empty())
+        self._state = None
+        self.quieten_releases()
 
     def settle(self) -> None:
         """At the first boundary after an open call: exit if the callee took an interest in the frames."""
@@ -161,18 +176,49 @@ class Builder:
             self.has_called_out = False
             self.routine.is_open = True
             self.unless_seen()
+        self.quieten_releases()
+
+    def quieten_releases(self) -> None:
+        """At a boundary: give its state to the releases just before it, which then run no code."""
+        has_released, self._has_released = self._has_released, False
+        first_site = self.profile.bytecode.first_site
+        if (
+            not has_released
+            or self.instruction.site < first_site
+            or self.profile.has_failed(first_site, _QUIET)
+        ):
+            return
+        last, moved = self.ir.block.last, []
+        while last is not None and (last.op is ops.RELEASE or not (last.is_required or last.effects.reads)):
+            if last.op is ops.RELEASE and len(last.args) == 1:
+                moved.append(last)
+            elif last.op is ops.RELEASE:
+                break
+            last = last.prev
+        guess = Guess(self.profile, first_site, _QUIET, "freeing an object could have run a finaliser")
+        guess.is_forcible = False
+        for release in reversed(moved):
+            release.unlink()
+            release.add_arg(self.state())
+            release.aux = guess
+            self.ir.block.append(release)
 
     def unless_seen(self) -> Value:
         guess = self.guess("seen", "a callee kept or inspected this frame", ENDURE)
         return self.exit_unless(checks.is_undisturbed(self.ir), guess)
 
     def describe_frame(self, resume: int, extra: Value | None = None) -> Value:
-        scope = self.frame.scope
+        scope, site, slots = self.frame.scope, self.instruction.site, self.frame.slots
+        ending = slots[-2].aux if resume == RUN and len(slots) > 1 else None
+        if (
+            type(ending) is Ending
+        ):  # A special method has returned, and the driver must finish its instruction.
+            site, resume, extra = ending.site, AWAIT, self.fn.const(PTR, 0)
         args = [scope.function] if scope.waiting is None else [scope.waiting, scope.function]
         args += self.frame.slots
         if extra is not None:
             args.append(extra)
-        position = Position(self.profile, self.instruction.site, resume, scope.waiting is not None)
+        position = Position(self.profile, site, resume, scope.waiting is not None)
         return self.ir.emit(FRAME_STATE, STATE, args, 0, position)
 
     def exit_unless(self, condition: Value, guess: Guess) -> Value:
@@ -276,7 +322,9 @@ class Builder:
         """The same, yielding a raw `value` under a name whose uses cannot rise above the guard."""
         if condition is self.fn.boolean(True):
             return value
-        guess = self.fresh_guess(name, words)
+        return self.guarded_by(value, condition, self.fresh_guess(name, words))
+
+    def guarded_by(self, value: Value, condition: Value, guess: Guess) -> Value:
         return self.ir.emit(GUARD, value.type, [condition, self.state(), value], 0, guess)
 
     def check(self, operand: Operand, kinds: int) -> Value:
@@ -295,6 +343,13 @@ class Builder:
         if self.ir.block is self._trunk:
             self.frame.rename(value, checked)
         return checked
+
+    def refine(self, value: Value, kinds: int, hint: object) -> Value:
+        """A new name for an object that is known to be of these kinds here."""
+        refined = self.ir.emit(ops.REFINE, REF, [value], kinds, hint)
+        if self.ir.block is self._trunk:
+            self.frame.rename(value, refined)
+        return refined
 
     def check_same(self, operand: Operand, expected: object, words: str) -> Value:
         """The operand as a constant, having checked that it is that very object."""
@@ -350,6 +405,7 @@ class Builder:
 
     def release(self, value: Value) -> None:
         self.ir.emit(ops.RELEASE, VOID, [value])
+        self._has_released = self._has_released or self.known(value) & ~k.INERT != 0
 
     def new(self, blueprint: Blueprint, fields: list[Value]) -> Value:
         """A `new`. One that is an iterator stays unallocated across merges: each field gets its own phi."""
@@ -367,7 +423,9 @@ class Builder:
 
     def set_field(self, owner: Value, member: Member, value: Value, displaced: int = k.ANYTHING) -> None:
         """`displaced` is the kinds that the field is proved to have now. That object is released."""
-        old = self.ir.emit(ops.SET_FIELD, REF, [owner, value], displaced, member)
+        may_reuse_box = displaced & self.known(value) & (k.INT | k.FLOAT) and not value.is_constant
+        args = [owner, value, self.state()] if may_reuse_box else [owner, value]
+        old = self.ir.emit(ops.SET_FIELD, REF, args, displaced, member)
         old.effects = member.heap.write
         self.release(old)
 

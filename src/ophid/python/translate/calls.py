@@ -5,21 +5,25 @@ A builtin may have a fast path. Anything else is left to `PyObject_Vectorcall`.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from types import BuiltinFunctionType, FunctionType, MethodDescriptorType
-from typing import Final, cast, final
+from typing import Any, Final, cast, final
 
 from ophid.ir.graph import Value
-from ophid.ir.ops import ADD, EQ, SELECT, ZEXT
+from ophid.ir.ops import ADD, EQ, NE, SELECT, XOR, ZEXT
 from ophid.ir.types import I64, PTR
 from ophid.python import kinds
 from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython import fields, heaps, layout, registry
 from ophid.python.cpython.fields import Field
 from ophid.python.cpython.memory import read_word
-from ophid.python.ops import OBJECT
+from ophid.python.ops import ALLOCATE, NEW, OBJECT
 from ophid.python.paths import entry as paths
+from ophid.python.paths.methods import unbind
+from ophid.python.runtime import endings
 from ophid.python.translate.arguments import bind, spread, vectorcall
 from ophid.python.translate.builder import Builder, Declined, Operand
+from ophid.python.translate.built import BOUND_METHOD
 from ophid.python.translate.callees import ANOTHER, MARKER, callee_and_arguments
 from ophid.python.translate.direct import call_directly
 from ophid.python.translate.exits import AWAIT
@@ -34,14 +38,97 @@ INLINING_STOPS_AT: Final = 1_500  # For the size of the unit, like the next.
 DIRECT_CALLS_STOP_AT: Final = 4_000
 MAX_CALLEE_SIZE: Final = 1_500
 
+_USUAL: Final = "usual result"
+_RESULTS: Final = {
+    endings.INITIALIZER: kinds.NONE,
+    endings.NEGATED_EQUALITY: kinds.BOOL,
+    endings.TRUTH: kinds.BOOL,
+    endings.LENGTH: kinds.INT_NATURAL,
+    endings.TRUTH_OF_LENGTH: kinds.INT_NATURAL,
+    endings.CONTAINS: kinds.BOOL,
+    endings.LACKS: kinds.BOOL,
+}
+
 
 @final
-class _Target:
+class Target:
     """A call of a Python function, with all its guesses made."""
 
     def __init__(self, scope: Scope, arguments: list[Operand]) -> None:
         self.scope = scope
         self.arguments = arguments  # One for each parameter.
+        self.waiting: list[Value] = []  # What the caller has on its stack meanwhile: see `endings`.
+
+    def then(
+        self,
+        b: Builder,
+        sort: int,
+        kept: list[Value],
+        others: list[tuple[str, bool]] | None = None,
+        operation: Any = None,
+    ) -> Target:
+        """For a special method whose result is not simply the instruction's. Declines if it is ever odd."""
+        b.fresh_guess(_USUAL, "")
+        if self.scope.profile.returned() & ~_RESULTS.get(sort, kinds.OBJECT):
+            raise Declined
+        ending = endings.Ending(sort, b.instruction.site, tuple(others or []), operation)
+        self.waiting = [*[*kept, b.constant(None), b.constant(None)][:2], b.constant(ending)]
+        return self
+
+
+Outcome = list[Value] | Target | None  # An instruction's results, or a call that gives them.
+
+
+def method_target(
+    b: Builder, function: object, arguments: list[Operand], keywords: tuple[str, ...] = ()
+) -> Target:
+    """For what a proved class defines. Declines anything but a Python function that has feedback."""
+    if registry.kind_of(function) != kinds.FUNCTION:
+        raise Declined
+    sample, constant = cast(FunctionType, function), b.constant(function)
+    profile = _profile_to_call(b, sample)
+    if profile is None:
+        raise Declined
+    guard_code(b, constant, sample, "code")
+    return Target(
+        Scope(profile, sample, constant, b.frame.scope), bind(b, sample, constant, arguments, keywords)
+    )
+
+
+def invoke(b: Builder, target: Target, inline: Callable[[Frame], bool]) -> bool:
+    """In place of the instruction. Returns whether the builder goes on."""
+    if not _should_inline(b, target.scope.profile):
+        call_directly(b, target.scope, target.arguments, target.waiting)
+    elif not inline(_enter(b, target)):
+        return False
+    return not target.waiting or _conclude(b, cast(endings.Ending, target.waiting[-1].aux))
+
+
+def _conclude(b: Builder, ending: endings.Ending) -> bool:
+    """What `Ending` does, for the usual results."""
+    b.begin(ending.site)
+    sort, result = ending.sort, b.frame.slots[-1]
+    guess, wanted = (
+        b.guess(_USUAL, "a special method gave an unusual result"),
+        _RESULTS.get(sort, kinds.OBJECT),
+    )
+    if not b.known(result) & wanted or result is b.constant(NotImplemented):
+        b.exit(guess)
+        return False
+    if b.known(result) & ~wanted:
+        result = b.narrow(result, wanted & b.known(result), guess)
+    if sort == endings.OPERATOR and b.known(result) & kinds.OTHER and identity_of(result).op is not ALLOCATE:
+        b.exit_unless(b.ir.binary(NE, b.address_of(result), b.address_of(b.constant(NotImplemented))), guess)
+    results = [b.frame.slots[-1 - endings.WAITING] if sort == endings.INITIALIZER else result]
+    if sort == endings.TRUTH_OF_LENGTH:
+        length = b.unbox(b.operand(result), kinds.INT_NATURAL)
+        results = [b.box(b.ir.binary(NE, length, b.fn.const(I64, 0)), kinds.BOOL)]
+    elif sort == endings.NEGATED_EQUALITY or sort == endings.LACKS:
+        truth = b.unbox(b.operand(result), kinds.BOOL)
+        results = [b.box(b.ir.binary(XOR, truth, b.fn.boolean(True)), kinds.BOOL)]
+    b.finish([] if sort == endings.STATEMENT else results, 1 + endings.WAITING)
+    b.begin(ending.site)
+    return True
 
 
 def translate_call(b: Builder, sample: FunctionType | None, code_guess: str) -> Frame | None:
@@ -53,7 +140,7 @@ def translate_call(b: Builder, sample: FunctionType | None, code_guess: str) -> 
     if target is not None and _should_inline(b, target.scope.profile):
         return _enter(b, target)
     if target is not None:
-        call_directly(b, target.scope, target.arguments)
+        call_directly(b, target.scope, target.arguments, [])
     else:
         b.finish([b.attempt(_call_builtin) or _call_anything(b)], b.instruction.pops)
     return None
@@ -69,13 +156,17 @@ def load_callee_code(b: Builder) -> Value:
 
 def _call_builtin(b: Builder) -> Value | None:
     callee, arguments = callee_and_arguments(b)
-    if b.instruction.value or callee.kinds & (kinds.FUNCTION | kinds.METHOD):
+    if callee.kinds & (kinds.FUNCTION | kinds.METHOD):
         return None
     if callee.value.op is OBJECT:
         return paths.call(b, callee.value.aux, arguments)
-    likely = b.profile.callee(b.instruction.site)
+    unbound = unbind(b, callee.value)
+    if unbound is not None:
+        return paths.call(b, unbound[0], [unbound[1], *arguments])
+    likely = b.lookalikes.get(identity_of(callee.value).id)
     if likely is None:
-        likely = b.lookalikes.get(identity_of(callee.value).id)
+        latest = b.profile.latest_callee(b.instruction.site)  # Each bound method is a new object.
+        likely = b.profile.callee(b.instruction.site) if is_permanent(latest) else latest
     if is_permanent(likely):
         b.check(callee, kinds.OBJECT)
         b.check_same(callee, likely, ANOTHER)
@@ -99,6 +190,7 @@ def _call_bound(
             is_same = e.binary(EQ, fields.BUILTIN_DEFINITION.load(e, bound), b.fn.const(PTR, definition))
             bound = b.guarded(bound, is_same, "callee's code", ANOTHER)
             owner = b.borrow(fields.BUILTIN_SELF.address(e, bound), heaps.IMMUTABLE)
+            b.lookalikes[owner.id] = like.__self__
             return paths.call(b, method, [b.operand(owner, registry.kind_of(like.__self__)), *arguments])
     return None
 
@@ -116,25 +208,45 @@ def _call_anything(b: Builder) -> Value:
     return vectorcall(b, callee, first, count, keywords, pointers)
 
 
-def _find_target(b: Builder, sample: FunctionType, code_guess: str) -> _Target | None:
-    callee, arguments = callee_and_arguments(b)
+def _profile_to_call(b: Builder, sample: FunctionType) -> Profile | None:
     profile = b.draft.profile_of(sample)
     if profile is None or profile.calls == 0 or profile.bytecode.code is not sample.__code__:
         return None
     if len(profile.bytecode.instructions) > MAX_CALLEE_SIZE or b.draft.size > DIRECT_CALLS_STOP_AT:
         return None
     b.draft.note(profile)
-    if callee.kinds == kinds.METHOD:
+    return profile
+
+
+def _find_target(b: Builder, sample: FunctionType, code_guess: str) -> Target | None:
+    profile = _profile_to_call(b, sample)
+    if profile is None:
+        return None
+    function, arguments = prove_callee(b, sample, code_guess)
+    return Target(Scope(profile, sample, function, b.frame.scope), bind(b, sample, function, arguments))
+
+
+def prove_callee(b: Builder, sample: FunctionType, code_guess: str) -> tuple[Value, list[Operand]]:
+    """The function, which is like the sample, and its arguments."""
+    callee, arguments = callee_and_arguments(b)
+    if callee.value.op is NEW and callee.value.aux is BOUND_METHOD:
+        arguments.insert(0, b.operand(callee.value.args[1]))
+        callee = b.operand(callee.value.args[0])
+    elif callee.kinds == kinds.METHOD:
         method = b.address_of(b.check(callee, kinds.METHOD))
         callee = b.operand(b.borrow(fields.METHOD_FUNCTION.address(b.ir, method), heaps.IMMUTABLE))
         arguments.insert(0, b.operand(b.borrow(fields.METHOD_SELF.address(b.ir, method), heaps.IMMUTABLE)))
     function = b.check(callee, kinds.FUNCTION)
     if code_guess:
-        _guard_field(b, function, fields.FUNCTION_CODE, sample.__code__, code_guess)
+        guard_code(b, function, sample, code_guess)
     if function.op is not OBJECT:
         _guard_field(b, function, fields.FUNCTION_GLOBALS, sample.__globals__, "callee's globals")
         _guard_field(b, function, fields.FUNCTION_BUILTINS, builtins_of(sample), "callee's globals")
-    return _Target(Scope(profile, sample, function, b.frame.scope), bind(b, sample, function, arguments))
+    return function, arguments
+
+
+def guard_code(b: Builder, function: Value, sample: FunctionType, name: str) -> None:
+    _guard_field(b, function, fields.FUNCTION_CODE, sample.__code__, name)
 
 
 def _guard_field(b: Builder, function: Value, field: Field, expected: object, name: str) -> None:
@@ -163,9 +275,10 @@ def _is_active(scope: Scope | None, profile: Profile) -> bool:
     return scope is not None
 
 
-def _enter(b: Builder, target: _Target) -> Frame:
+def _enter(b: Builder, target: Target) -> Frame:
     """The arguments move from the caller's stack to the callee's locals."""
     popped = b.frame.pop(b.instruction.pops)
+    b.frame.slots += target.waiting
     target.scope.waiting = b.describe_frame(AWAIT)
     slots = [argument.value for argument in target.arguments]
     slots += [b.empty()] * (target.scope.profile.bytecode.local_count - len(slots))

@@ -25,9 +25,10 @@ from ophid.python.translate.unit import ACTIVATION, DEPTH, DirectCall, Routine
 MAX_COPIES: Final = 4  # Of one function. Any more take only objects.
 
 
-def call_directly(b: Builder, scope: Scope, arguments: list[Operand]) -> None:
+def call_directly(b: Builder, scope: Scope, arguments: list[Operand], waiting: list[Value]) -> None:
+    """`waiting` takes the place of the instruction's operands on the stack."""
     e = b.ir
-    callee = _routine_for(b, scope, arguments)
+    callee = _routine_for(b, scope, arguments, [] if waiting else _unpacked_items(b, scope.profile))
     depth = e.binary(ADD, b.fn.params[DEPTH], b.fn.const(I64, scope.level))
     args = [b.fn.address(callee.fn), b.fn.params[ACTIVATION], depth, scope.function]
     for index, raw in enumerate(callee.parameters):
@@ -39,6 +40,7 @@ def call_directly(b: Builder, scope: Scope, arguments: list[Operand]) -> None:
     pending = e.emit(PROJ, PTR, [call], 0)
     result = e.emit(PROJ, signature.result_types[1], [call], 1)
     popped = b.frame.pop(b.instruction.pops)
+    b.frame.slots += waiting
     b.await_callee(pending, b.describe_frame(AWAIT, pending))
     b.frame.slots.append(_receive(b, callee, result))
     b.let_go_of_operands(popped[2:])
@@ -57,11 +59,10 @@ def _receive(b: Builder, callee: Routine, result: Value) -> Value:
     return new_tuple(b, items)
 
 
-def _routine_for(b: Builder, scope: Scope, arguments: list[Operand]) -> Routine:
+def _routine_for(b: Builder, scope: Scope, arguments: list[Operand], items: list[int]) -> Routine:
     """Checks the arguments that it takes raw."""
     profile = scope.profile
     parameters = [_pass_as(b, each, profile.parameter(index).kinds) for index, each in enumerate(arguments)]
-    items = _unpacked_items(b, profile)
     copies = [routine for routine in b.draft.unit.routines[1:] if routine.profile is profile]
     if len(copies) >= MAX_COPIES and _find(copies, parameters, items) is None:
         parameters, items = [kinds.NOTHING] * len(parameters), []

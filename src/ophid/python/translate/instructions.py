@@ -9,9 +9,12 @@ from ophid.python import kinds
 from ophid.python.bytecode import opcodes as op
 from ophid.python.bytecode.dialect import NUMBERS
 from ophid.python.bytecode.opcodes import NULL_BELOW_CALLEE, Opcode
+from ophid.python.bytecode.suspensions import MOVED
 from ophid.python.cpython import layout
-from ophid.python.translate import attributes, displays, iteration, names, operators
+from ophid.python.ops import NEW
+from ophid.python.translate import attributes, displays, functions, iteration, names, operators
 from ophid.python.translate.builder import Builder
+from ophid.python.translate.callees import without_self
 from ophid.python.translate.stubs import run_in_stub
 
 # Gives the results, which then replace what the instruction pops; or it declines.
@@ -39,6 +42,8 @@ def _move(b: Builder) -> bool:
     opcode, arg = instruction.opcode, instruction.arg
     if opcode is op.LOAD_LOCAL:
         slots.append(names.require_bound(b, slots[arg]))
+        if instruction.value == MOVED and slots[arg].op is NEW:  # With two holders it would have to be real.
+            slots[arg] = b.constant(None)
     elif opcode is op.LOAD_CONST:
         slots.append(b.constant(instruction.value))
     elif opcode is op.STORE_LOCAL:
@@ -100,7 +105,7 @@ def _fast_call_star(b: Builder) -> list[Value]:
 
 def _call_star(b: Builder) -> list[Value]:
     callee, rest = _star_operands(b)
-    return run_in_stub(b, b.instruction.spelling[0], [], attributes.without_self(b, callee) + rest, 1)
+    return run_in_stub(b, b.instruction.spelling[0], [], without_self(b, callee) + rest, 1)
 
 
 _FORMS: Final[dict[Opcode, list[Form]]] = {
@@ -128,29 +133,29 @@ _FORMS: Final[dict[Opcode, list[Form]]] = {
     op.TO_BOOL: [operators.to_bool],
     op.LOAD_ITEM: [operators.fast_load_item, operators.load_item],
     op.STORE_ITEM: [operators.fast_store_item, operators.store_item],
-    op.DELETE_ITEM: [operators.delete_item],
+    op.DELETE_ITEM: [operators.fast_delete_item, operators.delete_item],
     op.BUILD_TUPLE: [displays.build_tuple],
     op.BUILD_LIST: [displays.build_list],
-    op.BUILD_SET: [displays.fast_build_set, _in_stub],
-    op.BUILD_DICT: [displays.fast_build_dict, _in_stub],
-    op.BUILD_KEYED_DICT: [_in_stub],
+    op.BUILD_SET: [displays.build_set],
+    op.BUILD_DICT: [displays.build_dict],
+    op.BUILD_KEYED_DICT: [displays.build_keyed_dict, _in_stub],
     op.BUILD_SLICE: [displays.build_slice],
     op.BUILD_STRING: [displays.build_string],
     op.LIST_TO_TUPLE: [displays.list_to_tuple],
     op.LIST_APPEND: [displays.append],
-    op.LIST_EXTEND: [displays.extend],
-    op.SET_ADD: [displays.add_to_set],
-    op.SET_UPDATE: [displays.extend],
-    op.DICT_ADD: [displays.add_to_dict],
-    op.DICT_UPDATE: [displays.extend],
+    op.LIST_EXTEND: [displays.fast_extend_list, displays.extend],
+    op.SET_ADD: [displays.fast_add_to_set, displays.add_to_set],
+    op.SET_UPDATE: [displays.update_set],
+    op.DICT_ADD: [displays.fast_add_to_dict, displays.add_to_dict],
+    op.DICT_UPDATE: [displays.fast_update_dict, displays.extend],
     op.DICT_MERGE: [_merge_keywords],
-    op.UNPACK: [iteration.fast_unpack, _in_stub],
-    op.UNPACK_STAR: [_in_stub],
+    op.UNPACK: [iteration.fast_unpack, iteration.unpack, _in_stub],
+    op.UNPACK_STAR: [iteration.fast_unpack_star, _in_stub],
     op.CONVERT: [displays.convert],
-    op.FORMAT: [displays.format_value],
+    op.FORMAT: [displays.fast_format, displays.format_value],
     op.CALL_STAR: [_fast_call_star, _call_star],
-    op.MAKE_FUNCTION: [_in_stub],
-    op.SET_FUNCTION_ATTRIBUTE: [_in_stub],
+    op.MAKE_FUNCTION: [functions.make_function, _in_stub],
+    op.SET_FUNCTION_ATTRIBUTE: [functions.set_function_attribute, _in_stub],
     op.GET_ITER: [iteration.fast_get_iterator, iteration.get_iterator],
 }
 

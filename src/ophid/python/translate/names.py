@@ -10,6 +10,7 @@ from ophid.ir.ops import AND, EQ, NE
 from ophid.ir.types import I8, I32, PTR
 from ophid.python import kinds
 from ophid.python.cpython import api, fields, heaps, layout, objects, registry
+from ophid.python.cpython.shapes import is_class
 from ophid.python.ops import OBJECT
 from ophid.python.passes import molds
 from ophid.python.translate.arguments import look_up
@@ -17,6 +18,7 @@ from ophid.python.translate.builder import Builder, Declined
 from ophid.python.translate.exits import ENDURE
 from ophid.python.translate.namespaces import Namespace
 
+_LONGEST_FOLDED: Final = 16
 _LAYOUT_TRIES: Final = 4  # A dict that outgrows its table moves every value, but seldom does so.
 _IMMUTABLE_TYPE: Final = 1 << 8
 _LAZY_IMPORT: Final[type | None] = getattr(types, "LazyImportType", None)
@@ -44,6 +46,18 @@ def _is_bare_function(value: object) -> bool:
     defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
     return function.__closure__ is None and all(
         registry.kind_of(each) & kinds.INERT or is_permanent(each) for each in defaults
+    )
+
+
+def is_foldable(value: object, depth: int = 2) -> bool:
+    """Whether code may keep it as a constant. A class is freed only by the collector anyway."""
+    if type(value) is tuple and depth > 0 and len(value) <= _LONGEST_FOLDED:
+        return all(is_foldable(item, depth - 1) for item in value)
+    return (
+        registry.kind_of(value) & _SCALARS != 0
+        or is_class(value)
+        or is_permanent(value)
+        or _is_bare_function(value)
     )
 
 
@@ -110,8 +124,7 @@ def _load(b: Builder, namespace: Namespace, keys: Value, name: str, may_fold: bo
     address, value = b.ir.offset(keys, offset), namespace.names.get(name)
     kind = registry.kind_of(value)
     guess = b.guess("constant", f"`{name}` was rebound")
-    is_foldable = kind & _SCALARS != 0 or is_permanent(value) or _is_bare_function(value)
-    if not may_fold or not is_foldable or b.result_kinds() & kinds.OBJECT & ~kind or guess.has_failed:
+    if not may_fold or not is_foldable(value) or b.result_kinds() & kinds.OBJECT & ~kind or guess.has_failed:
         return _unless_lazy(b, b.borrow(address, heaps.DICT_VALUE))
     constant = b.constant(value)
     namespace.constants.append((name, value, guess))
@@ -139,6 +152,9 @@ def make_cell(b: Builder) -> list[Value]:
 
 def copy_free_variables(b: Builder) -> list[Value]:
     count, end = b.instruction.arg, b.profile.bytecode.local_count
+    if b.frame.scope.cells is not None:
+        b.frame.slots[end - count : end] = b.frame.scope.cells
+        return []
     closure = fields.FUNCTION_CLOSURE.load(b.ir, b.address_of(b.frame.scope.function))
     for index in range(count):
         address = b.ir.offset(closure, layout.TUPLE_ITEMS + 8 * index)

@@ -77,7 +77,9 @@ def fast_binary(b: Builder) -> list[Value] | None:
     left, right = b.operands()
     operator = cast(str, b.instruction.value)
     if operator == "+" and left.kinds == kinds.STR and right.kinds == kinds.STR:
-        return _append_in_place(b, left, right)
+        appended = _append_in_place(b, left, right)
+        if appended is not None:
+            return appended
     return listed(paths.binary(b, operator, left, right))
 
 
@@ -91,7 +93,7 @@ def _append_in_place(b: Builder, left: Operand, right: Operand) -> list[Value] |
     b.frame.slots[-2] = b.constant(None)
     cell = b.scratch(1)
     b.ir.store(cell, b.share(text), 8, heaps.FRAME)
-    b.call("PyUnicode_Append", VOID, [cell, suffix])
+    b.call("PyUnicode_Append", VOID, [cell, suffix], heaps.allocating([], [heaps.FRAME]))
     return [b.take(b.ir.load(PTR, cell, 8, heaps.FRAME), kinds.STR)]
 
 
@@ -112,10 +114,10 @@ def compare(b: Builder) -> list[Value]:
 
 def is_same(b: Builder) -> list[Value]:
     left, right = b.frame.top(2)
-    return _negated_if(b, _same(b, left, right), b.instruction.arg == 1)
+    return _negated_if(b, are_same(b, left, right), b.instruction.arg == 1)
 
 
-def _same(b: Builder, left: Value, right: Value) -> Value:
+def are_same(b: Builder, left: Value, right: Value) -> Value:
     left_kinds, right_kinds = b.known(left), b.known(right)
     if identity_of(left) is identity_of(right) or not left_kinds & right_kinds:
         return b.fn.boolean(left_kinds & right_kinds != 0)
@@ -174,6 +176,11 @@ def store_item(b: Builder) -> list[Value]:
     item, container, key = b.frame.top(3)
     succeeded(b, b.open_call("PyObject_SetItem", I32, [container, key, item]))
     return []
+
+
+def fast_delete_item(b: Builder) -> list[Value] | None:
+    container, key = b.operands()
+    return [] if paths.delete_item(b, container, key) else None
 
 
 def delete_item(b: Builder) -> list[Value]:

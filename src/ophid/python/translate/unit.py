@@ -17,9 +17,11 @@ from ophid.ir.module import Module
 from ophid.ir.signature import STRUCT, Param, Shape, Signature, scalar_shape
 from ophid.ir.symbols import INTERNAL
 from ophid.ir.types import I64, PTR, REF, Type
-from ophid.python.bytecode.opcodes import STORE_GLOBAL, STORE_NAME
+from ophid.python.bytecode.opcodes import LOAD_ATTR, STORE_GLOBAL, STORE_NAME
 from ophid.python.bytecode.profile import Profile
+from ophid.python.cpython import shapes
 from ophid.python.kinds import NOTHING
+from ophid.python.passes.molds import Mold
 from ophid.python.translate.exits import Guess
 from ophid.python.translate.forms import raw_type
 from ophid.python.translate.namespaces import Namespaces
@@ -84,6 +86,13 @@ class Unit:
         self.is_stale = self.is_stale or self.namespaces.blame()
         return not self.is_stale and self.namespaces.renew()
 
+    def file_number(self, profile: Profile) -> int:
+        """For source locations: an inlined function may come from another file."""
+        files, name = self.module.files, profile.bytecode.code.co_filename
+        if name not in files:
+            files.append(name)
+        return files.index(name)
+
 
 @final
 class Draft:
@@ -93,6 +102,9 @@ class Draft:
         self.unit = unit
         self.profile_of = profile_of
         self.samples: list[FunctionType] = []  # One for each routine.
+        self.shapes: dict[int, shapes.Shape | None] = {}  # By the address of the class.
+        self.molds: dict[shapes.Shape, Mold] = {}
+        self.attributes: dict[object, int] = {}  # By name: the kinds that loads have found.
         self.size = 0  # In bytecode instructions.
         self.reassigned: set[object] = set()  # The names of globals that this code is likely to change.
 
@@ -128,6 +140,11 @@ class Draft:
                 is_repeated = instruction.opcode is STORE_NAME and bytecode.block_at[instruction.site].loop
                 if is_repeated or instruction.opcode is STORE_GLOBAL:
                     self.reassigned.add(instruction.value)
+                elif instruction.opcode is LOAD_ATTR:
+                    seen = profile.result(instruction.site).kinds
+                    self.attributes[instruction.value] = (
+                        self.attributes.get(instruction.value, NOTHING) | seen
+                    )
 
 
 def _signature(result: int, types: list[Type]) -> Signature:

@@ -18,9 +18,10 @@ from ophid.python import kinds
 from ophid.python.bytecode import opcodes
 from ophid.python.bytecode.code import BasicBlock
 from ophid.python.runtime import forcing
-from ophid.python.translate import calls, iteration, operators
+from ophid.python.translate import calls, dispatch, iteration, makers, operators, sources
 from ophid.python.translate.builder import Builder
 from ophid.python.translate.callees import likely_functions
+from ophid.python.translate.drains import Drain
 from ophid.python.translate.exits import ENDURE, Untranslatable
 from ophid.python.translate.frame import Frame
 from ophid.python.translate.instructions import translate_instruction
@@ -56,19 +57,49 @@ class Walk:
         self.waiting: dict[int, list[Arrival]] = {}
         self.heads: dict[int, LoopHead] = {}
         self.returns: list[Arrival] = []  # Of an inlined frame, with only the result left in it.
+        self.body_of: Drain | None = None  # If it goes through just one trip round a loop,
+        self.trips: list[Arrival] = []  # and where those have come back to the header.
+
+    def inner(self) -> Walk:
+        """Another, of the frame that the builder is now in."""
+        return Walk(self.b)
+
+    def run_body(self, drain: Drain) -> list[Arrival]:
+        """With an item on the stack."""
+        self.body_of, self.block = drain, drain.consumer.block
+        self.go(drain.instruction.site + 1)
+        self._finish()
+        return self.trips
 
     def run(self, site: int) -> None:
         """From where the builder is."""
         start = self.bytecode.block_at[site]
         self._wait(start, _rank(start))
+        self._finish()
+
+    def _finish(self) -> None:
+        outer_start = self.b.loop_start
         while self.queue:
             block = self.block = self.bytecode.blocks[heappop(self.queue)[1]]
             join(self.b, self.waiting.pop(block.index), block.start)
             if self.profile.count(block) == 0 and self._exits_as_unseen():
                 continue
-            if block.loop is not None and block.is_loop_header:
-                self.heads[block.index] = LoopHead(self.b, block.loop)
+            self.b.loop_start = max(outer_start, self._loop_start(block))
+            if block.loop is not None and block.is_loop_header and self._source() is None:
+                head = self.heads[block.index] = LoopHead(self.b, block.loop, block.index not in self.heads)
+                self.b.loop_start = head.first_id
             self._translate_block(block)
+        self.b.loop_start = outer_start
+
+    def _loop_start(self, block: BasicBlock) -> int:
+        start, loop = 0, block.loop
+        while loop is not None:
+            head = self.heads.get(loop.header.index)
+            start, loop = max(start, 0 if head is None else head.first_id), loop.parent
+        return start
+
+    def _source(self) -> sources.Source | None:
+        return sources.source_of(self.b) if self.b.instruction.opcode is opcodes.FOR_ITER else None
 
     def _wait(self, block: BasicBlock, rank: list[int]) -> None:
         if block.index not in self.waiting:
@@ -76,13 +107,18 @@ class Walk:
             heappush(self.queue, (rank, block.index))
         self.waiting[block.index].append(Arrival(self.b.ir.block, self.b.frame))
 
-    def _go(self, site: int) -> None:
+    def go(self, site: int) -> None:
         b, target = self.b, self.bytecode.block_at[site]
         b.begin(site)
         b.settle()
-        if target.order > self.block.order:
+        drain = self.body_of
+        if drain is not None and (drain.loop is None or not drain.loop.contains(target)):
+            drain.leave(b, site)
+        elif drain is not None and site == drain.instruction.site:
+            self.trips.append(Arrival(b.ir.block, b.frame))
+        elif target.order > self.block.order:
             self._wait(target, _rank(target))
-        elif target.index in self.heads:
+        elif target.index in self.heads and not self.heads[target.index].is_first_trip(b):
             self.heads[target.index].close(b)
         else:
             self._wait(target, [*_rank(target)[:-1], _LAST])
@@ -98,22 +134,30 @@ class Walk:
                 b.settle()
             if not self._step():
                 return
-        self._go(block.end)
+        self.go(block.end)
 
     def _step(self) -> bool:
         """Returns whether the builder now stands before the next instruction."""
+        if self._has_never_run() and self._exits_as_unseen():
+            return False
+        callee = self.b.attempt(makers.enter_callee) if self.b.instruction.opcode is opcodes.CALL else None
+        if callee is not None:
+            return self._inline(callee)
+        return dispatch.step(self.b, self._inline, self._step_plainly)
+
+    def _step_plainly(self) -> bool:
         b = self.b
         instruction = b.instruction
         opcode = instruction.opcode
-        if self._has_never_run() and self._exits_as_unseen():
-            return False
         if opcode is opcodes.CALL:
             return self._call()
+        if opcode is opcodes.YIELD and self.scope.drain is not None:
+            return self.scope.drain.run_body(b)
         if opcode is opcodes.RESUME:
             guard_entry(b)
             return True
         if opcode is opcodes.JUMP:
-            self._go(instruction.target)
+            self.go(instruction.target)
         elif opcode is opcodes.FOR_ITER:
             self._iterate()
         elif opcode.traits & opcodes.JUMPS:
@@ -161,13 +205,13 @@ class Walk:
             condition = self._assume(condition, counts[0] > 0)
         b.finish([], 1)
         if condition.op is CONST:
-            self._go(ways[0 if condition.imm else 1])
+            self.go(ways[0 if condition.imm else 1])
             return
         has_called_out = b.has_called_out
         for index, arm in enumerate(self._fork(condition, counts)):
             b.enter(arm.block, arm.frame)
             b.has_called_out = has_called_out
-            self._go(ways[index])
+            self.go(ways[index])
 
     def _assume(self, condition: Value, outcome: bool) -> Value:
         """Exit at the branch if it goes the way that it never has. Returns what is then known of it."""
@@ -196,30 +240,39 @@ class Walk:
 
     def _iterate(self) -> None:
         b = self.b
-        instruction = b.instruction
+        instruction, source = b.instruction, self._source()
+        if source is not None:
+            Drain(self, source).run(b)
+            return
         step = iteration.Step(b)
         has_called_out = b.has_called_out
         going, ended = self._fork(step.has_item, list(self.profile.branch_counts(instruction.site)))
         b.enter(going.block, going.frame)
         b.begin(instruction.site)
         step.push_item(b)
-        self._go(instruction.site + 1)
+        self.go(instruction.site + 1)
         b.enter(ended.block, ended.frame)
         b.begin(instruction.site)
         b.has_called_out = has_called_out
         step.end(b)
-        self._go(instruction.target)
+        self.go(instruction.target)
 
     def _return(self) -> None:
         b = self.b
         if self.scope.caller is None:
             return_from(b)
+        elif self.scope.drain is not None:
+            self.scope.drain.end(b)
         else:
             b.clear_locals()
             self.returns.append(Arrival(b.ir.block, b.frame))
 
     def _call(self) -> bool:
         b = self.b
+        generator = b.attempt(makers.make_generator)
+        if generator is not None:
+            b.finish([generator], b.instruction.pops)
+            return True
         samples = likely_functions(b)
         code_guess = f"one of {len(samples)}"
         if not samples or b.profile.has_failed(b.instruction.site, code_guess):

@@ -1,0 +1,384 @@
+"""Classes, their instances and their special methods. CPython is the judge, with each guard failing in turn."""
+
+import gc
+import itertools
+import textwrap
+import traceback
+import weakref
+
+import pytest
+
+import ophid
+from ophid.python.runtime import forcing
+from ophid.python.translate.builder import Builder
+
+PRELUDE = """
+import abc, collections, dataclasses, enum, functools, sys, typing
+
+class Vec:
+    def __init__(self, x, y=0.5, *, tag=None):
+        self.x = x
+        self.y = y
+        self.tag = tag
+    def __add__(self, other):
+        return Vec(self.x + other.x, self.y + other.y)
+    def __mul__(self, k):
+        return Vec(self.x * k, self.y * k)
+    __rmul__ = __mul__
+    def __neg__(self):
+        return Vec(-self.x, y=-self.y)
+    def __repr__(self):
+        return f"Vec{self.x, self.y, self.tag}"
+    def norm(self):
+        return self.x * self.x + self.y * self.y
+
+class Noisy:
+    def __init__(self, log, name):
+        self.log, self.name = log, name
+    def __del__(self):
+        self.log.append(self.name)
+"""
+
+
+def load(source):
+    namespace = {"__name__": "sample"}
+    exec(compile(PRELUDE + textwrap.dedent(source), "<sample>", "exec"), namespace)
+    return namespace
+
+
+def observe(function, *args):
+    try:
+        return repr(function(*args))
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)[1:]
+        return repr(error), [(frame.name, frame.lineno, frame.colno) for frame in frames]
+
+
+def warm(plain, marked):
+    ophid.jit(marked["f"], threshold=12)
+    for i in range(60):
+        assert observe(marked["f"], i) == observe(plain["f"], i)
+    assert ophid.explain(marked["f"]).compiles
+
+
+# Each of these needs no call that could run unknown code.
+DIRECT = {
+    "operators": """
+        def f(i):
+            v = Vec(i, tag="a")
+            w = -(v + 2 * v * 0.5)
+            w += v
+            w.x += 1
+            return w, v, w.norm()
+    """,
+    "slots": """
+        class Base:
+            __slots__ = ("a",)
+        class Node(Base):
+            __slots__ = ("b", "next")
+            def __init__(self, a, next):
+                self.a, self.b, self.next = a, 0, next
+            @property
+            def double(self):
+                return 2 * self.a
+            @double.setter
+            def double(self, value):
+                self.a = value // 2
+        def f(i):
+            node, total = Node(i, Node(1, None)), 0
+            while node:
+                node.double += 4
+                total += node.a + node.b
+                node = node.next
+            return total
+    """,
+    "polymorphism": """
+        class A:
+            k = 1
+            def __init__(self, n):
+                self.n = n
+            def get(self):
+                return self.n * self.k
+            @classmethod
+            def make(cls, n):
+                return cls(n)
+            @staticmethod
+            def twice(n):
+                return 2 * n
+        class B(A):
+            k = 2.5
+            def __init__(self, n):
+                self.extra = 1
+                super().__init__(n)
+        class C(B):
+            def get(self):
+                return super(C, self).get() + self.extra
+        things = [A(1), B(2), C(3), None]
+        def f(i):
+            total = 0
+            for thing in things:
+                if isinstance(thing, (B, int)):
+                    total += 100
+                if thing != None and type(thing) is not B:
+                    total += thing.make(i).get() + A.twice(thing.n) + thing.twice(1)
+            return total
+    """,
+    "protocols": """
+        class Bag:
+            def __init__(self):
+                self.items = [0, 1, 2]
+            def __len__(self):
+                return self.items[0]
+            def __getitem__(self, i):
+                return self.items[i]
+            def __setitem__(self, i, value):
+                self.items[i] = value
+                return self
+            def __contains__(self, item):
+                return item == self.items[1]
+            def __call__(self, x, scale=2):
+                return x * scale
+            def __abs__(self):
+                return 7
+        class Flag:
+            def __init__(self, on):
+                self.on = on
+            def __bool__(self):
+                return self.on
+            def __eq__(self, other):
+                return self.on == other.on
+            def __lt__(self, other):
+                return self.on < other.on
+        def f(i):
+            bag, flag = Bag(), Flag(i % 3 == 0)
+            bag[0] = i % 2
+            found = 1 in bag, i % 2 not in bag, not bag, len(bag), bag[2], bag(i), bag(i, scale=3), abs(bag)
+            return found, 1 if flag else 2, flag != Flag(True), flag == flag, Flag(True) > flag
+    """,
+    "records": """
+        @dataclasses.dataclass(frozen=True)
+        class Frozen:
+            a: int
+            b: float = 1.5
+        @dataclasses.dataclass(slots=True)
+        class Slotted:
+            a: int
+        Pair = collections.namedtuple("Pair", "left right", defaults=[9])
+        class Typed(typing.NamedTuple):
+            n: int
+            def next(self):
+                return Typed(self.n + 1)
+        class Colour(enum.Enum):
+            RED = 1
+            BLUE = 2
+        kept = Pair(1, 2)
+        def f(i):
+            frozen, pair = Frozen(i), Pair(left=i)
+            left, right = pair
+            colour = Colour.RED if i % 2 else Colour.BLUE
+            numbers = frozen.a + frozen.b, Slotted(i).a, left + right + pair[0] + kept.right + kept[0]
+            return frozen, pair, numbers, Typed(i).next(), colour == Colour.RED, colour.value, len(kept)
+    """,
+    "loose": """
+        class Stack(list):
+            def top(self):
+                return self[-1]
+        class Shiny:
+            shine = 0.25
+        loose, dull, bright, stack = Vec(1, 2), Shiny(), Shiny(), Stack()
+        bright.shine = 1.0
+        vars(loose)
+        def f(i):
+            loose.x = i
+            stack.append(i)
+            stack.append(2)
+            total = loose.norm() + stack.top() + len(stack) + (bright if i % 2 else dull).shine
+            for item in stack:
+                total += item
+            while stack:
+                total += stack.pop()
+            return total
+    """,
+    "descriptors": """
+        class Scaled:
+            def __get__(self, owner, class_):
+                return 0 if owner is None else owner.raw * 10
+            def __set__(self, owner, value):
+                owner.raw = value
+        class Logged:
+            size = Scaled()
+            def __setattr__(self, name, value):
+                object.__setattr__(self, "last", value)
+        class Box:
+            size = Scaled()
+        def f(i):
+            box, logged = Box(), Logged()
+            box.size = logged.anything = i
+            norm = Vec(i).norm
+            return box.size, Box.size, logged.last, norm()
+    """,
+}
+
+
+@pytest.mark.parametrize("name", DIRECT)
+def test_every_guard_fails(name, monkeypatch):
+    plain, marked, calls = load(DIRECT[name]), load(DIRECT[name]), []
+    with forcing.enabled():
+        warm(plain, marked)
+        for guard in itertools.count(1):
+            forcing.fail_after(guard)
+            assert observe(marked["f"], guard // 64) == observe(plain["f"], guard // 64)
+            if not forcing.has_failed():
+                break
+    forcing.fail_after(0)
+    assert guard > 5
+
+    open_call = Builder.open_call
+    if type(open_call).__name__ == "function":  # Compiled classes cannot be patched.
+        monkeypatch.setattr(
+            Builder, "open_call", lambda b, *args: calls.append(b.instruction) or open_call(b, *args)
+        )
+        warm(plain, load(DIRECT[name]))
+        assert [(each.line, each.name, each.value) for each in calls] == []
+
+
+SUBJECT = """
+    class Base:
+        limit = 10
+        def size(self):
+            return self.n
+    class Thing(Base):
+        def __init__(self, n):
+            self.n = n
+            self.other = 0
+        @property
+        def half(self):
+            return self.n / 2
+    class Rival:
+        n = half = 77
+        limit = 1
+        def size(self):
+            return -1
+    kept = Thing(5)
+    def f(i):
+        kept.n = i
+        made = Thing(i)
+        return kept.size() + kept.limit, kept.half, made.size(), isinstance(kept, Base), 1 if kept else 0, Base.limit
+"""
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "Base.size = lambda self: 'x' * 0 or 3; Base.limit = 2.5",
+        "Base.size.__code__ = Rival.size.__code__",
+        "kept.size = lambda: 1000; kept.limit = 4",
+        "vars(kept)['size'] = lambda: 1000",
+        "kept.__class__ = Rival",
+        "Thing.__bases__ = (Rival,)",
+        "Thing.n = property(lambda self: 8, lambda self, value: None)",
+        "Thing.__getattribute__ = lambda self, name: 1 / 0",
+        "Base.__setattr__ = lambda self, name, value: None",
+        "Base.__new__ = lambda cls, n: Rival()",
+        "Thing.__init__ = lambda self, n: n",
+        "Base.__len__ = lambda self: 0",
+        "Thing.__abstractmethods__ = frozenset('a')",
+        "del Base.limit",
+        "Thing = Vec",
+    ],
+)
+def test_changes_to_classes(change):
+    plain, marked = load(SUBJECT), load(SUBJECT)
+    warm(plain, marked)
+    for namespace in plain, marked:
+        exec(change, namespace)
+    for i in range(12):
+        assert observe(marked["f"], i) == observe(plain["f"], i)
+
+
+ODD = """
+    class Odd:
+        answer = None
+        def __init__(self, answer=None):
+            return answer
+        def reply(self, *others):
+            return self.answer
+        __bool__ = __contains__ = __add__ = __iadd__ = __lt__ = __eq__ = reply
+    class Sized:
+        __len__ = Odd.reply
+    class Willing:
+        def __radd__(self, other):
+            return "reflected", sys._getframe(1).f_code.co_name
+        __gt__ = __radd__
+    odd, sized, willing = Odd(), Sized(), Willing()
+    def f(i):
+        a = odd
+        odd.answer = sized.answer = answer
+        {}
+        return a is odd or a
+"""
+
+
+@pytest.mark.parametrize(
+    ("statement", "usual"),
+    [
+        ("Odd(answer)", None),
+        ("a = 1 if odd else 2", True),
+        ("a = len(sized), not sized", 3),
+        ("a = 1 not in odd", True),
+        ("a = odd + 1", 1),
+        ("a += willing", 1),
+        ("a = odd < willing, odd < odd", True),
+        ("a = odd != sized, odd == odd", True),
+    ],
+)
+def test_unusual_results(statement, usual):
+    plain, marked = load(ODD.format(statement)), load(ODD.format(statement))
+    plain["answer"] = marked["answer"] = usual
+    warm(plain, marked)
+    for answer in NotImplemented, -1, 2**70, "", None, False, [1]:
+        plain["answer"] = marked["answer"] = answer
+        assert observe(marked["f"], 0) == observe(plain["f"], 0)
+
+
+def test_order_of_attributes_and_of_finalisers():
+    source = """
+        class Holder:
+            def __init__(self, log, i):
+                if i % 2:
+                    self.b = Noisy(log, "b")
+                self.a = Noisy(log, "a")
+                self.b = Noisy(log, "c")
+        def f(i):
+            log = []
+            holder = Holder(log, i)
+            holder.a = None
+            log.append(list(vars(holder)))
+            Holder(log, i)
+            holder = None
+            log.append("end")
+            return log
+    """
+    warm(load(source), load(source))
+
+
+def test_code_holds_no_class_that_it_only_met_and_no_value_of_one():
+    marked = load("""
+        def f(thing):
+            return thing.get() + thing.cache.x
+        def make():
+            class Local:
+                cache = Vec(2)
+                def get(self):
+                    return 1
+            return Local
+    """)
+    f, class_ = ophid.jit(marked["f"], threshold=12), marked["make"]()
+    assert {f(class_()) for _ in range(60)} == {3}
+    assert ophid.explain(f).compiles
+    value, class_.cache = weakref.ref(class_.cache), marked["Vec"](5)
+    assert value() is None
+    assert f(class_()) == 6
+    class_ = weakref.ref(class_)
+    gc.collect()
+    assert class_() is None
