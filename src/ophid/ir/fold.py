@@ -28,7 +28,7 @@ def fold(fn: Function, op: Op, type_: Type, args: list[Value], imm: int) -> Valu
             if arg.op is not CONST and arg.op is not ADDR and arg.op is not UNDEF:
                 return None  # A front end's or a machine's own constant, which only it can read.
             constants += 1
-    if constants == 0 or type_.bits == 0 or not op.traits & PURE:
+    if constants == 0 or type_.bits == 0 or op.traits & (PURE | ops.ON_LANES) != PURE:
         return None
     if op is ops.SELECT:
         return _fold_select(args[0], args[1], args[2])

@@ -3,6 +3,7 @@
 It raises `UndefinedBehavior` rather than give an answer that compiled code need not share.
 """
 
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import Final, final
 
@@ -10,6 +11,7 @@ from ophid.ir import ops
 from ophid.ir.bits import align_up, float_bits, float_value, unsigned, wrap
 from ophid.ir.function import Function
 from ophid.ir.graph import INBOUNDS, Edge, Value
+from ophid.ir.interpreter_library import call_library
 from ophid.ir.interpreter_memory import Memory
 from ophid.ir.interpreter_values import (
     POISON,
@@ -20,17 +22,20 @@ from ophid.ir.interpreter_values import (
     evaluate,
     evaluate_checked,
 )
+from ophid.ir.interpreter_vectors import run_on_lanes
 from ophid.ir.module import Module
 from ophid.ir.ops import CHECKED, PURE, TERMINATOR
+from ophid.ir.primitives import primitive_of
 from ophid.ir.printer import show_instruction
 from ophid.ir.signature import BYVAL, Param, Signature
 from ophid.ir.states import state_entries
 from ophid.ir.symbols import EXTERN_WEAK, Alias, Symbol, Variable
-from ophid.ir.types import I1, I8, TUPLE, VOID, Type
+from ophid.ir.types import I1, I8, PTR, TUPLE, VOID, Type
 
 __all__ = ["Interpreter", "Stopped", "UndefinedBehavior"]
 
 CELL: Final = 8  # The size of an entry in a guard's buffer, and the least of a variadic argument.
+_ATOMIC_UPDATES: Final = {"add": operator.add, "and": operator.and_, "or": operator.or_, "xor": operator.xor}
 
 
 class Stopped(Exception):
@@ -117,6 +122,8 @@ class Interpreter:
         for chunk in variable.chunks:
             self.memory.write(start + chunk.offset, chunk.data)
         for pointer in variable.pointers:
+            if pointer.is_relative:
+                raise Stopped(f"the interpreter's objects are too far apart for the distances in {variable}")
             address = wrap(self._addresses[pointer.symbol] + pointer.addend, 64)
             self.memory.write(start + pointer.offset, address.to_bytes(8, "little", signed=True))
         if variable.constant and variable.is_defined:
@@ -160,6 +167,8 @@ class Interpreter:
             self._follow(frame, _chosen_edge(value, data))
             return None
         if op is ops.CALL:
+            if primitive_of(value).partition(".")[0] not in ("", "x87"):
+                return self._run_primitive(frame, value, data[1:])
             callee = self._functions.get(defined(data[0], "the callee"))
             if callee is None:
                 raise UndefinedBehavior("the callee is not a function")
@@ -205,11 +214,38 @@ class Interpreter:
 
     def _call_host(self, name: str, site: Signature, data: list[Datum]) -> list[Datum]:
         if name not in self.host:
-            raise Stopped(f"the interpreter has no function @{name}")
+            results = call_library(name, site, data)
+            if results is None:
+                raise Stopped(f"the interpreter has no function @{name}")
+            return results
         result = self.host[name](*_to_python(site.param_types, data, f"an argument of @{name}"))
         if site.call_type is VOID:
             return []
         return _from_python(site.result_types, result if isinstance(result, tuple) else [result])
+
+    def _run_primitive(self, frame: _Frame, call: Value, data: list[Datum]) -> list[Datum]:
+        """There is one thread, and one rounding mode."""
+        (family, *words), memory = primitive_of(call).split("."), self.memory
+        if family == "frame_address":
+            return [self._reserve(frame, 2 * CELL, 16)]
+        if family != "atomic" and family != "va_arg":
+            return [1] if family == "rounding_mode" else []
+        address = defined(data[0], "the address")
+        if family == "va_arg":
+            marker = b"\x01" * CELL
+            address += self._va_list(int.from_bytes(marker, "little")).index(marker)
+            argument = defined(memory.load(PTR, address), "the va_list")
+            memory.store(PTR, address, argument + CELL)
+            return [memory.load(call.type, argument)]
+        type_ = call.args[-1].type if call.type is VOID else call.type
+        old, new = memory.load(type_, address, type_.size), data[-1]
+        if words[0] in _ATOMIC_UPDATES:
+            new = wrap(
+                _ATOMIC_UPDATES[words[0]](defined(old, "the memory"), defined(new, "the operand")), type_.bits
+            )
+        if words[0] != "load" and (words[0] != "cmpxchg" or defined(old, "the memory") == data[1]):
+            memory.store(type_, address, new)
+        return [old]
 
     def _spill_extra_args(self, frame: _Frame, params: list[Param], data: list[Datum]) -> None:
         offsets, end = [], 0
@@ -257,6 +293,8 @@ class Interpreter:
             return POISON
         if op is ops.OPAQUE or op is ops.GUARD:
             return data[-1]
+        if op.traits & ops.ON_LANES:
+            return run_on_lanes(value, data, self.memory)
         if op.traits & PURE:
             base, result = data[0], evaluate(value, data)
             if value.flags & INBOUNDS and isinstance(base, int) and isinstance(result, int):
@@ -315,7 +353,7 @@ def _chosen_edge(terminator: Value, data: list[Datum]) -> Edge:
 def _from_python(types: list[Type], numbers: Sequence[object]) -> list[Datum]:
     data: list[Datum] = []
     for type_, number in zip(types, numbers, strict=True):
-        if type_.is_float and isinstance(number, int | float):
+        if type_.is_float and not type_.is_vector and isinstance(number, int | float):
             data.append(float_bits(float(number), type_))
         elif isinstance(number, int):
             data.append(wrap(int(number), type_.bits))
@@ -328,7 +366,7 @@ def _to_python(types: list[Type], data: list[Datum], use: str) -> list[object]:
     numbers: list[object] = []
     for index, type_ in enumerate(types):
         number = defined(data[index], use)
-        if type_.is_float:
+        if type_.is_float and not type_.is_vector:
             numbers.append(float_value(number, type_))
         else:
             numbers.append(unsigned(number, 1) if type_ is I1 else number)

@@ -1,8 +1,8 @@
 """The opcode table. It drives the verifier, the folder, the interpreter and the proofs of rewrite rules.
 
 `shape` gives operand and result types. `I` is an integer type, `F` a float type, `S` an integer or a pointer,
-and `T` any type that fits a register. A letter stands for one type throughout; `I2` and the like for
-another, and `...` leaves the rest to the verifier.
+`V` a vector, and `T` any type that fits a register. A letter stands for one type throughout; `I2` and the
+like for another, and `...` leaves the rest to the verifier.
 
 `means` is the result for integer operands `a`, `b` and `c`, which are signed and `W` bits wide; `u(a)` is the
 unsigned reading. The result is then wrapped to its type. Where `needs` is false the result is poison, as in
@@ -25,6 +25,7 @@ CONSTANT: Final = 32  # Belongs to no block, and has no list of users.
 COMPARES: Final = 64
 CHECKED: Final = 128  # Gives the wrapped result as `proj 0`, and whether it overflowed as `proj 1`.
 MACHINE: Final = 256  # An instruction of a CPU, or a pseudo-instruction that selection leaves.
+ON_LANES: Final = 512  # It makes a vector or takes one apart.
 
 OPS: Final[list[Op]] = []  # Every operation that is not a machine's, by `index`.
 
@@ -176,6 +177,24 @@ CALL: Final = Op("call", "ptr ... -> ...", KEEP | MAY_TRAP, effects=ANY_EFFECTS)
 VA_START: Final = Op("va_start", "ptr -> void", KEEP, effects=MEMORY.write)
 VA_COPY: Final = Op("va_copy", "ptr ptr -> void", KEEP, effects=ANY_EFFECTS)  # To, from.
 TRAP: Final = Op("trap", "-> void", KEEP | MAY_TRAP, effects=MEMORY.read)  # Stops the program with a signal.
+
+# Vectors. Where `aux` is a `Lanes` (`ir/vectors.py`), it names a scalar operation and its operands' type.
+# A mask is a vector whose every lane is 0 or -1. Lane 0 has the lowest bits, and the lowest address.
+_LANES: Final = PURE | ON_LANES
+SPLAT: Final = Op("splat", "T -> V", _LANES)  # The operand in every lane.
+PAIR: Final = Op("pair", "i64 i64 -> v128", _LANES)  # Low half, high half.
+LANE: Final = Op("lane", "V -> T", _LANES)  # Lane number `imm`, of the result's type.
+# A compare gives a mask, and a select takes one. A shift with one operand is by `imm`.
+LANEWISE: Final = Op("lanewise", "V ... -> V", _LANES)
+WIDEN: Final = Op("widen", "V -> V", _LANES)  # Converts half number `imm` to lanes of twice the size,
+NARROW: Final = Op("narrow", "V V -> V", _LANES)  # and both operands to lanes of half the size.
+LONG_MUL: Final = Op("long_mul", "V V -> V", _LANES)  # The products of the low halves of `i64`s, extended.
+SLIDE: Final = Op("slide", "V V -> V", _LANES)  # From byte `imm` of the first on, and then the second.
+ANY_LANE: Final = Op("any_lane", "V -> i32", _LANES)  # Zero only if a mask is.
+# These touch only the lanes that the mask, their second operand, has. A load gives zero for the others.
+MASKED_LOAD: Final = Op("masked_load", "ptr V -> V", MAY_TRAP | ON_LANES, effects=MEMORY.read)
+MASKED_STORE: Final = Op("masked_store", "ptr V V -> void", KEEP | MAY_TRAP | ON_LANES, effects=MEMORY.write)
+END_VECTORS: Final = Op("end_vectors", "-> void", KEEP | ON_LANES)  # Only scalar code follows.
 
 # Leaving compiled code; see `ir/states.py`.
 FRAME_STATE: Final = Op("state", "... -> state", PURE)

@@ -14,6 +14,7 @@ class Type:
         self.size = (bits + 7) // 8
         self.is_int = is_int
         self.is_float = is_float
+        self.is_vector = bits >= 128
 
     def __repr__(self) -> str:
         return self.name
@@ -32,8 +33,11 @@ REF: Final = Type(9, "ref", 64)  # A counted pointer, opaque until its front end
 TUPLE: Final = Type(10, "tuple", 0)  # Several results, read through `proj`.
 STATE: Final = Type(11, "state", 0)  # What a guard needs to leave compiled code.
 FLAGS: Final = Type(12, "flags", 0)  # The CPU's condition flags; only after selection.
+# Vectors are only bits, in the registers of floats: each operation says what the lanes are.
+V128: Final = Type(13, "v128", 128, is_float=True)
+V256: Final = Type(14, "v256", 256, is_float=True)
 
-TYPES: Final = (VOID, I1, I8, I16, I32, I64, F32, F64, PTR, REF, TUPLE, STATE, FLAGS)
+TYPES: Final = (VOID, I1, I8, I16, I32, I64, F32, F64, PTR, REF, TUPLE, STATE, FLAGS, V128, V256)
 
 
 def int_type(bits: int) -> Type:

@@ -152,6 +152,7 @@ _CLASS_NAMES: Final = {
     "F": "a floating-point number",
     "S": "an integer or a pointer",
     "T": "a number or a pointer",
+    "V": "a vector",
 }
 
 
@@ -159,7 +160,9 @@ def _admits(word: str, type_: Type) -> bool:
     if word[0] == "I":
         return type_.is_int
     if word[0] == "F":
-        return type_.is_float
+        return type_.is_float and not type_.is_vector
+    if word[0] == "V":
+        return type_.is_vector
     if word[0] == "S":
         return type_.bits > 0 and not type_.is_float
     return type_.bits > 0 if word[0] == "T" else word == "..." or word == type_.name

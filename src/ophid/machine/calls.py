@@ -7,11 +7,12 @@
 
 from typing import Final
 
-from ophid.ir.graph import NO_RETURN, RETURNS_TWICE, Value
-from ophid.ir.ops import ADDR, CALL, MEMCPY, SEXT, TRUNC, ZEXT
+from ophid.ir.graph import MUST_TAIL, NO_RETURN, RETURNS_TWICE, Value
+from ophid.ir.ops import ADDR, CALL, MEMCPY, PURE, RET, SEXT, TRUNC, ZEXT
+from ophid.ir.primitives import primitive_of
 from ophid.ir.signature import BYVAL, SIGNEXT, SRET, ZEROEXT, Param, Signature, scalar_shape
 from ophid.ir.types import I1, I8, I32, I64, PTR, TUPLE, VOID, Type
-from ophid.machine.frame import STACK_ALIGN
+from ophid.machine.frame import STACK_ALIGN, StackArea
 from ophid.machine.ops import INCOMING, INVOKE, RETURN, TAIL_CALL, Constraints, Site
 from ophid.machine.registers import NO_PLACE
 from ophid.machine.selector import Selector
@@ -48,6 +49,15 @@ def lower_parameters(s: Selector) -> None:
 
 
 def lower_call(s: Selector, call: Value) -> None:
+    primitive = primitive_of(call)
+    if primitive:
+        _give_results(call, _expand(s, primitive, call.type, call.args[1:]))
+        return
+    if call.signature.has_quads:
+        from ophid.machine.quads import pack_call
+
+        pack_call(s, call)
+        return
     target, args, shape = call.args[0], call.args[1:], call.signature.result.shape
     signature = _as_passed(s, call.signature)
     result_registers = s.target.result_registers(shape)
@@ -56,20 +66,34 @@ def lower_call(s: Selector, call: Value) -> None:
         buffer = aligned_area(s, shape.size, shape.align)
         args.insert(0, buffer)
 
-    operands, registers = _pass(s, signature, args)
+    operands, registers = _pass(s, signature, args, s.frame.outgoing)
     is_direct = target.op is ADDR and target.imm == 0
     invoke = s.fn.insert(s.root, INVOKE, VOID, operands if is_direct else [*operands, target])
-    constraints = Constraints(registers, clobbers=s.target.registers.clobbered_by_calls)
+    constraints = Constraints(registers, clobbers=s.target.registers.clobbered_by_calls, cuts_to=64)
     invoke.aux = Site(constraints, target.symbol if is_direct else None)
     s.frame.has_calls = True
     s.frame.is_reentered = s.frame.is_reentered or call.flags & RETURNS_TWICE != 0
 
     if buffer is not None:
         results = [s.load(type_, buffer, shape.offsets[index]) for index, type_ in enumerate(shape.scalars)]
+    elif not result_registers:
+        results = [word for _ in shape.scalars[::2] for word in _expand(s, "x87.pop", TUPLE, [])]
     else:
-        assert result_registers is not None
         results = [_incoming(s, type_, result_registers[index]) for index, type_ in enumerate(shape.scalars)]
         results = [_narrow(s, results[index], type_) for index, type_ in enumerate(shape.scalars)]
+    _give_results(call, results)
+
+
+def _expand(s: Selector, primitive: str, type_: Type, args: list[Value]) -> list[Value]:
+    results = s.target.expand(s, primitive, type_, args)
+    if results is None:
+        family, _, rest = primitive.partition(".")
+        what = f"the instruction '{rest}'" if family == "asm" else "x86_fp80"
+        raise s.module.error(s.root.loc, f"{what} is not supported on {s.target.name}")
+    return results
+
+
+def _give_results(call: Value, results: list[Value]) -> None:
     if call.type is TUPLE:
         for projection in call.users.copy():
             projection.replace_with(results[projection.imm])
@@ -82,35 +106,54 @@ def lower_thread_address(s: Selector, address: Value) -> None:
     registers = s.target.result_registers(scalar_shape(PTR))
     assert registers is not None
     invoke = s.fn.insert(s.root, INVOKE, VOID, [])
-    invoke.aux = Site(Constraints(clobbers=s.target.registers.clobbered_by_calls), address.symbol)
+    invoke.aux = Site(Constraints(clobbers=s.target.registers.clobbered_by_calls, cuts_to=64), address.symbol)
     s.frame.has_calls = True
     address.replace_uses(_incoming(s, PTR, registers[0]))
 
 
-def lower_tail_call(s: Selector, ret: Value) -> bool:
+def lower_tail_call(s: Selector, end: Value) -> bool:
     """Turn a call, and the return of its result straight after, into a jump. Returns whether it did."""
-    call, result = ret.prev, s.fn.signature.result
-    if call is None or call.op is not CALL or not s.may_tail_call or s.result_pointer is not None:
+    call = end.prev
+    while call is not None and call.op.traits & PURE:  # Such as the projections of its result.
+        call = call.prev
+    if call is None or call.op is not CALL or not (call.flags & MUST_TAIL or _may_jump(s, call, end)):
         return False
-    signature = call.signature
-    returns_it = ret.args == [call] and signature.result.attributes & result.attributes == result.attributes
-    if not (returns_it or (not ret.args and call.type is not TUPLE)) or call.flags & NO_RETURN:
-        return False
-    if s.target.pass_arguments(signature).stack_size > 0 or not s.fn.fire("tail_call"):
-        return False
-    target = call.args[0]
-    operands, registers = _pass(s, signature, call.args[1:])
+    signature, target, args = _as_passed(s, call.signature), call.args[0], call.args[1:]
+    is_copying = any(param.attributes & BYVAL for param in signature.params)
+    if (
+        is_copying
+        or signature.has_quads
+        or s.target.pass_arguments(signature).stack_size > s.incoming.stack_size
+    ):
+        raise s.module.error(call.loc, "musttail is not supported with these arguments")
+    if signature is not call.signature:
+        args.insert(0, s.result_pointer or s.fn.undef(PTR))
+    end.drop_args()
+    while end.prev is not None and end.prev is not call:
+        end.prev.replace_with(s.fn.undef(end.prev.type))
+    operands, registers = _pass(s, signature, args, s.frame.incoming)
     is_direct = target.op is ADDR and target.imm == 0
     if not is_direct:  # In a register that the epilogue leaves alone.
         operands.append(target)
         registers.append(
             next(each for each in s.target.registers.clobbered_by_calls if each not in registers)
         )
-    jump = s.fn.insert(ret, TAIL_CALL, VOID, operands)
+    jump = s.fn.insert(end, TAIL_CALL, VOID, operands)
     jump.aux = Site(Constraints(registers), target.symbol if is_direct else None)
-    ret.drop_args()
     call.delete()
     return True
+
+
+def _may_jump(s: Selector, call: Value, ret: Value) -> bool:
+    if ret.op is not RET or ret.prev is not call or not s.may_tail_call or s.result_pointer is not None:
+        return False
+    signature, result = call.signature, s.fn.signature.result
+    returns_it = ret.args == [call] and signature.result.attributes & result.attributes == result.attributes
+    if not (returns_it or (not ret.args and call.type is not TUPLE)) or call.flags & NO_RETURN:
+        return False
+    if signature.has_quads or primitive_of(call) or s.target.pass_arguments(signature).stack_size > 0:
+        return False
+    return s.fn.fire("tail_call")
 
 
 def lower_return(s: Selector, ret: Value) -> None:
@@ -122,6 +165,9 @@ def lower_return(s: Selector, ret: Value) -> None:
         for index, value in enumerate(ret.args):
             s.store(s.result_pointer, result.shape.offsets[index], value)
         registers = []
+    elif not registers:
+        for index in range(len(ret.args) - 2, -1, -2):
+            _expand(s, "x87.push", VOID, ret.args[index : index + 2])
     else:
         values = [_widen(s, value, result) for value in ret.args]
     if s.result_pointer is not None and s.incoming.sret_register != NO_PLACE and not values:
@@ -129,11 +175,12 @@ def lower_return(s: Selector, ret: Value) -> None:
     s.fn.insert(s.root, RETURN, VOID, values).aux = Site(Constraints(registers))
 
 
-def _pass(s: Selector, signature: Signature, args: list[Value]) -> tuple[list[Value], list[int]]:
+def _pass(
+    s: Selector, signature: Signature, args: list[Value], stack: StackArea
+) -> tuple[list[Value], list[int]]:
     """Store the arguments that go on the stack. Returns the others, and their registers."""
     passing = s.target.pass_arguments(signature)
-    outgoing = s.frame.outgoing
-    outgoing.size = max(outgoing.size, passing.stack_size)
+    stack.size = max(stack.size, passing.stack_size)
     operands: list[Value] = []
     registers: list[int] = []
     index = 0
@@ -144,10 +191,10 @@ def _pass(s: Selector, signature: Signature, args: list[Value]) -> tuple[list[Va
                 operands.append(value)
                 registers.append(register)
             elif param.attributes & BYVAL:
-                copy = s.stack_address(outgoing, passing.offsets[index])
+                copy = s.stack_address(stack, passing.offsets[index])
                 s.emit(MEMCPY, VOID, [copy, value, s.fn.const(I64, param.pointee_size)])
             else:
-                s.store(s.stack_address(outgoing, passing.offsets[index]), 0, value)
+                s.store(s.stack_address(stack, passing.offsets[index]), 0, value)
             index += 1
     if passing.float_count_register != NO_PLACE:
         operands.append(s.fn.const(I32, passing.floats_used))

@@ -37,6 +37,7 @@ class Frame:
         self.varargs: StackArea | None = None  # Where the prologue saves the argument registers.
         self.canary: StackArea | None = None  # What an overflow must cross to reach the saved registers.
         self.has_calls = False
+        self.vector_bits = 0  # Of the widest vector that the function computes.
         self.exit_entries = 0  # The most that any guard hands over.
         self.is_reentered = False  # It calls `setjmp` or the like.
         self.grows = False  # By `alloca`; then all but `outgoing` is reached through the frame pointer.
@@ -54,6 +55,11 @@ class Frame:
         first = FIRST_SLOT + self.spills.size // SPILL_SIZE
         self.spills.size += count * SPILL_SIZE
         return first
+
+    def new_slot_for(self, size: int) -> int:
+        """A vector takes several slots, and goes by the place of the first."""
+        self.spills.size = align_up(self.spills.size, min(size, STACK_ALIGN))
+        return self.new_slots(size // SPILL_SIZE)
 
     def lay_out(self) -> None:
         self.outgoing.size = align_up(self.outgoing.size, STACK_ALIGN)

@@ -4,7 +4,7 @@ After selection a value's type only says which bank holds it; `Value.width` says
 
 * Above the bits of its type, a register holds junk. So `trunc`, `ptrtoint` and their kin are mere aliases.
   The exception is `i1`, which is 0 or 1 in the low 32 bits.
-* Copies, spills and reloads always move 64 bits, and never change the flags.
+* Copies, spills and reloads move 64 bits, or a whole vector, and never change the flags.
 * A `flags` value comes straight before its one user, as that user's last operand, with the condition that
   means "true" in `cond`. On every target `cond ^ 1` is the opposite condition.
 * Any operand may be a constant, which the allocator then puts in a register.
@@ -53,6 +53,7 @@ class Constraints:
         early: bool = False,
         temporaries: int = 0,
         in_slot: int = -1,
+        cuts_to: int = 0,
     ) -> None:
         self.operands = operands or []  # Fixed registers, or ANY, for the leading operands.
         self.result = result
@@ -68,7 +69,10 @@ class Constraints:
             temporaries  # General registers for its own use; they follow the operands in `places`.
         )
         self.in_slot = in_slot  # This operand may be a spill slot, if the instruction has no `Address`.
-        self.is_plain = not (self.operands or self.clobbers or early or temporaries or result != ANY)
+        self.cuts_to = cuts_to  # If not zero, no register keeps more bits than this.
+        self.is_plain = (
+            not (self.operands or self.clobbers or early or temporaries or cuts_to) and result == ANY
+        )
 
 
 PLAIN: Final = Constraints()
@@ -163,5 +167,5 @@ GOTO: Final = MachineOp("goto", None, traits=TERMINATOR | KEEP)
 RETURN: Final = MachineOp("return", None, traits=TERMINATOR | KEEP, effects=MEMORY.read)
 DEAD_END: Final = MachineOp("dead_end", None, traits=TERMINATOR | KEEP)
 # The allocator's own: from `places[0]` to `place`. From no place, it loads the constant in `aux`,
-# and then `cond` says whether the flags are live.
+# and then `cond` says whether the flags are live. It has a `width` only if it copies a vector.
 MOVE: Final = MachineOp("move", None, traits=KEEP)

@@ -37,7 +37,7 @@ class RegisterFile:
         self.names = names
         # What the allocator may use in each bank, best first.
         self.order = [[each for each in order if each >> 5 == bank] for bank in (GENERAL, FLOAT)]
-        self.preserved = masks_of(preserved)  # By a callee; of a float register, at least 64 bits.
+        self.preserved = masks_of(preserved)  # By a callee; of a float register, only 64 bits.
         self.clobbered_by_calls = [each for each in order if each not in preserved]
         self.frame_pointer = frame_pointer  # Withheld from the allocator in a frame that grows.
         # Never allocated. It carries copies between slots, and an instruction may use it within itself.

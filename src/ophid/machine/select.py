@@ -19,17 +19,24 @@ from ophid.ir.ops import (
     GUARD,
     INTTOPTR,
     JUMP,
+    LANEWISE,
     MACHINE,
+    ON_LANES,
     OPAQUE,
     PROJ,
     PTRTOINT,
+    SELECT,
+    SPLAT,
+    STORE,
+    SUB,
     TRUNC,
     UNREACHABLE,
     XOR,
     ZEXT,
 )
 from ophid.ir.states import state_entries
-from ophid.ir.types import FLAGS, I1, I64, VOID
+from ophid.ir.types import FLAGS, I1, I32, I64, VOID
+from ophid.ir.vectors import lanes
 from ophid.machine.checked import finish_checked, overflow_flags
 from ophid.machine.lower import is_dead
 from ophid.machine.ops import COPY, DEAD_END, EXIT_UNLESS, FENCE, FLAGS_OF, GOTO, PLAIN, Site
@@ -70,7 +77,8 @@ def _select(s: Selector, value: Value) -> Value:
         return s.fn.insert(value, COPY, value.type, [value.args[0]])
     if _is_alias(value):
         return value.args[0]
-    replacement = _by_rule(s, value)
+    is_vector = op.traits & ON_LANES != 0 or (value.args[1] if op is STORE else value).type.is_vector
+    replacement = _select_vector(s, value) if is_vector else _by_rule(s, value)
     if op.traits & CHECKED:
         finish_checked(s, replacement)
     elif replacement.op.traits & MACHINE and (value.effects.reads or value.effects.writes):
@@ -85,6 +93,18 @@ def _by_rule(s: Selector, value: Value) -> Value:
         f"no rule selects {value.op} {value.type} of {[a.type for a in value.args]}"
     )
     return replacement
+
+
+def _select_vector(s: Selector, value: Value) -> Value:
+    type_ = value.type
+    s.frame.vector_bits = max(s.frame.vector_bits, type_.bits, value.args[-1].type.bits if value.args else 0)
+    if value.op is not SELECT:
+        return s.target.select_vector(s, value)
+    condition, if_true, if_false = value.args
+    mask = s.emit(SPLAT, type_, [s.emit(SUB, I32, [s.fn.const(I32, 0), s.emit(ZEXT, I32, [condition])])])
+    choice = s.emit(LANEWISE, type_, [mask, if_true, if_false])
+    choice.aux = lanes(SELECT, I32)
+    return choice
 
 
 def _is_alias(value: Value) -> bool:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from ophid.ir.graph import Value
 from ophid.ir.ops import Op
 from ophid.ir.signature import Shape, Signature
+from ophid.ir.types import Type
+from ophid.ir.vectors import VectorUnit
 from ophid.link.image import Architecture, RelocationKind
 from ophid.machine.convention import Passing
 from ophid.machine.ops import MachineOp
@@ -50,7 +52,10 @@ class Target:
         raise NotImplementedError
 
     def result_registers(self, shape: Shape) -> list[int] | None:
-        """One for each scalar. With None the result goes through a hidden first `sret` parameter."""
+        """One for each scalar. With None the result goes through a hidden first `sret` parameter.
+
+        With none at all it is `x86_fp80`, or two of them: the primitives `x87.push` and `x87.pop` move those.
+        """
         raise NotImplementedError
 
     def sets_overflow_flag(self, checked: Op, bits: int) -> bool:
@@ -59,6 +64,17 @@ class Target:
 
     def select(self, s: Selector, v: Value) -> Value | None:
         """The code generated from the target's rules."""
+        raise NotImplementedError
+
+    def expand(self, s: Selector, primitive: str, type_: Type, args: list[Value]) -> list[Value] | None:
+        """Build a primitive before the root, and return its results. None if this CPU lacks it."""
+        raise NotImplementedError
+
+    def vector_unit(self) -> VectorUnit:
+        raise NotImplementedError
+
+    def select_vector(self, s: Selector, v: Value) -> Value:
+        """For an operation on lanes, and the load or store of a vector."""
         raise NotImplementedError
 
     def can_encode(self, instruction: Value) -> bool:

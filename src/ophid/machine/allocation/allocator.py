@@ -19,7 +19,7 @@ from ophid.ir.ops import PHI
 from ophid.machine.allocation.instructions import BlockAllocator
 from ophid.machine.allocation.joins import Joins
 from ophid.machine.allocation.liveness import Liveness
-from ophid.machine.allocation.moves import insert_move
+from ophid.machine.allocation.moves import insert_move, move_width
 from ophid.machine.allocation.slots import share_slots
 from ophid.machine.allocation.state import Snapshot, State, bit
 from ophid.machine.allocation.survey import Survey
@@ -123,7 +123,7 @@ class Allocator:
                 anchor = anchor.next
             assert anchor is not None
             if value.place < FIRST_SLOT:
-                insert_move(state.fn, anchor, state.slot(value), value.place)
+                insert_move(state.fn, anchor, state.slot(value), value.place, move_width(value))
         for value, store in state.stores:
             if self._stored_at_birth[value.id]:
                 store.delete()

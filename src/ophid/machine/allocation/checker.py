@@ -50,6 +50,12 @@ class Checker:
         if frame.grows:
             self._usable.discard(registers.frame_pointer)
         self._at_end: dict[int, dict[int, frozenset[int]]] = {}
+        self._vector_bits: dict[int, int] = {}  # By value, for those that are vectors.
+        for block in fn.blocks:
+            for user in block.phis + block.instructions():
+                for value in user.args:
+                    if value.type.is_vector:
+                        self._vector_bits[(_constant(value) or value).id] = value.type.bits
 
     def walk(self, block: Block, judge: bool) -> bool:
         """Returns whether what holds at the end has changed."""
@@ -83,15 +89,34 @@ class Checker:
             loaded = (
                 frozenset([cast(Value, instruction.aux).id])
                 if source == NO_PLACE
-                else holds.get(source, NOTHING)
+                else self._within(holds.get(source, NOTHING), max(instruction.width, 64))
             )
+            if instruction.place >= FIRST_SLOT and self._vector_bits:
+                self._overwrite_slots(instruction.place, max(instruction.width, 64), holds)
             holds[instruction.place] = loaded
             return
+        cuts_to = constraints_of(instruction).cuts_to
+        if cuts_to and self._vector_bits:
+            for place, values in holds.items():
+                if place < FIRST_SLOT:
+                    holds[place] = self._within(values, cuts_to)
         temporaries = instruction.places[len(instruction.args) :]
         for place in [self._registers.float_scratch, *constraints_of(instruction).clobbers, *temporaries]:
             holds.pop(place, None)
         if instruction.place != NO_PLACE:
             holds[instruction.place] = frozenset([instruction.id])
+
+    def _within(self, values: frozenset[int], bits: int) -> frozenset[int]:
+        """Those that are whole in so many bits."""
+        if not self._vector_bits:
+            return values
+        return frozenset([each for each in values if self._vector_bits.get(each, 0) <= bits])
+
+    def _overwrite_slots(self, first: int, bits: int, holds: dict[int, frozenset[int]]) -> None:
+        """A vector in a slot runs on into the next ones."""
+        for place in range(max(first - 3, FIRST_SLOT), first + bits // 64):
+            if place in holds:
+                holds[place] = self._within(holds[place], 64 * (first - place)) if place < first else NOTHING
 
     def _judge(self, instruction: Value, holds: dict[int, frozenset[int]]) -> None:
         places, result = instruction.places, instruction.place

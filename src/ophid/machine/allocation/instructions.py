@@ -13,6 +13,7 @@ from ophid.machine.allocation.liveness import (
     length_of,
     needs_place,
 )
+from ophid.machine.allocation.moves import move_width
 from ophid.machine.allocation.state import WORTH_SAVING, State, bit
 from ophid.machine.allocation.survey import bank_of
 from ophid.machine.ops import (
@@ -31,6 +32,11 @@ from ophid.machine.ops import (
 from ophid.machine.registers import FLOAT, GENERAL, NO_PLACE
 
 SOON: Final = 40  # A spilled operand that is used again within this distance is worth a reload.
+
+
+def _destroys(constraints: Constraints, value: Value, register: int) -> bool:
+    is_cut = 0 < constraints.cuts_to < value.type.bits
+    return is_cut or constraints.destroyed[register >> 5] & bit(register) != 0
 
 
 @final
@@ -152,7 +158,7 @@ class BlockAllocator:
         for value in state.held():
             register = state.home[value.id]
             if self._is_overwritten(value, instruction, constraints) or (
-                destroyed[register >> 5] & bit(register) and not self._dies(value)
+                _destroys(constraints, value, register) and not self._dies(value)
             ):
                 threatened.append((state.next_use[value.id], register))
         threatened.sort()
@@ -183,6 +189,8 @@ class BlockAllocator:
     def _rescue(self, value: Value, instruction: Value, constraints: Constraints) -> bool:
         """Plan to move a value to a register that the instruction spares, if one is free and worth it."""
         state, bank = self._state, bank_of(value)
+        if 0 < constraints.cuts_to < value.type.bits:
+            return False
         excluded = constraints.filled[bank]
         if constraints.early or not self._dies(value):
             excluded |= constraints.destroyed[bank]
@@ -197,7 +205,7 @@ class BlockAllocator:
             return False
         register = state.home[value.id]
         is_clean = state.is_clean(register)
-        state.moves.copy(refuge, register)
+        state.moves.copy(refuge, register, move_width(value))
         state.release(value)
         state.bind(value, refuge, is_clean)
         return True
@@ -257,8 +265,7 @@ class BlockAllocator:
         self._release_dead(instruction.args)
         if not constraints.is_plain:
             for value in state.held():
-                home = state.home[value.id]
-                if constraints.destroyed[home >> 5] & bit(home):
+                if _destroys(constraints, value, state.home[value.id]):
                     state.release(value)  # It was saved above, or reloaded.
         if instruction.type.bits == 0:
             return

@@ -6,10 +6,10 @@ from ophid.ir.function import Function
 from ophid.ir.graph import Value
 from ophid.ir.ops import UNDEF
 from ophid.machine.allocation.liveness import DEAD
-from ophid.machine.allocation.moves import ParallelMove, insert_move
+from ophid.machine.allocation.moves import ParallelMove, insert_load, insert_move, move_width
 from ophid.machine.allocation.survey import Survey, bank_of
 from ophid.machine.allocation.webs import Webs
-from ophid.machine.frame import Frame
+from ophid.machine.frame import SPILL_SIZE, Frame
 from ophid.machine.ops import LITERAL
 from ophid.machine.registers import FIRST_SLOT, FLOAT, GENERAL, NO_PLACE, RegisterFile, masks_of
 
@@ -123,7 +123,7 @@ class State:
     def slot(self, value: Value) -> int:
         web = self.webs.leader(value)
         if self._slots[web] == NO_PLACE:
-            self._slots[web] = self._frame.new_slots(1)
+            self._slots[web] = self._frame.new_slot_for(max(value.type.size, SPILL_SIZE))
         return self._slots[web]
 
     def existing_slot(self, value: Value) -> int:
@@ -141,15 +141,15 @@ class State:
         if source == NO_PLACE:
             self.moves.load(destination, constant_in(value))
         else:
-            self.moves.copy(destination, source)
+            self.moves.copy(destination, source, move_width(value))
 
     def copy(self, anchor: Value, register: int, value: Value) -> None:
         source = self.place_of(value)
         self.touched[register >> 5] |= bit(register)
         if source != NO_PLACE:
-            insert_move(self.fn, anchor, register, source)
+            insert_move(self.fn, anchor, register, source, move_width(value))
         elif constant_in(value).op is not UNDEF:
-            insert_move(self.fn, anchor, register, NO_PLACE, constant_in(value))
+            insert_load(self.fn, anchor, register, constant_in(value))
 
     def note_store(self, value: Value, frequency: float) -> None:
         if self.store_cost[value.id] == 0.0:
@@ -161,7 +161,8 @@ class State:
         register = self.home[value.id]
         if not self.is_clean(register):
             self.note_store(value, self.frequency)
-            self.stores.append((value, insert_move(self.fn, anchor, self.slot(value), register)))
+            store = insert_move(self.fn, anchor, self.slot(value), register, move_width(value))
+            self.stores.append((value, store))
             self.clean[register >> 5] |= bit(register)
 
     # Choices.

@@ -125,7 +125,7 @@ class Survey:
     def _close(self, value: Value, block: Block, position: int) -> None:
         id_ = value.id
         calls = self._calls - self._calls_after[id_]
-        if calls > 0 and value.op is not LITERAL:
+        if calls > 0 and value.op is not LITERAL and not value.type.is_vector:
             self.calls_crossed[id_] += calls * self._frequency
         if self._demands > self._demands_after[id_]:
             self.hazards[id_] |= self._demanded

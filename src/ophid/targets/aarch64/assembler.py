@@ -41,6 +41,7 @@ _LOW_BITS: Final = (
     relocations.LDST16_ABS_LO12_NC,
     relocations.LDST32_ABS_LO12_NC,
     relocations.LDST64_ABS_LO12_NC,
+    relocations.LDST128_ABS_LO12_NC,
 )
 
 
@@ -58,6 +59,10 @@ def if_bit_clear(register: int, bit: int) -> int:
 
 def _offset_bits(kind: int) -> int:
     return 14 if kind >> 1 & a64.TBZ == a64.TBZ else 19
+
+
+def _scale_of(code: int) -> int:
+    return 4 if code & a64.QUADWORD == a64.QUADWORD else code >> 30
 
 
 def _bank_bit(register: int) -> int:
@@ -85,6 +90,7 @@ _PAIRS: Final = {
         (a64.DOUBLEWORD, 0, a64.PAIR_X),
         (a64.WORD, a64.FLOAT_ACCESS, a64.PAIR_S),
         (a64.DOUBLEWORD, a64.FLOAT_ACCESS, a64.PAIR_D),
+        (a64.QUADWORD, a64.FLOAT_ACCESS, a64.PAIR_Q),
     )
 }
 
@@ -114,11 +120,21 @@ class A64Assembler(Assembler):
         else:
             self.emit(a64.ORR_VECTOR, destination, source, source)  # More cores rename this than `fmov`.
 
+    def move_vector(self, destination: int, source: int, width: int) -> None:
+        if source >= FIRST_SLOT:
+            self.access_area(a64.LOAD | a64.QUADWORD, destination, self.frame.spills, slot_offset(source))
+        elif destination >= FIRST_SLOT:
+            self.access_area(a64.STORE | a64.QUADWORD, source, self.frame.spills, slot_offset(destination))
+        else:
+            self.move(destination, source)
+
     # Constants.
 
     def load_constant(self, register: int, constant: Value, keep_flags: bool) -> None:
         if constant.op is CONST:
-            if register >= FIRST_FLOAT:
+            if constant.type.is_vector:
+                self._load_vector(register, constant.imm.to_bytes(16, "little", signed=True))
+            elif register >= FIRST_FLOAT:
                 self._load_float(register, constant.imm, constant.type.bits)
             else:
                 number = constant.imm & 1 if constant.type is I1 else constant.imm
@@ -159,6 +175,13 @@ class A64Assembler(Assembler):
         else:
             label = self.output.pooled(bits.to_bytes(8, "little", signed=True))
             self.access_label(a64.LOAD | a64.DOUBLEWORD, register, label, 0)
+
+    def _load_vector(self, register: int, data: bytes) -> None:
+        byte = data[0]
+        if data.count(byte) == len(data):
+            self.emit(a64.MOVI_BYTES, register, byte & 31, byte >> 5)
+        else:
+            self.access_label(a64.LOAD | a64.QUADWORD, register, self.output.pooled(data), 0)
 
     def _load_address(self, register: int, symbol: Symbol, offset: int) -> None:
         label = self.output.label(symbol)
@@ -206,7 +229,7 @@ class A64Assembler(Assembler):
     def access(self, code: int, register: int, base: int, offset: int) -> None:
         """It joins the access just before, if they are neighbours, as an `ldp` or `stp`."""
         code |= _bank_bit(register)
-        last, scale = self._unpaired, code >> 30
+        last, scale = self._unpaired, _scale_of(code)
         if last.end == len(self.code) and last.code == code and last.base == base and code in _PAIRS:
             low = min(offset, last.offset)
             are_neighbours = abs(offset - last.offset) == 1 << scale and low % (1 << scale) == 0
@@ -227,7 +250,7 @@ class A64Assembler(Assembler):
         self._unpaired = _NO_ACCESS
 
     def access_alone(self, code: int, register: int, base: int, offset: int) -> None:
-        scale = code >> 30
+        scale = _scale_of(code)
         if not fits_offset(offset, scale):
             near = offset & 0xFFF if fits_scaled(offset & 0xFFF, scale) else 0
             self.add_offset(SCRATCH, base, offset - near)
@@ -256,7 +279,7 @@ class A64Assembler(Assembler):
         """The address must be a multiple of the size."""
         self.relocate(relocations.ADR_PREL_PG_HI21, label, addend)
         self.emit(a64.ADRP, SCRATCH)
-        self.relocate(_LOW_BITS[code >> 30], label, addend)
+        self.relocate(_LOW_BITS[_scale_of(code)], label, addend)
         self.access_alone(code, register, SCRATCH, 0)
 
     def _base_of(self, area: StackArea) -> int:

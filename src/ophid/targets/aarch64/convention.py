@@ -76,7 +76,7 @@ class _Assigner:
                 passing.add(FIRST_FLOAT + number if is_float else number)
         else:
             size = scalars[0].size
-            offset = self._reserve(size * len(scalars), align)
+            offset = self._reserve(size * len(scalars), max(align, size))
             for index in range(len(scalars)):
                 passing.add(NO_PLACE, offset + size * index)
 

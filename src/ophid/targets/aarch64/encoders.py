@@ -186,7 +186,7 @@ def convert(asm: A64Assembler, v: Value) -> None:
 
 def _access(asm: A64Assembler, v: Value, register: int) -> None:
     address = cast(Address, v.aux)
-    code = _code(v) | access_scale(v.width) << 30
+    code = _code(v) | (a64.QUADWORD if v.width == 128 else access_scale(v.width) << 30)
     if v.flags & VOLATILE:
         asm.keep_apart()
     if address.area is not None:

@@ -6,13 +6,15 @@ from ophid.ir.bits import fits_signed
 from ophid.ir.graph import Value
 from ophid.ir.ops import Op
 from ophid.ir.signature import Shape, Signature
+from ophid.ir.types import Type
+from ophid.ir.vectors import VectorUnit
 from ophid.machine.assembler import Assembler, Output
 from ophid.machine.convention import Passing
 from ophid.machine.frame import Frame
 from ophid.machine.ops import Address
 from ophid.machine.selector import Selector
 from ophid.machine.target import Target
-from ophid.targets.aarch64 import convention, opcodes, select_rules
+from ophid.targets.aarch64 import convention, opcodes, select_rules, vectors
 from ophid.targets.aarch64.assembler import A64Assembler
 from ophid.targets.aarch64.immediates import access_scale, field_from, fits_offset
 from ophid.targets.aarch64.ops import ADD, ADDS, AND, ANDS, CMP, CSET, LDR, LDRS_W, LDRS_X, SUB, SUBS
@@ -40,6 +42,17 @@ class AArch64(Target):
 
     def select(self, s: Selector, v: Value) -> Value | None:
         return select_rules.select(s, v)
+
+    def expand(self, s: Selector, primitive: str, type_: Type, args: list[Value]) -> list[Value] | None:
+        from ophid.targets.aarch64.primitives import expand
+
+        return expand(s, primitive, type_, args)
+
+    def vector_unit(self) -> VectorUnit:
+        return vectors.vector_unit()
+
+    def select_vector(self, s: Selector, v: Value) -> Value:
+        return vectors.select(s, v)
 
     def can_encode(self, instruction: Value) -> bool:
         address = instruction.aux

@@ -157,6 +157,8 @@ class X86Assembler(Encoder):
     def move(self, destination: int, source: int) -> None:
         if destination == source:
             return
+        if FIRST_FLOAT <= destination < FIRST_SLOT or FIRST_FLOAT <= source < FIRST_SLOT:
+            self._suit_vectors(0)
         if destination >= FIRST_SLOT:
             if source < FIRST_FLOAT:
                 self.direct(code.STORE, 64, source, destination)
@@ -175,6 +177,34 @@ class X86Assembler(Encoder):
                 code.MOVAPS if source < FIRST_SLOT else scalar(code.LOAD_FLOAT, 64), 32, destination, source
             )
 
+    def move_vector(self, destination: int, source: int, width: int) -> None:
+        self._suit_vectors(0)
+        length = code.YMM if width == 256 else 0
+        if destination >= FIRST_SLOT:
+            self.direct(code.STORE_FLOAT | length, 32, source, destination)
+        else:
+            self.direct(
+                (code.MOVAPS if source < FIRST_SLOT else code.LOAD_FLOAT) | length, 32, destination, source
+            )
+
+    def _suit_vectors(self, third: int) -> None:
+        """While the upper halves of the registers are in use, an instruction without VEX is very slow."""
+        if self.frame.vector_bits == 256:
+            self.vex(third)
+
+    def _load_float(self, register: int, number: int, bits: int) -> None:
+        length = code.YMM if bits == 256 else 0
+        if number == 0:
+            self._suit_vectors(register)
+            self.direct(code.XORPS, 32, register, register)
+        elif number == -1:
+            self._suit_vectors(register)
+            self.direct(code.PCMPEQD | length, 32, register, register)
+        else:
+            self._suit_vectors(0)
+            opcode = code.MOVAPS | length if bits > 64 else scalar(code.LOAD_FLOAT, bits)
+            self.relative(opcode, 32, register, self.pooled(number, bits >> 3))
+
     def load_constant(self, register: int, constant: Value, keep_flags: bool) -> None:
         number, bits = constant.imm, constant.type.bits
         if constant.op is ADDR:
@@ -182,10 +212,7 @@ class X86Assembler(Encoder):
         elif constant.op is not CONST:
             self.in_frame(code.LEA, 64, register, cast(StackArea, constant.aux), number)
         elif register >= FIRST_FLOAT:
-            if number == 0:
-                self.direct(code.XORPS, 32, register, register)
-            else:
-                self.relative(scalar(code.LOAD_FLOAT, bits), 32, register, self.pooled(number, bits >> 3))
+            self._load_float(register, number, bits)
         elif number == 0 and not keep_flags:
             self.arithmetic(code.XOR, 32, register, register)
         else:

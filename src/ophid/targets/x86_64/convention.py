@@ -7,7 +7,7 @@ from typing import Final
 
 from ophid.ir.bits import align_up
 from ophid.ir.graph import Value
-from ophid.ir.signature import BYVAL, SCALAR, SRET, VECTOR, WIDE, Shape, Signature
+from ophid.ir.signature import BYVAL, EXTENDED, SRET, VECTOR, WIDE, Shape, Signature
 from ophid.ir.types import I32
 from ophid.machine.convention import Passing
 from ophid.machine.registers import NO_PLACE
@@ -40,22 +40,23 @@ def pass_arguments(signature: Signature) -> Passing:
 
 
 def _pass_shape(passing: Passing, shape: Shape) -> None:
-    if shape.kind == WIDE and shape.bits <= 128 and passing.general_used + 2 > len(GENERAL_ARGUMENTS):
+    is_short = passing.general_used + 2 > len(GENERAL_ARGUMENTS)
+    if shape.kind == EXTENDED or (shape.kind == WIDE and shape.bits <= 128 and is_short):
         # The halves stay together. A later argument may take the register that they leave, as the psABI,
         # gcc and LLVM 22 have it; LLVM 19 wastes it.
         _pass_on_stack(passing, 8, 16)
         _pass_on_stack(passing, 8, 8)
     elif shape.kind == VECTOR and passing.floats_used == len(FLOAT_ARGUMENTS):
         _pass_on_stack(passing, 16, 16)  # LLVM widens it to four floats.
-    elif shape.kind in (SCALAR, WIDE, VECTOR):
+    elif not shape.members:
         for scalar in shape.scalars:
-            _pass_scalar(passing, scalar.is_float)
+            _pass_scalar(passing, scalar.is_float, max(scalar.size, 8))
     else:
         for member in shape.members:
             _pass_shape(passing, member)
 
 
-def _pass_scalar(passing: Passing, is_float: bool) -> None:
+def _pass_scalar(passing: Passing, is_float: bool, size: int) -> None:
     if is_float and passing.floats_used < len(FLOAT_ARGUMENTS):
         passing.add(FLOAT_ARGUMENTS[passing.floats_used])
         passing.floats_used += 1
@@ -63,7 +64,7 @@ def _pass_scalar(passing: Passing, is_float: bool) -> None:
         passing.add(GENERAL_ARGUMENTS[passing.general_used])
         passing.general_used += 1
     else:
-        _pass_on_stack(passing, 8, 8)
+        _pass_on_stack(passing, size, size)
 
 
 def _pass_on_stack(passing: Passing, size: int, align: int) -> None:
@@ -75,6 +76,8 @@ def _pass_on_stack(passing: Passing, size: int, align: int) -> None:
 def result_registers(shape: Shape) -> list[int] | None:
     """LLVM returns a third and a fourth scalar float on the x87 stack, which no C type asks for. We use the
     registers that it gives to vectors, so only our own code can call such a function."""
+    if len(shape.scalars) <= 4 and all(member.kind == EXTENDED for member in shape.members or [shape]):
+        return []
     general, floats = GENERAL_RESULTS[::-1], FLOAT_RESULTS[::-1]
     registers = []
     for scalar in shape.scalars:

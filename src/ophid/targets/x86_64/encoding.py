@@ -13,7 +13,7 @@ from ophid.machine.assembler import Assembler, Output
 from ophid.machine.frame import Frame, StackArea, slot_offset
 from ophid.machine.ops import Address
 from ophid.machine.registers import FIRST_SLOT, NO_PLACE
-from ophid.targets.x86_64.opcodes import BYTE_REG, BYTE_RM
+from ophid.targets.x86_64.opcodes import BYTE_REG, BYTE_RM, YMM
 from ophid.targets.x86_64.registers import RBP, RSP
 from ophid.targets.x86_64.relocations import PC32
 
@@ -69,7 +69,7 @@ class Encoder(Assembler):
 
     def _vex_opcode(self, opcode: int, rex: int) -> None:
         escape = _VEX_ESCAPES[opcode >> 8 & 255]
-        rest = (self._third ^ 15) << 3 | _VEX_PREFIXES[opcode >> 16 & 255]
+        rest = (self._third ^ 15) << 3 | (4 if opcode & YMM else 0) | _VEX_PREFIXES[opcode >> 16 & 255]
         if escape == 1 and rex & 0b1011 == 0:
             self.code += [0xC5, (~rex & 4) << 5 | rest, opcode & 255]
         else:

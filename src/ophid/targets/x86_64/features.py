@@ -9,13 +9,14 @@ LZCNT: Final = 2
 BMI1: Final = 4
 BMI2: Final = 8
 AVX: Final = 16
+AVX2: Final = 32
 
-_BY_FLAG: Final = {"popcnt": POPCNT, "abm": LZCNT, "bmi1": BMI1, "bmi2": BMI2, "avx": AVX}
+_BY_FLAG: Final = {"popcnt": POPCNT, "abm": LZCNT, "bmi1": BMI1, "bmi2": BMI2, "avx": AVX, "avx2": AVX2}
 _BY_PREFIX: Final = (
     (POPCNT, "x86-64-v2 nehalem corei7 westmere silvermont goldmont tremont"),
     (POPCNT | AVX, "sandybridge ivybridge core-avx-i"),
     (
-        POPCNT | LZCNT | BMI1 | BMI2 | AVX,
+        POPCNT | LZCNT | BMI1 | BMI2 | AVX | AVX2,
         "x86-64-v3 x86-64-v4 haswell core-avx2 broadwell skylake cannonlake cascadelake cooperlake icelake "
         "tigerlake rocketlake alderlake raptorlake meteorlake sapphirerapids graniterapids znver",
     ),

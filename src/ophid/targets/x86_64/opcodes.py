@@ -5,6 +5,7 @@ from typing import Final
 # Marks on an opcode. Without a REX prefix, the byte registers 4 to 7 are ah, ch, dh and bh.
 BYTE_RM: Final = 1 << 24
 BYTE_REG: Final = 1 << 25
+YMM: Final = 1 << 26  # With a VEX prefix: it works on 256 bits.
 
 PUSH: Final = 0x50
 POP: Final = 0x58
@@ -27,6 +28,7 @@ MOVAPS: Final = 0x0F28
 STORE_VECTOR: Final = 0x0F29
 ANDPS: Final = 0x0F54
 XORPS: Final = 0x0F57
+PCMPEQD: Final = 0x660F76
 MOVD_TO_FLOAT: Final = 0x660F6E
 MOVD_FROM_FLOAT: Final = 0x660F7E
 

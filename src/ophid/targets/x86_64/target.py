@@ -6,16 +6,19 @@ from ophid.ir.bits import fits_signed
 from ophid.ir.graph import Value
 from ophid.ir.ops import Op
 from ophid.ir.signature import Shape, Signature
+from ophid.ir.types import Type
+from ophid.ir.vectors import VectorUnit
 from ophid.machine.assembler import Assembler, Output
 from ophid.machine.convention import Passing
 from ophid.machine.frame import Frame
 from ophid.machine.ops import Address
 from ophid.machine.selector import Selector
 from ophid.machine.target import Target
+from ophid.targets.x86_64 import vectors
 from ophid.targets.x86_64.assembler import X86Assembler
 from ophid.targets.x86_64.conditions import NOT_EQUAL
 from ophid.targets.x86_64.convention import VA_LIST_SIZE, pass_arguments, result_registers
-from ophid.targets.x86_64.features import features_of
+from ophid.targets.x86_64.features import AVX2, features_of
 from ophid.targets.x86_64.ops import (
     ADD,
     ADD_FLAGS,
@@ -63,6 +66,17 @@ class X86Target(Target):
 
     def select(self, s: Selector, v: Value) -> Value | None:
         return select(s, v)
+
+    def expand(self, s: Selector, primitive: str, type_: Type, args: list[Value]) -> list[Value] | None:
+        from ophid.targets.x86_64.primitives import expand
+
+        return expand(s, primitive, type_, args)
+
+    def vector_unit(self) -> VectorUnit:
+        return vectors.vector_unit(self.features & AVX2 != 0)
+
+    def select_vector(self, s: Selector, v: Value) -> Value:
+        return vectors.VectorSelector(s, v).select()
 
     def can_encode(self, instruction: Value) -> bool:
         address = instruction.aux
