@@ -39,7 +39,8 @@ ALLOCATE: Final = Op("allocate", "... -> ref")
 # For both, the pointer is the owner's address and `aux` is the `Member`. This is a `borrow`,
 GET_FIELD: Final = Op("get_field", "ptr -> ref", MAY_TRAP, effects=MEMORY.read)
 # and this gives what it displaced, to be released. `imm` is the kinds of that, UNBOUND included.
-SET_FIELD: Final = Op("set_field", "ptr ref -> ref", KEEP, effects=MEMORY.write)
+# Given the state before it, it may reuse the box of the number that it displaces.
+SET_FIELD: Final = Op("set_field", "ptr ref ... -> ref", KEEP, effects=MEMORY.write)
 
 # The address of an object, for loads and stores. The object stays alive for as long as this is in use.
 ADDRESS_OF: Final = Op("address_of", "ref -> ptr", PURE)
@@ -50,7 +51,8 @@ ADOPT: Final = Op("adopt", "ptr -> ref", KEEP)
 # A pointer that carries a reference of its own, for a container or a function that steals it.
 SHARE: Final = Op("share", "ref -> ptr", KEEP)
 # Here CPython would drop the last reference that these frames hold. The object lives until then.
-RELEASE: Final = Op("release", "ref -> void", KEEP, effects=ANY_EFFECTS)
+# Given the state after it, and a `Guess`, it is *quiet*: it exits rather than let a finaliser run.
+RELEASE: Final = Op("release", "ref ... -> void", KEEP, effects=ANY_EFFECTS)
 
 # A call of a C function that may run any Python code, with the frames of the state linked for it to see.
 # The other operands are raw, or objects, which it borrows.

@@ -2,8 +2,7 @@
 
 from typing import Final
 
-from ophid.ir.effects import ANY_EFFECTS, MEMORY, Effects, Heap
-from ophid.python.cpython import layout
+from ophid.ir.effects import MEMORY, Effects, Heap
 
 REFERENCE_COUNT: Final = Heap("reference_count", MEMORY)
 ALLOCATOR: Final = Heap("allocator", MEMORY)  # Free lists and arenas.
@@ -61,5 +60,5 @@ def allocating(reads: list[Heap], writes: list[Heap]) -> Effects:
     return Effects([*reads, *writes, REFERENCE_COUNT, *ALLOCATES.reads], [*writes, *ALLOCATES.writes])
 
 
-# One that makes a container, from others. In 3.11 that may collect garbage at once.
-MAKES_CONTAINER: Final = ANY_EFFECTS if layout.MINOR < 12 else allocating([LIST, DICT, SET, DEQUE], [])
+# One that makes a container, from others. Lowering keeps such a call from collecting garbage.
+MAKES_CONTAINER: Final = allocating([LIST, DICT, SET, DEQUE], [])

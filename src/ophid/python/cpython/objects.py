@@ -6,7 +6,7 @@ A snippet that *branches* leaves the emitter in a new block.
 from ophid.ir.effects import ANY_EFFECTS
 from ophid.ir.emitter import Emitter
 from ophid.ir.graph import LIKELY_WEIGHT, Block, Value
-from ophid.ir.ops import ADD, AND, EQ, NE, OR, SGE, SUB, XOR, ZEXT
+from ophid.ir.ops import ADD, AND, EQ, NE, OR, SGE, SUB, TRAP, UNREACHABLE, XOR, ZEXT
 from ophid.ir.types import I64, PTR, VOID
 from ophid.python import kinds
 from ophid.python.cpython import api, fields, heaps, integers, layout, registry, routines
@@ -79,6 +79,17 @@ def _has_int_range(e: Emitter, pointer: Value, wanted: int, known: int) -> Value
     return merge(e, results)
 
 
+def allocated(e: Emitter, pointer: Value) -> Value:
+    """No state is at hand to raise from, so the process stops if a small object finds no memory."""
+    failed = fork(e, is_bound(e, pointer), True)
+    onward = e.block
+    e.enter(failed)
+    e.emit(TRAP, VOID, [])
+    e.emit(UNREACHABLE, VOID, [])
+    e.enter(onward)
+    return pointer
+
+
 def incref(e: Emitter, pointer: Value, may_be_null: bool = False) -> None:
     """It branches only if the pointer may be null."""
     if may_be_null:
@@ -105,9 +116,23 @@ def decref(e: Emitter, pointer: Value, known: int = kinds.OBJECT) -> None:
     join(e, [*ends, e.block])
 
 
+def decref_unless_last(e: Emitter, pointer: Value, known: int) -> list[Block]:
+    """Go on where it is the last reference, which is left alone. Returns the blocks where it was dropped."""
+    ends = [fork(e, is_bound(e, pointer))] if known & kinds.UNBOUND else []
+    count = fields.REFERENCE_COUNT.load(e, pointer)
+    last = fork(e, e.binary(NE, count, e.fn.const(count.type, 1)), True)
+    _store_less(e, pointer, count)
+    ends.append(e.block)
+    e.enter(last)
+    return ends
+
+
 def decref_shared(e: Emitter, pointer: Value) -> None:
     """Drop a reference that is known not to be the last. It does not branch."""
-    count = fields.REFERENCE_COUNT.load(e, pointer)
+    _store_less(e, pointer, fields.REFERENCE_COUNT.load(e, pointer))
+
+
+def _store_less(e: Emitter, pointer: Value, count: Value) -> None:
     step = e.pure(ZEXT, count.type, [_is_mortal(e, count)]) if layout.HAS_IMMORTALS else e.fn.const(I64, 1)
     fields.REFERENCE_COUNT.store(e, pointer, e.binary(SUB, count, step))
 

@@ -6,8 +6,9 @@ from ophid.ir import ops
 from ophid.ir.graph import Value
 from ophid.ir.types import F64, I1, I32, I64, PTR, Type
 from ophid.python import kinds
-from ophid.python.cpython import fields, heaps, integers, layout, numbers, objects
+from ophid.python.cpython import fields, heaps, layout, numbers, objects
 from ophid.python.kernels import values
+from ophid.python.kernels.boxes import give_if_reused
 from ophid.python.kernels.kernel import Kernel, kernel
 from ophid.python.kernels.keys import give_up, without_collecting
 from ophid.python.kernels.values import choose
@@ -18,8 +19,6 @@ NOT_FOUND: Final = -1
 UNDECIDED: Final = -2
 RESIZES: Final = heaps.allocating([], [heaps.LIST])
 
-_MAX_SHARED_INT: Final = 1024  # CPython keeps one object for each int from -5 to at most this.
-_ONE_DIGIT: Final = 1 << 3 if layout.INT_HEADER_IS_TAGGED else 1  # The header of a positive int.
 _NOT_SMALL: Final = 1 << layout.DIGIT_BITS
 _SMALL_CAPACITY: Final = 32  # A stack that comes and goes within this keeps its room.
 _BUFFERED: Final = 64  # The most items that a list copies within itself without allocating.
@@ -43,28 +42,17 @@ def append(w: Writer, target: Value, item: Value) -> None:
     w.give(w.equal(status, 0))
 
 
-def _is_sole(w: Writer, old: Value, kind: int) -> Value:
-    return w.both(w.equal(w.get(old, fields.REFERENCE_COUNT), 1), objects.has_type(w.e, old, kind))
-
-
 @kernel(I1, [PTR, F64], _REPLACES)
 def _store_float(w: Writer, slot: Value, number: Value) -> None:
     old = w.read(slot)
-    with w.when(_is_sole(w, old, kinds.FLOAT)):
-        w.e.store(w.e.offset(old, layout.SCALAR_VALUE), number, 8)
-        w.give(1)
+    give_if_reused(w, old, number, 1)
     _replace(w, slot, old, numbers.box(w.e, number, kinds.FLOAT))
 
 
 @kernel(I1, [PTR, I64], _REPLACES)
 def _store_int(w: Writer, slot: Value, number: Value) -> None:
-    """It reuses a box only where both numbers have the same header: positive, with one digit."""
-    old, above_shared = w.read(slot), w.subtract(number, _MAX_SHARED_INT + 1)
-    is_one_digit = w.apply(ops.ULT, above_shared, (1 << layout.DIGIT_BITS) - _MAX_SHARED_INT - 1)
-    with w.when(w.both(is_one_digit, _is_sole(w, old, kinds.INT))):
-        with w.when(w.equal(w.get(old, integers.HEADER), _ONE_DIGIT)):
-            w.e.store(w.e.offset(old, layout.INT_DIGITS), w.e.pure(ops.TRUNC, I32, [number]), 4)
-            w.give(1)
+    old = w.read(slot)
+    give_if_reused(w, old, number, 1)
     _replace(w, slot, old, numbers.box(w.e, number, kinds.INT64))
 
 
@@ -85,7 +73,9 @@ def pop(w: Writer, target: Value, index: Value) -> None:
     """The index is within bounds. A long list that is less than half full shrinks, as in CPython."""
     last, slot = w.subtract(w.get(target, fields.LIST_SIZE), 1), _slot(w, target, index)
     item, capacity = w.read(slot), w.get(target, fields.LIST_CAPACITY)
-    with w.when(w.both(w.less(last, w.apply(ops.ASHR, capacity, 1)), w.apply(ops.SGT, capacity, _SMALL_CAPACITY))):
+    with w.when(
+        w.both(w.less(last, w.apply(ops.ASHR, capacity, 1)), w.apply(ops.SGT, capacity, _SMALL_CAPACITY))
+    ):
         objects.incref(w.e, item)
         w.give_if(w.equal(w.call_c("PyList_SetSlice", I32, target, index, w.add(index, 1), w.null), 0), item)
         objects.decref_shared(w.e, item)
@@ -99,7 +89,9 @@ def pop(w: Writer, target: Value, index: Value) -> None:
 @kernel(I1, [PTR, I64, PTR], RESIZES)
 def insert(w: Writer, target: Value, position: Value, item: Value) -> None:
     size = w.get(target, fields.LIST_SIZE)
-    with w.unless(w.both(w.less(size, w.get(target, fields.LIST_CAPACITY)), w.apply(ops.ULE, position, size))):
+    with w.unless(
+        w.both(w.less(size, w.get(target, fields.LIST_CAPACITY)), w.apply(ops.ULE, position, size))
+    ):
         w.give(w.equal(w.call_c("PyList_Insert", I32, target, position, item), 0))
     slot = _slot(w, target, position)
     w.call_c("memmove", PTR, w.word_at(slot, 1), slot, w.size_of(w.subtract(size, position)))
@@ -140,7 +132,8 @@ def _span(w: Writer, source: Value, start: Value, stop: Value, step: Value) -> t
     count, stride = w.variable(w.apply(ops.SMAX, distance, 0)), w.e.pure(ops.ABS, I64, [step])
     with w.when(w.both(w.differ(stride, 1), count.get())):
         count.set(w.add(w.apply(ops.UDIV, w.subtract(distance, 1), stride), 1))
-    return _slot(w, source, first), count.get()
+    items = values.items_of(w, source, objects.has_type(w.e, source, kinds.LIST))
+    return w.word_at(items, first), count.get()
 
 
 def _gather(w: Writer, destination: Value, first: Value, count: Value, step: Value) -> None:
@@ -152,7 +145,7 @@ def _gather(w: Writer, destination: Value, first: Value, count: Value, step: Val
 
 @kernel(PTR, [PTR, I64, I64, I64], heaps.MAKES_CONTAINER)
 def sliced(w: Writer, source: Value, start: Value, stop: Value, step: Value) -> None:
-    """A new list, or null having raised."""
+    """From a list or a tuple: a new list, or null having raised."""
     with w.repeat():  # In 3.11 a finaliser may change the source while the copy is being allocated.
         made = w.call_c("PyList_New", PTR, _span(w, source, start, stop, step)[1])
         w.give_if(w.equal(made, 0), 0)

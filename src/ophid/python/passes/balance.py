@@ -8,7 +8,7 @@ from ophid.ir.printer import show
 from ophid.ir.types import REF
 from ophid.python.ops import ADOPT, BORROW, BOX, SHARE
 from ophid.python.passes.exits import exit_of, is_exit
-from ophid.python.passes.forms import BUILD, DECREF, INCREF, origin_of
+from ophid.python.passes.forms import BUILD, DECREF, DECREF_SHARED, INCREF, origin_of
 
 
 def check_balance(fn: Function, owned: set[int]) -> None:
@@ -34,18 +34,18 @@ def _step(fn: Function, value: Value, counts: dict[int, int], owned: set[int]) -
             is_taken_now = op is INCREF and origin.op is BORROW and value.prev is origin
             if origin.id in owned and origin.id not in counts and not is_taken_now:
                 raise _imbalance(fn, f"{value} uses {operand} with no reference")
-    if op is ADOPT or op is BOX or op is BUILD:
-        _change(fn, counts, value, 1)
-    elif op is INCREF:
-        _change(fn, counts, value.args[0], 1)
-    elif op is DECREF or op is SHARE:
-        _change(fn, counts, value.args[0], -1)
-    elif is_exit(value) or op is RET:
+    if is_exit(value) or op is RET:
         left = counts.copy()
         for released in [] if op is RET else exit_of(value).released:
             _change(fn, left, released, -1)
         if left:
             raise _imbalance(fn, f"{value} leaks {left}")
+    if op is ADOPT or op is BOX or op is BUILD:
+        _change(fn, counts, value, 1)
+    elif op is INCREF:
+        _change(fn, counts, value.args[0], 1)
+    elif op is DECREF or op is DECREF_SHARED or op is SHARE:
+        _change(fn, counts, value.args[0], -1)
 
 
 def _cross(fn: Function, edge: Edge, counts: dict[int, int], owned: set[int]) -> dict[int, int]:

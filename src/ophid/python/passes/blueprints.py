@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Final, cast, final
 
-from ophid.ir.effects import ANY_EFFECTS, Effects
 from ophid.ir.emitter import Emitter
 from ophid.ir.graph import Value
 from ophid.ir.module import Module
@@ -15,9 +14,6 @@ from ophid.python import kinds
 from ophid.python.cpython import api, heaps, layout, objects
 from ophid.python.cpython.native import Routines, begin_routine, fork, join
 
-ALLOCATION_RUNS_CODE: Final = layout.MINOR < 12  # Making a container may collect garbage at once.
-ALLOCATES_CONTAINER: Final[Effects] = ANY_EFFECTS if ALLOCATION_RUNS_CODE else heaps.ALLOCATES
-
 
 @final
 class Blueprint:
@@ -25,7 +21,7 @@ class Blueprint:
 
     A field is a `ref` or a raw value. `build` emits core IR that makes the object from the fields, of which
     the objects are borrowed `ptr`s. It gives a new reference, or null if there is no memory.
-    It may branch.
+    It may branch. No garbage is collected meanwhile.
     """
 
     def __init__(self, name: str, kinds_: int, build: Callable[[Emitter, list[Value]], Value]) -> None:
@@ -37,6 +33,7 @@ class Blueprint:
         )
         self.takes_anything = False  # Whether `build` only stores its fields, whatever objects they are.
         self.shared_maker: tuple[int, list[int]] | None = None  # With the words that come before the fields.
+        self.about: object = None  # For whoever made it.
         self._makers: dict[str, Routines] = {}
 
     def maker(self, field_types: list[Type]) -> int:
@@ -65,7 +62,7 @@ def _define_maker(blueprint: Blueprint, field_types: list[Type], module: Module)
 
 
 def _build_tuple(e: Emitter, items: list[Value]) -> Value:
-    made = api.call(e, "PyTuple_New", PTR, [e.fn.const(I64, len(items))], ALLOCATES_CONTAINER)
+    made = api.call(e, "PyTuple_New", PTR, [e.fn.const(I64, len(items))], heaps.ALLOCATES)
     failed = fork(e, objects.is_bound(e, made), True)
     for index, item in enumerate(items):
         objects.incref(e, item)

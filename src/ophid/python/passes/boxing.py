@@ -17,12 +17,12 @@ from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Value
 from ophid.ir.ops import CONST, EQ, FRAME_STATE, JUMP
-from ophid.ir.types import I1, I32, REF, STATE, VOID
+from ophid.ir.types import I1, I32, REF, STATE
 from ophid.python import kinds
 from ophid.python.cpython.native import fork, join, merge
 from ophid.python.ops import BOX, HAS_KINDS, NEW, OPEN_CALL, REFINE, RELEASE
 from ophid.python.passes.blueprints import blueprint_of
-from ophid.python.passes.exits import Exit, describe, is_always_there, is_exit
+from ophid.python.passes.exits import Exit, describe, is_always_there, is_exit, is_quiet_release
 from ophid.python.passes.forms import (
     BUILD,
     CHOICE,
@@ -121,7 +121,7 @@ class _Placement:
     def _place(self, value: Value) -> None:
         op = value.op
         if op is RELEASE:
-            self._release(value.args[0])
+            self._release(value)
             value.delete()
             return
         if is_exit(value):
@@ -136,21 +136,30 @@ class _Placement:
                     value.set_arg(index, self._object(arg))
         self.blocks.keep(value)
 
-    def _release(self, released: Value) -> None:
+    def _release(self, release: Value) -> None:
         """A `new` lets go of its fields."""
-        pending, seen = [released], set()
+        pending, seen = [release.args[0]], set()
         while pending:
             value = pending.pop()
             origin = origin_of(value)
             if not is_virtual(origin):
-                self.ir.emit(RELEASE, VOID, [value])
+                self._release_object(value, release)
             elif (origin.op is NEW or origin.op is DEFERRED) and origin.id not in seen:
                 seen.add(origin.id)
                 box = self.boxes.get(origin.id)
                 if box is not None:
-                    self.ir.emit(RELEASE, VOID, [box])
+                    self._release_object(box, release)
                 if box is None or not is_always_there(box):
                     pending += _last_released_first(origin)
+
+    def _release_object(self, value: Value, model: Value) -> None:
+        if value.is_constant:
+            return
+        is_quiet = is_quiet_release(model) and kinds_of(value) & ~kinds.INERT != 0
+        release = self.fn.copy_of(model, [value, model.args[1]] if is_quiet else [value])
+        if is_quiet:
+            self._flatten(release)
+        self.blocks.keep(release)
 
     def _flatten(self, guard: Value) -> None:
         state = guard.args[1]

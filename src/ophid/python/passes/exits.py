@@ -9,10 +9,11 @@ from ophid.ir.ops import CONST, GUARD
 from ophid.ir.types import REF
 from ophid.python import kinds
 from ophid.python.cpython.memory import symbol_address
-from ophid.python.ops import BOX, CHECK, NEW, OBJECT
+from ophid.python.ops import BOX, CHECK, NEW, OBJECT, RELEASE
 from ophid.python.passes.blueprints import TUPLE, blueprint_of
 from ophid.python.passes.forms import (
     CHOICE,
+    DECREF,
     DEFERRED,
     WRAPPED,
     frames_of,
@@ -40,7 +41,11 @@ class Exit:
 
 
 def is_exit(value: Value) -> bool:
-    return value.op is GUARD or value.op is CHECK
+    return value.op is GUARD or value.op is CHECK or is_quiet_release(value)
+
+
+def is_quiet_release(value: Value) -> bool:
+    return (value.op is RELEASE or value.op is DECREF) and len(value.args) > 1
 
 
 def exit_of(value: Value) -> Exit:

@@ -25,8 +25,9 @@ DEFERRED: Final = Op("deferred", "i1 ref ref -> ref", PURE)
 # A `new` that is allocated here and now.
 BUILD: Final = Op("build", "... -> ref")
 
-INCREF: Final = Op("incref", "ref -> void", KEEP)  # `imm` is the kinds, for both.
-DECREF: Final = Op("decref", "ref -> void", KEEP)
+INCREF: Final = Op("incref", "ref -> void", KEEP)  # `imm` is the kinds, for all three.
+DECREF: Final = Op("decref", "ref ... -> void", KEEP)  # It may have a state, as a `release` may.
+DECREF_SHARED: Final = Op("decref_shared", "ref -> void", KEEP)  # It is not the last reference.
 
 FLOATS: Final = kinds.FLOAT | kinds.NP_FLOAT
 SCALARS: Final = kinds.UNBOUND | kinds.NONE | kinds.NUMBER

@@ -8,11 +8,12 @@ from ophid.analysis.loops import Loops
 from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function
 from ophid.ir.graph import LOOP_ENTRY, Value
-from ophid.ir.ops import ADDR, AND, CALL, CONST, GUARD, LOAD, NE, TRAP, UNREACHABLE
+from ophid.ir.ops import ADDR, AND, CALL, CONST, GUARD, LOAD, NE, RET
 from ophid.ir.signature import Param, Signature, scalar_shape
+from ophid.ir.symbols import INTERNAL
 from ophid.ir.types import I64, PTR, REF, VOID
 from ophid.python import kinds
-from ophid.python.cpython import integers, numbers, objects, routines
+from ophid.python.cpython import heaps, integers, numbers, objects, routines
 from ophid.python.cpython.native import fork, join, merge
 from ophid.python.ops import (
     ADDRESS_OF,
@@ -28,9 +29,20 @@ from ophid.python.ops import (
     UNBOX,
 )
 from ophid.python.passes.blueprints import blueprint_of
-from ophid.python.passes.exits import Exit, exit_of
-from ophid.python.passes.forms import BUILD, DECREF, INCREF, SCALARS, fits_word, kinds_of, origin_of
+from ophid.python.passes.exits import Exit, exit_of, is_quiet_release
+from ophid.python.passes.forms import (
+    BUILD,
+    DECREF,
+    DECREF_SHARED,
+    INCREF,
+    SCALARS,
+    fits_word,
+    kinds_of,
+    origin_of,
+)
 from ophid.python.passes.rebuilding import Rebuilder
+from ophid.python.runtime import collecting
+from ophid.python.runtime.freeing import free_quietly
 from ophid.python.runtime.links import Links
 from ophid.python.runtime.recipes import ExitTable
 from ophid.python.translate.exits import Position
@@ -55,6 +67,8 @@ class _Lowering:
         self.words: dict[int, Value] = {}  # By check: the integer that it has read.
         # Reads of integers that happen once, as on entry to a loop, or after a slow call. Size comes first.
         self.compact: set[int] = set()
+        self.allocating: list[int] = []  # Where collections are postponed: positions in the order of blocks.
+        self.polled: dict[int, range] = {}  # By header's poll: the positions of its loop.
 
     def run(self) -> None:
         loops = Loops(self.fn, Dominators(self.fn))
@@ -63,8 +77,15 @@ class _Lowering:
         for param in self.fn.params:
             self._retype(param)
         for block in order:
+            loop = loops.headed_by(block)
             for value in block.instructions():
-                if value.op is CHECK or value.op is HAS_KINDS or value.op is UNBOX:
+                if value.op is BUILD and loops.depth(block) > 0:
+                    self.fn.tally.note("allocation_in_loop")
+                if _postpones_collection(value):
+                    self.allocating.append(loops.position(block))
+                elif value.flags & LOOP_ENTRY and loop is not None:
+                    self.polled[value.id] = range(loop.start, loop.end)
+                elif value.op is CHECK or value.op is HAS_KINDS or value.op is UNBOX:
                     self.known[value.id] = kinds_of(value.args[0])
                     is_adopted = origin_of(value.args[0]).op is ADOPT
                     if is_adopted and value.imm & kinds.INT and loops.depth(block) == 0:
@@ -78,6 +99,10 @@ class _Lowering:
                 self._retype(value)
                 self._lower(value)
             self.blocks.close()
+
+    def _allocates_after(self, poll: Value) -> bool:
+        positions = self.polled.get(poll.id)
+        return any(positions is None or position in positions for position in self.allocating)
 
     def _retype(self, value: Value) -> None:
         if value.type is REF:
@@ -102,23 +127,26 @@ class _Lowering:
             self._lower_check(value)
         elif op is BOX:
             box = numbers.box(ir, value.args[0], value.imm)
-            value.replace_with(box if value.imm & SINGLETONS else self._allocated(box))
+            value.replace_with(box if value.imm & SINGLETONS else objects.allocated(ir, box))
         elif op is BUILD:
-            value.replace_with(self._allocated(blueprint_of(value).build(ir, value.args.copy())))
+            value.replace_with(self._build(value))
         elif op is INCREF:
             objects.incref(ir, value.args[0], value.imm & kinds.UNBOUND != 0)
             value.delete()
-        elif op is DECREF:
-            objects.decref(ir, value.args[0], value.imm)
-            value.delete()
+        elif op is DECREF or op is DECREF_SHARED:
+            self._lower_decref(value)
+        elif op is CALL:
+            self._lower_call(value)
         elif op is OPEN_CALL:
             self._lower_open_call(value)
         else:
             if op is BORROW:
                 value.op, value.imm, value.align = LOAD, 0, PTR.size
-            elif op is CALL:
-                value.aux = _with_pointers(value.signature)
+            elif op is RET and self.fn.linkage != INTERNAL and self.allocating:
+                collecting.collect_if_due(ir)
             elif op is GUARD:
+                if exit_of(value).guess.name == "poll" and self._allocates_after(value):
+                    value.set_arg(0, ir.binary(AND, value.args[0], collecting.is_not_due(ir)))
                 self._number_exit(value)
             self.blocks.keep(value)
 
@@ -134,16 +162,34 @@ class _Lowering:
         found = self.ir.binary(AND, routines.kinds_of(self.ir, pointer), self.fn.const(I64, wanted))
         return self.ir.binary(NE, found, self.fn.const(I64, 0))
 
-    def _allocated(self, pointer: Value) -> Value:
-        """No state is at hand to raise from, so the process stops if a small object finds no memory."""
+    def _build(self, build: Value) -> Value:
         ir = self.ir
-        failed = fork(ir, objects.is_bound(ir, pointer), True)
-        onward = ir.block
-        ir.enter(failed)
-        ir.emit(TRAP, VOID, [])
-        ir.emit(UNREACHABLE, VOID, [])
-        ir.enter(onward)
-        return pointer
+        was_collecting = collecting.pause(ir) if collecting.IS_EAGER else None
+        made = objects.allocated(ir, blueprint_of(build).build(ir, build.args.copy()))
+        if was_collecting is not None:
+            collecting.resume(ir, was_collecting)
+        return made
+
+    def _lower_call(self, call: Value) -> None:
+        call.aux = _with_pointers(call.signature)
+        was_collecting = collecting.pause(self.ir) if _postpones_collection(call) else None
+        self.blocks.keep(call)
+        if was_collecting is not None:
+            collecting.resume(self.ir, was_collecting)
+
+    def _lower_decref(self, decref: Value) -> None:
+        ir, pointer = self.ir, decref.args[0]
+        if is_quiet_release(decref):
+            ends = objects.decref_unless_last(ir, pointer, decref.imm)
+            self._number_exit(
+                ir.emit(GUARD, VOID, [free_quietly(ir, pointer), decref.args[1]], 0, decref.aux)
+            )
+            join(ir, [*ends, ir.block])
+        elif decref.op is DECREF or decref.imm & kinds.UNBOUND:
+            objects.decref(ir, pointer, decref.imm if decref.op is DECREF else kinds.UNBOUND)
+        else:
+            objects.decref_shared(ir, pointer)
+        decref.delete()
 
     def _lower_check(self, check: Value) -> None:
         pointer, wanted, exit_ = check.args[0], check.imm, exit_of(check)
@@ -202,6 +248,10 @@ class _Lowering:
         call.op, call.aux = CALL, _with_pointers(call.signature)
         self.blocks.keep(call)
         self.links.unlink(self.ir, len(positions))
+
+
+def _postpones_collection(value: Value) -> bool:
+    return collecting.IS_EAGER and (value.op is BUILD or value.effects is heaps.MAKES_CONTAINER)
 
 
 def _with_pointers(signature: Signature) -> Signature:

@@ -22,7 +22,7 @@ from ophid.ir.types import I64, PTR
 from ophid.python import kinds
 from ophid.python.cpython import api, fields, heaps, layout, objects
 from ophid.python.cpython.native import fork, join
-from ophid.python.passes.blueprints import ALLOCATES_CONTAINER, Blueprint
+from ophid.python.passes.blueprints import Blueprint
 
 
 @final
@@ -114,11 +114,11 @@ def _build_with(
 
 
 def _build_cell(e: Emitter, members: list[Member], contents: list[Value]) -> Value:
-    return api.call(e, "PyCell_New", PTR, contents or [e.fn.const(PTR, 0)], ALLOCATES_CONTAINER)
+    return api.call(e, "PyCell_New", PTR, contents or [e.fn.const(PTR, 0)], heaps.ALLOCATES)
 
 
 def _build_list(e: Emitter, members: list[Member], items: list[Value]) -> Value:
-    made = api.call(e, "PyList_New", PTR, [e.fn.const(I64, len(items))], ALLOCATES_CONTAINER)
+    made = api.call(e, "PyList_New", PTR, [e.fn.const(I64, len(items))], heaps.ALLOCATES)
     failed = fork(e, objects.is_bound(e, made), True)
     array = fields.LIST_ITEMS.load(e, made)
     for index, item in enumerate(items):

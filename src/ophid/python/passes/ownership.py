@@ -11,16 +11,15 @@ from __future__ import annotations
 
 from typing import final
 
-from ophid.ir.effects import Effects
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Edge, Value
 from ophid.ir.ops import CALL, CONST, FRAME_STATE, JUMP, PHI, STORE, UNREACHABLE, Op
 from ophid.ir.types import REF, STATE, VOID
 from ophid.python import kinds
-from ophid.python.ops import ADOPT, BORROW, CHECK, OPEN_CALL, RELEASE, SHARE
-from ophid.python.passes.blueprints import ALLOCATION_RUNS_CODE
-from ophid.python.passes.exits import exit_of, is_exit
-from ophid.python.passes.forms import BUILD, DECREF, INCREF, kinds_of, origin_of
+from ophid.python.ops import BORROW, CHECK, OPEN_CALL, RELEASE, SHARE
+from ophid.python.passes.dangers import Dangers, keeps_operands
+from ophid.python.passes.exits import exit_of, is_exit, is_quiet_release
+from ophid.python.passes.forms import DECREF, DECREF_SHARED, INCREF, kinds_of, origin_of
 from ophid.python.passes.lifetimes import Lifetimes
 from ophid.python.runtime.recipes import Recipe
 
@@ -30,22 +29,24 @@ def drop_idle_releases(fn: Function) -> None:
     for block in fn.blocks:
         stored: list[Value] = []
         for value in block.instructions():
-            if value.op is SHARE:
-                stored.append(origin_of(value.args[0]))
-            elif is_exit(value) or value.op is OPEN_CALL:
-                stored.clear()
+            if keeps_operands(value):
+                stored += [origin_of(arg) for arg in value.args]
             elif value.op is RELEASE:
                 origin = origin_of(value.args[0])
                 is_number = kinds.within(kinds_of(value.args[0]), kinds.NUMBER)
                 if origin in stored or (origin.op is BORROW and is_number):
                     value.delete()
+                elif is_quiet_release(value):
+                    stored = [each for each in stored if each not in value.args[1].args]
+            elif is_exit(value) or value.op is OPEN_CALL:
+                stored.clear()
 
 
 def count_references(fn: Function) -> set[int]:
     """Afterwards `share` and owned phis take over a reference. Returns the numbers of the owned values."""
     lifetimes = Lifetimes(fn)
     known = {value.id: _kinds_when_dropped(value) for value in lifetimes.objects}
-    owned = _Dangers(lifetimes, known).find_owned()
+    owned = Dangers(lifetimes, known).find_owned()
     counts = _Counts(fn, lifetimes, known, owned)
     for block in lifetimes.order:
         counts.insert_in(block)
@@ -64,74 +65,6 @@ def _kinds_when_dropped(value: Value) -> int:
             known, name = after.imm, after
         after = after.next
     return known
-
-
-@final
-class _Dangers:
-    """Every borrow is taken to be safe, until it is found live where its container may let go of it."""
-
-    def __init__(self, lifetimes: Lifetimes, known: dict[int, int]) -> None:
-        self.lifetimes = lifetimes
-        self.known = known
-        self.owned = 0
-        self.active = 0  # Those whose death may run any code.
-        self.displaced = 0  # Those that may be the last reference of an object that is also borrowed.
-        self.by_effects: dict[Effects, int] = {}  # Borrows, by how they were loaded.
-        self.phis = 0
-        self.deaths: list[tuple[int, int]] = []  # What may die at one point, and what is live past it.
-        for value in lifetimes.objects:
-            self._classify(value, lifetimes.defined[value.id])
-        for block in lifetimes.order:
-            self._scan(block)
-
-    def _classify(self, value: Value, bit: int) -> None:
-        if self.known[value.id] & ~kinds.INERT:
-            self.active |= bit
-        elif value.op is ADOPT or value.op is PHI:
-            self.displaced |= bit
-        if value.op is BORROW:
-            self.by_effects[value.effects] = self.by_effects.get(value.effects, 0) | bit
-        elif value.op is PHI:
-            self.phis |= bit
-        else:
-            self.owned |= bit
-
-    def _scan(self, block: Block) -> None:
-        lifetimes = self.lifetimes
-        for value in block.instructions():
-            live, used = lifetimes.live_after[value.id], lifetimes.used[value.id]
-            if value.op is OPEN_CALL or (value.op is BUILD and ALLOCATION_RUNS_CODE):
-                self.owned |= live | used
-            elif value.op is CALL:
-                for effects, borrows in self.by_effects.items():
-                    if value.effects.may_change(effects):
-                        self.owned |= (live | used) & (borrows | self.phis)
-            dying = (used | lifetimes.defined[value.id]) & ~live
-            if dying and value.op is not SHARE:
-                self.deaths.append((dying, live))
-        for edge in block.succs:
-            live = lifetimes.live_in[edge.target.id] | lifetimes.passed(edge)
-            self.deaths.append((lifetimes.live_out(block) & ~live, live))
-
-    def find_owned(self) -> int:
-        lifetimes, before = self.lifetimes, -1
-        while self.owned != before:
-            before = self.owned
-            for dying, live in self.deaths:
-                if dying & self.owned & self.active:
-                    self.owned |= live
-                elif live & ~self.owned:
-                    for value in lifetimes.members(dying & self.owned & self.displaced):
-                        self._endanger(live & ~self.owned, self.known[value.id] & kinds.OBJECT)
-            for phi in lifetimes.members(self.phis & ~self.owned):
-                if any(lifetimes.held[arg.id] & self.owned for arg in phi.args):
-                    self.owned |= lifetimes.defined[phi.id]
-        return self.owned
-
-    def _endanger(self, borrows: int, freed: int) -> None:
-        for value in self.lifetimes.members(borrows):
-            if self.known[value.id] & freed:
-                self.owned |= self.lifetimes.defined[value.id]
 
 
 @final
@@ -159,10 +92,10 @@ class _Counts:
                 if not dying:
                     self._count(INCREF, value.args[0], kinds_of(value.args[0]), value)
             elif value.op is RELEASE:
-                if dying:
-                    origin = origin_of(value.args[0])
-                    self._count(DECREF, value.args[0], self.known[origin.id] & kinds_of(value.args[0]), value)
-                value.delete()
+                self._release(value, live, dying)
+            elif keeps_operands(value) and not dying & defined:
+                for kept in lifetimes.members(dying):
+                    self._count(DECREF_SHARED, kept, self.known[kept.id], after)
             else:
                 if is_exit(value):
                     self._release_on_exit(value, (live | used) & self.owned)
@@ -170,6 +103,22 @@ class _Counts:
                     self._keep_borrow(value, defined, after)
                 if after.op is not UNREACHABLE:
                     self._drop(dying, after)
+
+    def _release(self, release: Value, live: int, dying: int) -> None:
+        """If it does not end a reference, it was only there to keep its operands alive so far."""
+        released, after = release.args[0], release.next
+        assert after is not None
+        own = self.lifetimes.held[released.id] & dying
+        self._drop(dying & ~own, after)
+        known = kinds_of(released) & self.known[origin_of(released).id] if own else kinds.NOTHING
+        if known & ~kinds.INERT and is_quiet_release(release):
+            self.fn.tally.note("reference_count")
+            self._release_on_exit(release, (live | dying) & self.owned)
+            release.op, release.imm = DECREF, known
+            return
+        if own:
+            self._count(DECREF, released, known, release)
+        release.delete()
 
     def _keep_borrow(self, borrow: Value, bit: int, after: Value) -> None:
         if bit & self.owned:
@@ -202,11 +151,24 @@ class _Counts:
                     self._count(INCREF, arg, kinds_of(arg), anchor)
         self._drop(dying, anchor)
 
+    def _released_from(self, first: Value, objects: int) -> list[Value]:
+        """The exit must let go of these in the order in which the code would have."""
+        found: list[Value] = []
+        release: Value | None = first
+        while release is not None and (release.op is RELEASE or release.op is FRAME_STATE):
+            if release.op is RELEASE:
+                last = self.lifetimes.held[release.args[0].id] & ~self.lifetimes.live_after[release.id]
+                found += self.lifetimes.members(last & objects)
+            release = release.next
+        return found
+
     def _release_on_exit(self, guard: Value, objects: int) -> None:
         if not objects:
             return
         exit_, key = exit_of(guard), (guard.args[1].id, objects)
         exit_.released = self.lifetimes.members(objects)
+        if guard.op is RELEASE:
+            exit_.released = list(dict.fromkeys(self._released_from(guard, objects) + exit_.released))
         if key not in self.finished:
             recipe = exit_.recipe.copy()
             recipe.release(exit_.released)

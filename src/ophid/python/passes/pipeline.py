@@ -12,9 +12,10 @@ from ophid.python.passes.boxing import place_boxes
 from ophid.python.passes.conversion import insert_conversions
 from ophid.python.passes.deferral import defer_through_phis
 from ophid.python.passes.escape import remove_allocations
-from ophid.python.passes.fields import expand_fields
+from ophid.python.passes.fields import expand_reads, expand_stores
 from ophid.python.passes.lowering import lower_to_core
 from ophid.python.passes.ownership import count_references, drop_idle_releases
+from ophid.python.passes.repeats import remove_repeats
 from ophid.python.passes.representation import choose_representations
 from ophid.python.passes.wrapping import plan_integers
 from ophid.python.runtime.recipes import ExitTable
@@ -27,11 +28,14 @@ def lower_routine(fn: Function, table: ExitTable, options: Options) -> None:
     if options.run("escape", remove_allocations, fn):
         options.run("escape", _sweep, fn)
         options.run("aliases", _tidy, fn)
-    options.run("fields", expand_fields, fn)
+    options.run("repeats", remove_repeats, fn)
+    options.run("repeats", remove_dead_code, fn)
+    options.run("accesses", expand_reads, fn)
     options.run("deferral", defer_through_phis, fn)  # Before wrapping: a phi demands all of its inputs.
     options.run("wrapping", plan_integers, fn)  # Before inference: what wraps makes no guess about its range.
     chosen = options.run("representations", choose_representations, fn)
     options.run("conversions", lambda each: insert_conversions(each, chosen), fn)
+    options.run("accesses", expand_stores, fn)
     options.run("boxes", lambda each: place_boxes(each, table), fn)
     options.run("ownership", drop_idle_releases, fn)
     options.run("boxes", _sweep, fn)  # The boxes that are left are real, and each use is a true one.

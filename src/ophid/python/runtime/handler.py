@@ -7,7 +7,7 @@ from ophid.ir.module import Module
 from ophid.ir.ops import AND, LSHR, MUL, SELECT, SGE, SLE
 from ophid.ir.types import I32, I64, PTR, VOID
 from ophid.python.cpython import api, fields, layout
-from ophid.python.runtime import recipes
+from ophid.python.runtime import collecting, recipes
 from ophid.python.runtime import structures as s
 from ophid.python.runtime.writer import Variable, Writer, define
 
@@ -81,6 +81,8 @@ def _follow(w: Writer, recipe: Value, entries: Value) -> None:
     w.call_c("PyMem_Free", VOID, results)
     with w.when(was_collecting):
         w.call_c("PyGC_Enable", I32)
+    if collecting.IS_EAGER:
+        collecting.collect_if_due(w.e)
     w.call_c("PyErr_Restore", VOID, *[w.read(exception, index) for index in range(_EXCEPTION_WORDS)])
     w.give(chain.get())
 

@@ -10,19 +10,25 @@ unallocated:
 
 from __future__ import annotations
 
-from typing import final
+from typing import Final, final
 
 from ophid.ir.graph import LOOP_ENTRY, Block, Value
+from ophid.ir.ops import FRAME_STATE
+from ophid.ir.ops import PHI
 from ophid.ir.types import STATE, VOID
 from ophid.python import kinds
 from ophid.python.bytecode import opcodes
 from ophid.python.bytecode.code import Bytecode, Loop
-from ophid.python.ops import EDGE_STATE, NEW
+from ophid.python.bytecode.suspensions import yields_in
+from ophid.python.ops import ADDRESS_OF, ALLOCATE, CHECK, EDGE_STATE, NEW
 from ophid.python.passes.blueprints import TUPLE, blueprint_of
+from ophid.python.paths.cursors import is_cursor
 from ophid.python.runtime import checks
 from ophid.python.translate.builder import Builder
 from ophid.python.translate.exits import IGNORE, Untranslatable
-from ophid.python.translate.frame import Frame, identity_of
+from ophid.python.translate.frame import Frame, Scope, identity_of
+
+MAX_PEELED_SIZE: Final = 400  # In bytecode instructions, with what is inlined.
 
 
 @final
@@ -44,19 +50,44 @@ def join(b: Builder, arrivals: list[Arrival], site: int) -> None:
     for arrival in arrivals:
         b.enter(arrival.block, arrival.frame)
         _jump(b, site, joined)
-    frame = arrivals[0].frame.copy()
-    b.enter(joined, frame)
-    for index in range(len(frame.slots)):
-        values = [arrival.frame.slots[index] for arrival in arrivals]
-        by_field = values[0].op is NEW and all(
-            is_unseen(each.frame, each.frame.slots[index]) for each in arrivals
-        )
-        frame.slots[index] = _merge(b, values, by_field)
+    frames = [arrival.frame for arrival in arrivals]
+    b.ir.enter(joined)
+    b.enter(joined, _merge_frames(b, frames, frames))
     b.begin(site)
+
+
+def _merge_frames(b: Builder, frames: list[Frame], innermost: list[Frame]) -> Frame:
+    merged = frames[0].copy()
+    if any(frame.scope is not merged.scope for frame in frames):
+        consumer = _merge_frames(b, [consumer_of(frame.scope) for frame in frames], innermost)
+        merged.scope = _with_consumer(b, merged.scope, consumer)
+    for index in range(len(merged.slots)):
+        values = [frame.slots[index] for frame in frames]
+        by_field = values[0].op is NEW and all(is_unseen(innermost[i], value) for i, value in enumerate(values))
+        merged.slots[index] = _merge(b, values, by_field)
+    return merged
+
+
+def consumer_of(generator: Scope) -> Frame:
+    """The frame that waits for its next item."""
+    caller, state = generator.caller, generator.waiting
+    assert caller is not None and state is not None
+    return Frame(caller, state.args[1 if caller.waiting is None else 2 :])
+
+
+def _with_consumer(b: Builder, generator: Scope, consumer: Frame) -> Scope:
+    caller, state = consumer.scope, generator.waiting
+    assert state is not None
+    scope = Scope(generator.profile, generator.sample, generator.function, caller)
+    parents = [] if caller.waiting is None else [caller.waiting]
+    scope.waiting = b.ir.emit(FRAME_STATE, STATE, [*parents, caller.function, *consumer.slots], 0, state.aux)
+    scope.drain = generator.drain
+    return scope
 
 
 def _jump(b: Builder, site: int, target: Block) -> None:
     b.begin(site)
+    b.quieten_releases()
     b.ir.emit(EDGE_STATE, VOID, [b.state()], 0, b.guess("edge", "a variable changed its type"))
     b.ir.jump(target)
 
@@ -115,41 +146,77 @@ def iterator_slot(bytecode: Bytecode, loop: Loop) -> int:
 class LoopHead:
     """A header's phis, which wait for the inputs of the edges that come back."""
 
-    def __init__(self, b: Builder, loop: Loop) -> None:
+    def __init__(self, b: Builder, loop: Loop, may_peel: bool = False) -> None:
         """Leaves the builder in the header, after its poll."""
         self.site = loop.header.start
         self.block = b.fn.new_block()
-        self.carried: list[tuple[int, Value]] = []  # Slots, each with its phi or its `new` of phis.
+        self.peels_below = b.draft.size + MAX_PEELED_SIZE if may_peel else 0
+        # Slots, each with its phi or its `new` of phis: of this frame, and then of each that it yields to.
+        self.carried: list[list[tuple[int, Value]]] = []
         _jump(b, self.site, self.block)
-        frame, bytecode = b.frame, b.profile.bytecode
+        frame = b.frame
         b.enter(self.block, frame)
-        unbound = _unbound_locals(bytecode, loop)
-        for index in sorted(loop.assigned):
-            entry = frame.slots[index]
-            known = kinds.ANYTHING if index in unbound else b.known(entry) | kinds.OBJECT
-            phi = b.phi(self.block, [entry], known)
-            phi.imm = b.profile.slot(self.site, index).kinds
-            phi.name = bytecode.local_names[index]
-            self.carried.append((index, phi))
-        iterator = iterator_slot(bytecode, loop)
-        if iterator >= 0 and frame.slots[iterator].op is NEW:
-            self.carried.append((iterator, self._carry(b, frame.slots[iterator])))
-        for index, value in self.carried:
-            frame.slots[index] = value
+        self.first_id = b.fn.value_count
+        self._carry_locals(b, frame, loop)
+        iterator = iterator_slot(b.profile.bytecode, loop)
+        if iterator >= 0 and is_cursor(frame.slots[iterator]):
+            frame.slots[iterator] = self._carry(b, frame.slots[iterator])
+            self.carried[0].append((iterator, frame.slots[iterator]))
         b.begin(self.site)
         poll = b.guess("poll", "a signal, a thread or the collector was waiting", IGNORE)
         b.exit_unless(checks.is_quiet(b.ir), poll).flags |= LOOP_ENTRY
+
+    def _carry_locals(self, b: Builder, frame: Frame, loop: Loop) -> None:
+        profile, drain = frame.scope.profile, frame.scope.drain
+        unbound = _unbound_locals(profile.bytecode, loop)
+        self.carried.append([])
+        for index in sorted(loop.assigned):
+            entry = frame.slots[index]
+            known = kinds.ANYTHING if index in unbound else b.known(entry) | kinds.OBJECT
+            phi = frame.slots[index] = b.phi(self.block, [entry], known)
+            phi.imm = profile.slot(loop.header.start, index).kinds
+            phi.name = profile.bytecode.local_names[index]
+            self.carried[-1].append((index, phi))
+        if drain is not None and drain.loop is not None and yields_in(profile.bytecode, loop):
+            consumer = consumer_of(frame.scope)
+            self._carry_locals(b, consumer, drain.loop)
+            frame.scope = _with_consumer(b, frame.scope, consumer)
 
     def _carry(self, b: Builder, value: Value) -> Value:
         if value.op is NEW:
             return b.new(blueprint_of(value), [self._carry(b, field) for field in value.args])
         return b.phi(self.block, [value], b.known(value))
 
+    def is_first_trip(self, b: Builder) -> bool:
+        """Whether to translate the loop again from here, so that it starts with an object that it can keep
+        unallocated, as `total` in `total = total + v`.
+        """
+        if b.draft.size > self.peels_below or len(self.carried) > 1:
+            return False
+        return any(
+            phi.op is PHI and _is_fresh(b.frame.slots[index]) and not _is_fresh(phi.args[0]) and _is_read(phi)
+            for index, phi in self.carried[0]
+        )
+
     def close(self, b: Builder) -> None:
         """Jump back from where the builder is."""
         _jump(b, self.site, self.block)
-        for index, carrier in self.carried:
-            _feed(carrier, b.frame.slots[index])
+        frame = b.frame
+        for level, carried in enumerate(self.carried):
+            frame = consumer_of(frame.scope) if level else frame
+            for index, carrier in carried:
+                _feed(carrier, frame.slots[index])
+
+
+def _is_fresh(value: Value) -> bool:
+    origin = identity_of(value)
+    if origin.op is ALLOCATE and origin.imm == kinds.LIST:
+        return len(origin.args) > 0  # An empty one is there to grow.
+    return origin.op is ALLOCATE or origin.aux is TUPLE
+
+
+def _is_read(value: Value) -> bool:
+    return any(user.op is ADDRESS_OF or (user.op is CHECK and _is_read(user)) for user in value.users)
 
 
 def _feed(carrier: Value, value: Value) -> None:

@@ -1,0 +1,84 @@
+"""Garbage collection in 3.11, made to wait for a poll as it does in later versions.
+
+There, making any container may collect at once and so run any code. Compiled code turns the collector off
+around its own allocations. Its polls then exit if a collection is due, and the exit has it done.
+"""
+
+import gc
+from array import array
+from functools import cache
+from typing import Final
+
+from ophid.ir.emitter import Emitter
+from ophid.ir.graph import VOLATILE, Value
+from ophid.ir.module import Module
+from ophid.ir.ops import SGT, SLE
+from ophid.ir.types import I32, PTR, VOID
+from ophid.python.cpython import api, heaps, layout, memory
+from ophid.python.cpython.fields import Field
+from ophid.python.cpython.native import Routines, fork, join
+from ophid.python.runtime.writer import define
+
+IS_EAGER: Final = layout.MINOR < 12
+
+# From the list of the youngest generation, in the interpreter's state.
+_ENABLED: Final = Field(-12, I32, heaps.ALLOCATOR)
+_THRESHOLD: Final = Field(16, I32, heaps.ALLOCATOR)
+_COUNT: Final = Field(20, I32, heaps.ALLOCATOR, VOLATILE)
+_OWN_ADDRESS: Final = 72
+
+_LEAST_WAIT: Final = 100  # Allocations, so that polls still pass when nothing may be collected.
+_limit: Final = array("i", [_LEAST_WAIT])
+_LIMIT: Final = Field(0, I32, heaps.ALLOCATOR)
+
+
+@cache
+def _youngest() -> int:
+    interpreter = memory.read_word(memory.thread_state() + layout.THREAD_INTERPRETER)
+    for address in range(interpreter + 16, interpreter + 2048, 8):
+        if memory.read_word(address + _OWN_ADDRESS) == address:
+            found = [memory.read_int32(address + field.offset) for field in (_ENABLED, _THRESHOLD)]
+            if found == [gc.isenabled(), gc.get_threshold()[0]]:
+                return address
+    raise AssertionError("the collector's state is not where it should be")
+
+
+def pause(e: Emitter) -> Value:
+    """Gives what `resume` takes."""
+    state = e.fn.const(PTR, _youngest())
+    was_enabled = _ENABLED.load(e, state)
+    _ENABLED.store(e, state, e.fn.const(I32, 0))
+    return was_enabled
+
+
+def resume(e: Emitter, was_enabled: Value) -> None:
+    _ENABLED.store(e, e.fn.const(PTR, _youngest()), was_enabled)
+
+
+def is_not_due(e: Emitter) -> Value:
+    limit = _LIMIT.load(e, e.fn.const(PTR, _limit.buffer_info()[0]))
+    return e.binary(SLE, _COUNT.load(e, e.fn.const(PTR, _youngest())), limit)
+
+
+def collect_if_due(e: Emitter) -> None:
+    """It branches, and may run any code."""
+    due = fork(e, is_not_due(e), True)
+    skipped = e.block
+    e.enter(due)
+    api.call_pointer(e, e.fn.const(PTR, _ROUTINES.address("collect")), VOID, [])
+    join(e, [skipped, due])
+
+
+def _define(module: Module) -> None:
+    with define(module, "collect", VOID, []) as w:
+        with w.when(w.call_c("PyErr_Occurred", PTR)):
+            w.give()
+        w.decref(w.call_c("PyCell_New", PTR, w.null))  # CPython decides, as for any container.
+        state = w.value(_youngest(), PTR)
+        limit = w.variable(w.add(w.get(state, _COUNT), _LEAST_WAIT))
+        with w.when(w.apply(SGT, w.get(state, _THRESHOLD), limit.get())):
+            limit.set(w.get(state, _THRESHOLD))
+        w.set(w.value(_limit.buffer_info()[0], PTR), _LIMIT, limit.get())
+
+
+_ROUTINES: Final = Routines("collecting", _define)
