@@ -33,7 +33,26 @@ HOT = [
     "python/bytecode/code.py",
     "python/bytecode/decoder.py",
 ]
-COLD = ["__init__.py", "ir/interpreter*.py", "ir/printer.py"]
+COLD = [
+    "__init__.py",
+    "ir/interpreter*.py",
+    "ir/printer.py",
+    "llvm/assembly.py",
+    "llvm/atomics.py",
+    "llvm/cpu_queries.py",
+    "llvm/x86_intrinsics.py",
+    "llvm/float_intrinsics.py",
+    "llvm/lanes.py",
+    "llvm/routines.py",
+    "llvm/soft_floats.py",
+    "llvm/system_intrinsics.py",
+    "llvm/vectors.py",
+    "llvm/writer_primitives.py",
+    "machine/primitives.py",
+    "machine/quads.py",
+    "targets/*/primitives.py",
+    "targets/*/x87.py",
+]
 # mypyc writes a C file for each module, and each reads the same huge headers. Joined into a few units
 # they compile in parallel, read the headers a few times, and inline their neighbours' functions.
 UNITS = 8

@@ -5,12 +5,12 @@ import ctypes.util
 import math
 import random
 import struct
-from fractions import Fraction
 
 import pytest
+from support.execution import interpreter_with_libc
+from support.tools import HOST as CPU
 from support.tools import lli, run
 
-from ophid.ir.interpreter import Interpreter
 from ophid.ir.verifier import verify
 from ophid.llvm.reader import read_module
 
@@ -32,28 +32,6 @@ MASK = 2**64 - 1
 LIBM = ctypes.CDLL(ctypes.util.find_library("m"))
 
 
-def halves(number):
-    return number & MASK, number >> 64 & MASK
-
-
-def signed(low, high):
-    return low & MASK | high << 64
-
-
-def unsigned(low, high):
-    return signed(low, high) % 2**128
-
-
-def divide(a, b):
-    return math.trunc(Fraction(a, b))
-
-
-def nearest_float(number):
-    """Rounded once: going through a double would round twice."""
-    spare = max(0, abs(number).bit_length() - 24)
-    return float(round(Fraction(number, 2**spare)) * 2**spare)
-
-
 def from_libm(name):
     def call(*args):
         real = ctypes.c_float if name.endswith("f") else ctypes.c_double
@@ -66,24 +44,9 @@ def from_libm(name):
 
 UNARY_LIBM = "floor ceil trunc rint nearbyint round roundeven sin cos exp exp2 log log2 log10".split()
 HOST = {
-    "__divti3": lambda a, b, c, d: halves(divide(signed(a, b), signed(c, d))),
-    "__modti3": lambda a, b, c, d: halves(signed(a, b) - signed(c, d) * divide(signed(a, b), signed(c, d))),
-    "__udivti3": lambda a, b, c, d: halves(unsigned(a, b) // unsigned(c, d)),
-    "__umodti3": lambda a, b, c, d: halves(unsigned(a, b) % unsigned(c, d)),
-    "__floattidf": lambda a, b: float(signed(a, b)),
-    "__floatuntidf": lambda a, b: float(unsigned(a, b)),
-    "__floattisf": lambda a, b: nearest_float(signed(a, b)),
-    "__floatuntisf": lambda a, b: nearest_float(unsigned(a, b)),
-    **{
-        f"__fix{sign}{mode}ti": lambda x: halves(int(x) if math.isfinite(x) else 0)
-        for sign in ("", "uns")
-        for mode in ("sf", "df")
-    },
-    **{
-        name + suffix: from_libm(name + suffix)
-        for name in [*UNARY_LIBM, "fmod", "fmin", "fmax", "pow", "fma", "ldexp", "lround", "llrint"]
-        for suffix in ("", "f")
-    },
+    name + suffix: from_libm(name + suffix)
+    for name in [*UNARY_LIBM, "fmod", "fmin", "fmax", "pow", "fma", "ldexp", "lround", "llrint"]
+    for suffix in ("", "f")
 }
 
 
@@ -123,7 +86,9 @@ class Program:
             lines.append(f"{case} {high & MASK:x} {low & MASK:x}")
             return 0
 
-        Interpreter(module, HOST | {"sprintf": sprintf, "puts": lambda _: 0}).call("main", [])
+        interpreter = interpreter_with_libc(module)
+        interpreter.host.update(HOST, sprintf=sprintf, puts=lambda _: 0)
+        interpreter.call("main", [])
         assert dict(zip(self.labels, lines, strict=True)) == dict(zip(self.labels, expected, strict=True))
 
 
@@ -162,7 +127,7 @@ def test_integers(bits):
     for other in (1, 5, 32, 40, 64, 100, 128, 200):
         for cast in ["trunc"] if other < bits else ["zext", "sext"] if other > bits else []:
             program.add(f"%r = {cast} {t} %a to i{other}", t, other, inputs[:8])
-    for cast in ("sitofp", "uitofp") if bits <= 128 else ():
+    for cast in ("sitofp", "uitofp"):
         program.add(f"%x = {cast} {t} %a to double\n%r = bitcast double %x to i64", t, 64, inputs)
     if bits <= 64:
         product = f"%x = sext {t} %a to i128\n%y = sext {t} %b to i128\n%r = mul i128 %x, %y"
@@ -232,6 +197,107 @@ def test_floats(t, bits):
         for name in ("fptosi", "fptoui"):
             program.add(f"%r = call i{width} @llvm.{name}.sat.i{width}.{f}({t} %a)", t, width, inputs)
         program.add(f"%r = fptosi {t} %a to i{width}", t, width, inputs[:7])
+    program.check()
+
+
+@pytest.mark.parametrize(
+    ("t", "bits"), [("half", 16), ("fp128", 128), *[("x86_fp80", 80)] * (CPU == "x86_64")]
+)
+def test_other_float_formats(t, bits):
+    """Each input is two integers, whose quotient fills all the digits."""
+    program = Program()
+    inputs = [
+        (1, 3, 7),
+        (-5, 2, 9),
+        (0, -1, 1),
+        (1, 0, -3),
+        (0, 0, 2),
+        (2**62 + 1, -7, 2**40),
+        (1, 60001, 1000),
+    ]
+    start = "".join(f"%{name}1 = sitofp i64 %{name} to {t}\n" for name in "abc") + f"%x = fdiv {t} %a1, %b1\n"
+
+    def real(expression, type_=t, width=bits):
+        nan = f"%nan = fcmp uno {type_} %y, %y\n%bits = bitcast {type_} %y to i{width}\n"
+        choice = f"%r = select i1 %nan, i{width} -1, i{width} %bits"
+        program.add(f"{start}%y = {expression}\n{nan}{choice}", "i64", width, inputs)
+
+    for op in ("fadd", "fsub", "fmul", "fdiv"):
+        real(f"{op} {t} %x, %c1")
+    real(f"fneg {t} %x")
+    real(f"uitofp i64 %a to {t}")
+    real(f"call {t} @llvm.copysign.f{bits}({t} %c1, {t} %b1)")
+    for other, width in [("float", 32), ("double", 64)]:
+        real(f"{'fpext' if bits < width else 'fptrunc'} {t} %x to {other}", other, width)
+    for test in "oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno".split():
+        program.add(f"{start}%r = fcmp {test} {t} %x, %a1", "i64", 1, inputs)
+    for mask in (3, 504, 516, 264, 144, 96):
+        program.add(f"{start}%r = call i1 @llvm.is.fpclass.f{bits}({t} %x, i32 {mask})", "i64", 1, inputs)
+    for width in (16, 64, 128, 200):
+        program.add(f"{start}%r = fptosi {t} %x to i{width}", "i64", width, inputs[:3])
+    program.add(f"{start}%r = call i32 @llvm.fptosi.sat.i32.f{bits}({t} %x)", "i64", 32, inputs)
+    program.check()
+
+
+def test_atomics_and_va_arg():
+    program, inputs = Program(), integer_inputs(16, 4)
+    memory = "%m = alloca i16\nstore atomic i16 %a, ptr %m release, align 2\n"
+    finish = "\n%new = load atomic i16, ptr %m acquire, align 2\n%s = shl i16 %new, 1\n%r = xor i16 %s, %old"
+    for op in "xchg add sub and nand or xor max min umax umin uinc_wrap udec_wrap".split():
+        program.add(f"{memory}%old = atomicrmw {op} ptr %m, i16 %b acq_rel{finish}", "i16", 16, inputs)
+    for expected in ("%a", "%c"):
+        exchange = f"%p = cmpxchg ptr %m, i16 {expected}, i16 %b release acquire\nfence seq_cst\n"
+        program.add(f"{memory}{exchange}%old = extractvalue {{i16, i1}} %p, 0{finish}", "i16", 16, inputs)
+    program.functions.append("""define i64 @second(i32 %n, ...) {
+        %list = alloca [4 x i64]
+        call void @llvm.va_start(ptr %list)
+        %x = va_arg ptr %list, double
+        %y = va_arg ptr %list, i64
+        ret i64 %y }""")
+    if CPU == "x86_64":  # Elsewhere LLVM leaves `va_arg` to front ends.
+        program.add("%r = call i64 (i32, ...) @second(i32 0, double 1.0, i64 %a)", "i64", 64, inputs)
+    program.check()
+
+
+@pytest.mark.parametrize(("count", "lane"), [(4, 32), (16, 8), (3, 24), (24, 3), (2, 64)])
+def test_vectors(count, lane):
+    program, bits = Program(), count * lane
+    t, v, mask, suffix = f"i{bits}", f"<{count} x i{lane}>", f"<{count} x i1>", f"v{count}i{lane}"
+    inputs, order = (
+        integer_inputs(bits, 3)[3:],
+        ", ".join(f"i32 {(5 * n + 1) % (2 * count)}" for n in range(count)),
+    )
+    start = f"%x = bitcast {t} %a to {v}\n%y = bitcast {t} %b to {v}\n%less = icmp slt {v} %x, %y\n"
+    program.functions.append(f"define {v} @difference({v} %x, {v} %y) {{ %r = sub {v} %x, %y\nret {v} %r }}")
+    steps = [
+        f"%z = mul {v} %x, %y",
+        f"%z = ashr {v} %x, splat (i{lane} 2)",
+        f"%z = select {mask} %less, {v} %x, {v} %y",
+        f"%z = sext {mask} %less to {v}",
+        f"%z = shufflevector {v} %x, {v} %y, <{count} x i32> <{order}>",
+        f"%i = and {t} %c, 1\n%e = extractelement {v} %y, {t} %i\n"
+        f"%z = insertelement {v} %x, i{lane} %e, {t} %i",
+        f"%z = call {v} @llvm.uadd.sat.{suffix}({v} %x, {v} %y)",
+        f"%z = call {v} @llvm.vector.reverse.{suffix}({v} %x)",
+        f"%z = call {v} @difference({v} %x, {v} %y)",
+        f"%p = call {{{v}, {mask}}} @llvm.sadd.with.overflow.{suffix}({v} %x, {v} %y)\n"
+        f"%o = extractvalue {{{v}, {mask}}} %p, 1\n%z = zext {mask} %o to {v}",
+        f"%m = alloca {v}\nstore {t} %a, ptr %m\n%z = load {v}, ptr %m",
+    ]
+    if lane in (8, 32, 64):
+        where = f"%m = alloca {v}\nstore {v} %x, ptr %m\n%i = and {v} %y, splat (i{lane} 1)\n"
+        where += f"%ps = getelementptr i{lane}, ptr %m, {v} %i\n"
+        steps += [
+            f"{where}%z = call {v} @llvm.masked.gather.{suffix}.v{count}p0"
+            f"(<{count} x ptr> %ps, i32 1, {mask} %less, {v} %y)",
+            f"{where}call void @llvm.masked.store.{suffix}.p0({v} %y, ptr %m, i32 1, {mask} %less)\n"
+            f"%z = load {v}, ptr %m",
+        ]
+    for step in steps:
+        program.add(f"{start}{step}\n%r = bitcast {v} %z to {t}", t, bits, inputs)
+    for name in ("add", "xor", "smin", "umax"):
+        program.add(f"{start}%r = call i{lane} @llvm.vector.reduce.{name}.{suffix}({v} %x)", t, lane, inputs)
+    program.add(f"{start}%r = bitcast {mask} %less to i{count}", t, count, inputs)
     program.check()
 
 

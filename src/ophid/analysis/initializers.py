@@ -21,7 +21,7 @@ def constant_loaded(fn: Function, load: Value, address: Value) -> Value | None:
     if index >= 0 and variable.pointers[index].offset + PTR.size > start:
         pointer = variable.pointers[index]
         is_whole = load.type is PTR and pointer.offset == start and not pointer.symbol.thread_local
-        return fn.address(pointer.symbol, pointer.addend) if is_whole else None
+        return fn.address(pointer.symbol, pointer.addend) if is_whole and not pointer.is_relative else None
     number = 0
     for index in range(bisect_left(variable.chunks, end, key=_offset) - 1, -1, -1):
         chunk = variable.chunks[index]

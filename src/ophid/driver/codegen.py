@@ -19,7 +19,7 @@ def generate(module: Module, target: Target, options: Options, in_memory: bool) 
     output = Output(image, in_memory)
     optimizes = options.level > 0
     declare_library(module)
-    emit_data(module, image)
+    emit_data(module, image, target.relative32)
     for fn in module.functions():
         if not fn.is_emitted:
             continue

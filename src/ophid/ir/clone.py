@@ -21,7 +21,8 @@ def clone_module(module: Module) -> Module:
         twin = copy.symbols[symbol.name]
         if isinstance(symbol, Variable) and isinstance(twin, Variable):
             twin.pointers = [
-                Pointer(p.offset, copy.symbols[p.symbol.name], p.addend) for p in symbol.pointers
+                Pointer(p.offset, copy.symbols[p.symbol.name], p.addend, p.is_relative)
+                for p in symbol.pointers
             ]
         elif isinstance(symbol, Function) and isinstance(twin, Function) and symbol.is_defined:
             _copy_body(symbol, twin, copy)

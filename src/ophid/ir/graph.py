@@ -33,6 +33,7 @@ PROTECT_ALWAYS: Final = 1 << 27  # Even if there is none.
 # it is on entry, and the exit number after this one's.
 LOOP_ENTRY: Final = 32768
 NOT_NEGATIVE: Final = 65536  # On a load of an integer, such as a length.
+MUST_TAIL: Final = 1 << 24  # On a call: the return that follows it must not keep this frame alive.
 # Only after selection: `imm` is an operand of the instruction.
 HAS_IMM: Final = 16384
 

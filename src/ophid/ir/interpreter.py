@@ -228,6 +228,8 @@ class Interpreter:
         (family, *words), memory = primitive_of(call).split("."), self.memory
         if family == "frame_address":
             return [self._reserve(frame, 2 * CELL, 16)]
+        if family == "asm" and data:
+            raise self._module.error(call.loc, f"the interpreter cannot run the instruction '{words[0]}'")
         if family != "atomic" and family != "va_arg":
             return [1] if family == "rounding_mode" else []
         address = defined(data[0], "the address")

@@ -9,10 +9,14 @@ from ophid.ir.types import TUPLE, VOID, Type
 # Kinds of shape.
 SCALAR: Final = 0  # One value. `bits` may be fewer than its type has: the bits above are junk across a call.
 WIDE: Final = 1  # An integer of more than 64 bits, as several `i64`, the lowest first.
-VECTOR: Final = 2  # `<2 x float>`, carried in one `f64`.
+VECTOR: Final = 2  # A vector of up to 64 bits, carried in one `f64`.
 STRUCT: Final = 3
 PACKED: Final = 4
 ARRAY: Final = 5  # AArch64 puts all of it in registers, or all on the stack.
+# These two are bits of the type that `spelling` names, in two `i64`.
+EXTENDED: Final = 6  # `x86_fp80`: passed on the stack, and returned in an x87 register.
+QUAD: Final = 7  # `fp128` or a vector: one whole vector register holds both words.
+HALF: Final = 8  # `half`, in the low bits of an `f32`.
 
 
 @final
@@ -25,7 +29,9 @@ class Shape:
         self.offsets = offsets  # Of each scalar, when the whole is in memory.
         self.size = size
         self.align = align
-        self.bits = 8 * size  # For SCALAR and WIDE.
+        self.bits = 8 * size  # Unless it is an aggregate.
+        self.has_quads = kind == QUAD  # At any depth.
+        self.spelling = ""  # In LLVM IR, for EXTENDED, QUAD and HALF.
         self.members: list[Shape] = []  # For STRUCT, PACKED and ARRAY, which repeats its element.
 
 
@@ -72,6 +78,7 @@ class Signature:
         self.fixed = len(params) if fixed < 0 else fixed
         self.param_types = [scalar for param in params for scalar in param.shape.scalars]
         self.result_types = result.shape.scalars
+        self.has_quads = result.shape.has_quads or any(param.shape.has_quads for param in params)
         count = len(self.result_types)
         self.call_type = VOID if count == 0 else self.result_types[0] if count == 1 else TUPLE
 

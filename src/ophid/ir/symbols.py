@@ -61,9 +61,10 @@ class Chunk:
 
 @final
 class Pointer:
-    """Eight bytes of an initialiser that hold an address."""
+    """Eight bytes of an initialiser that hold an address, or four that hold its distance from themselves."""
 
-    def __init__(self, offset: int, symbol: Symbol, addend: int) -> None:
+    def __init__(self, offset: int, symbol: Symbol, addend: int, is_relative: bool = False) -> None:
+        self.is_relative = is_relative
         self.offset = offset
         self.symbol = symbol
         self.addend = addend

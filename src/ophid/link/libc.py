@@ -8,7 +8,7 @@ from typing import Any, Final
 
 from ophid.errors import plain_error
 
-# Before glibc 2.34 the last four hold a part of what is now in libc.
+# Before glibc 2.34 libpthread and the three after it hold a part of what is now in libc.
 _SYSTEM_LIBRARIES: Final = (
     "libc.so.6",
     "libm.so.6",
@@ -17,6 +17,7 @@ _SYSTEM_LIBRARIES: Final = (
     "libdl.so.2",
     "librt.so.1",
     "libutil.so.1",
+    "libatomic.so.1",
 )
 
 # Before a name, this means the C library's own, whatever the program or its host defines by that name.

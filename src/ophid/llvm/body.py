@@ -11,20 +11,20 @@ from ophid.ir.verifier import InvalidIR, verify
 from ophid.llvm.abi import from_outside
 from ophid.llvm.calls import Calls
 from ophid.llvm.conversions import CASTS
+from ophid.llvm.floats import FLOAT_ARITHMETIC
 from ophid.llvm.flow import Flow
-from ophid.llvm.instructions import FLOAT_ARITHMETIC, Instructions
+from ophid.llvm.instructions import Instructions
 from ophid.llvm.operands import ARITHMETIC, Operands
 from ophid.llvm.tokens import GROUP, LABEL, LOCAL, METADATA, WORD, shown
 from ophid.llvm.types import LlvmType
 from ophid.llvm.unit import Unit
 
 _REFUSED: Final = {
-    **dict.fromkeys(["atomicrmw", "cmpxchg", "fence"], " (atomics)"),
     **dict.fromkeys(
         ["invoke", "catchswitch", "catchpad", "cleanuppad", "catchret", "cleanupret"], " (exceptions)"
     ),
-    "indirectbr": " (computed goto)",
-    **dict.fromkeys(["callbr", "musttail", "va_arg", "uselistorder"], ""),
+    "callbr": " (asm goto)",
+    "uselistorder": "",
 }
 
 
@@ -51,9 +51,9 @@ class Body:
         first = 0
         for index, type_ in enumerate(self._type.members[1:]):
             scope.name, scope.name_at = params[index]
-            parts = self._fn.params[first : first + type_.scalar_count]
+            parts = self._fn.params[first : first + len(type_.param().shape.scalars)]
             scope.define_parts(type_, from_outside(self._operands.integers, type_, parts))
-            first += type_.scalar_count
+            first += len(parts)
         tokens.expect("{")
         self._read_block()
         while not tokens.accept("}"):
@@ -112,11 +112,13 @@ class Body:
         elif opcode == "call":
             self._read_call(at)
         elif opcode == "getelementptr":
-            scope.define(operands.types.pointer, operands.element_address())
+            type_, parts = operands.element_addresses()
+            scope.define_parts(type_, parts)
         elif opcode == "alloca":
             instructions.read_alloca()
         elif opcode == "icmp":
-            scope.define(operands.types.boolean, operands.compare_integers())
+            type_, parts = operands.compare_integers()
+            scope.define_parts(type_, parts)
         elif opcode in CASTS:
             type_, parts = operands.cast(opcode)
             scope.define_parts(type_, parts)
@@ -126,7 +128,8 @@ class Body:
         elif opcode in FLOAT_ARITHMETIC:
             instructions.read_float_arithmetic(opcode)
         elif opcode == "fcmp":
-            scope.define(operands.types.boolean, operands.compare_floats())
+            type_, parts = operands.compare_floats()
+            scope.define_parts(type_, parts)
         elif opcode == "select":
             type_, parts = operands.select()
             scope.define_parts(type_, parts)
@@ -141,22 +144,25 @@ class Body:
 
     def _read_rare_instruction(self, opcode: str, at: int) -> None:
         tokens, instructions = self._tokens, self._instructions
-        if opcode == "tail" or opcode == "notail":
+        if opcode == "tail" or opcode == "notail" or opcode == "musttail":
             self._scope.user = "call"
             tokens.expect("call")
-            self._read_call(at)
+            self._read_call(at, opcode == "musttail")
         elif opcode == "extractvalue":
             instructions.read_extract_value()
         elif opcode == "insertvalue":
             instructions.read_insert_value()
         elif opcode == "freeze":
             instructions.read_freeze()
-        elif opcode == "extractelement":
-            instructions.read_extract_element()
-        elif opcode == "insertelement":
-            instructions.read_insert_element()
-        elif opcode == "shufflevector":
-            instructions.read_shuffle()
+        elif opcode == "extractelement" or opcode == "insertelement" or opcode == "shufflevector":
+            type_, parts = self._operands.vectors().read(opcode)
+            self._scope.define_parts(type_, parts)
+        elif opcode == "atomicrmw" or opcode == "cmpxchg" or opcode == "fence":
+            instructions.read_atomic(opcode)
+        elif opcode == "indirectbr":
+            self._flow.read_indirect_branch()
+        elif opcode == "va_arg":
+            instructions.read_va_arg()
         elif opcode == "resume" or opcode == "landingpad":
             self._unwinding.append((self._scope.block, at))
             self._read_unwinding(opcode)
@@ -165,8 +171,8 @@ class Body:
         else:
             raise tokens.error_at(at, f"'{shown(opcode)}' is not a known instruction or attribute")
 
-    def _read_call(self, at: int) -> None:
-        self._calls.read()
+    def _read_call(self, at: int, must_tail: bool = False) -> None:
+        self._calls.read(must_tail)
         last = self._emitter.block.last
         if last is not None and last.op is VA_START and not self._type.variadic:
             raise self._tokens.error_at(at, "llvm.va_start needs a function that takes '...'")

@@ -1,23 +1,20 @@
 """The `call` instruction: of a function, an intrinsic, a guard, or empty inline assembly."""
 
-from typing import Final, final
+from typing import final
 
 from ophid.ir.function import Function
-from ophid.ir.graph import Value
-from ophid.ir.ops import BARRIER, OPAQUE
+from ophid.ir.graph import MUST_TAIL, Value
 from ophid.ir.signature import NOALIAS, Param, Signature
 from ophid.ir.types import VOID
 from ophid.llvm import guards
 from ophid.llvm.abi import from_outside, to_outside
 from ophid.llvm.attributes import effects_in, flags_in, skip_fast_math
-from ophid.llvm.intrinsic_table import NOTES, Intrinsic
+from ophid.llvm.intrinsic_table import NOTES
 from ophid.llvm.intrinsics import lower
 from ophid.llvm.operands import Operands
-from ophid.llvm.tokens import GLOBAL, is_integer, name_of, shown
-from ophid.llvm.types import FUNCTION, LlvmType
+from ophid.llvm.tokens import GLOBAL, name_of, shown
+from ophid.llvm.types import FUNCTION, VECTOR, LlvmType
 from ophid.llvm.unit import Global, is_intrinsic
-
-_ASSEMBLY_WORDS: Final = ("sideeffect", "alignstack", "inteldialect")
 
 
 @final
@@ -37,7 +34,7 @@ class Calls:
         self._least_align = 0  # Among the first two pointers, for `llvm.memcpy` and its kin.
         self._attributes = 0
 
-    def read(self) -> None:
+    def read(self, must_tail: bool) -> None:
         tokens, attributes = self._tokens, self._unit.attributes
         skip_fast_math(tokens)
         attributes.read_convention()
@@ -53,9 +50,9 @@ class Calls:
         if tokens.kind == GLOBAL and is_intrinsic(tokens.text):
             parts = self._guard(type_) if guards.is_reserved(tokens.text[1:]) else self._intrinsic(type_)
         elif tokens.text == "asm":
-            parts = from_outside(self._operands.integers, type_, self._assembly(type_))
+            parts = self._assembly(type_)
         else:
-            parts = from_outside(self._operands.integers, type_, self._function(type_, result))
+            parts = from_outside(self._operands.integers, type_, self._function(type_, result, must_tail))
         if type_ is not self._types.void:
             self._operands.scope.define_parts(type_, parts)
 
@@ -85,7 +82,7 @@ class Calls:
                 raise tokens.unsupported("an operand bundle")
             tokens.skip_group()
 
-    def _function(self, type_: LlvmType, result: Param) -> list[Value]:
+    def _function(self, type_: LlvmType, result: Param, must_tail: bool) -> list[Value]:
         callee = self._unit.globals.get(self._tokens.text)
         target = self._operands.scalar(self._types.pointer)
         self._read_arguments()
@@ -98,6 +95,8 @@ class Calls:
         call = self._emitter.call(target, signature, args)
         attributes = self._attributes if callee is None else self._attributes | callee.attributes
         call.flags |= flags_in(attributes)
+        if must_tail:
+            call.flags |= MUST_TAIL
         call.effects = effects_in(attributes, signature.params)
         return self._emitter.results(call)
 
@@ -132,19 +131,35 @@ class Calls:
             self._unit.attributes.read_for_function()
             return []
         if not intrinsic.forms:
-            raise tokens.unsupported(f"the intrinsic {shown(token)}")
+            return self._target_intrinsic(type_)
         tokens.advance()
         self._read_arguments(intrinsic.name == "assume")
-        self._check(intrinsic, type_, token, at)
-        return lower(
-            self._operands, intrinsic.name, type_, self._arg_types, self._args, self._least_align or 1
-        )
+        types, args = self._arg_types, self._args
+        parts: list[Value] | None = None
+        if any(each.kind == VECTOR for each in types):
+            parts = self._operands.vectors().intrinsic(intrinsic, type_, types, args)
+        elif intrinsic.takes(type_, types, args):
+            parts = lower(self._operands, intrinsic.name, type_, types, args, self._least_align or 1)
+        if parts is None:
+            called = self._types.function([type_, *types], False)
+            raise tokens.error_at(
+                at, f"{shown(token)} cannot be called as {called}, or needs a constant argument"
+            )
+        return parts
 
-    def _check(self, intrinsic: Intrinsic, type_: LlvmType, token: str, at: int) -> None:
-        if not intrinsic.takes(type_, self._arg_types, self._args):
-            types = self._types.function([type_, *self._arg_types], False)
-            message = f"{shown(token)} cannot be called as {types}, or needs a constant argument"
-            raise self._tokens.error_at(at, message)
+    def _target_intrinsic(self, type_: LlvmType) -> list[Value]:
+        from ophid.llvm.x86_intrinsics import known_name, lower_x86
+
+        tokens = self._tokens
+        token, at, name = tokens.text, tokens.at, known_name(tokens.text)
+        if not name:
+            raise tokens.unsupported(f"the intrinsic {shown(token)}")
+        tokens.advance()
+        self._read_arguments()
+        parts = lower_x86(self._operands.integers, name, type_, self._arg_types, self._args)
+        if parts is None:
+            raise tokens.error_at(at, f"{shown(token)} cannot be called with these types")
+        return parts
 
     def _guard(self, type_: LlvmType) -> list[Value]:
         at = self._tokens.at
@@ -164,34 +179,18 @@ class Calls:
         return [value]
 
     def _assembly(self, type_: LlvmType) -> list[Value]:
-        """With no instructions it only hides things: each output is the input tied to it."""
-        tokens, emitter = self._tokens, self._emitter
+        from ophid.llvm import assembly
+
+        tokens = self._tokens
         at = tokens.at
-        tokens.advance()
-        while tokens.text in _ASSEMBLY_WORDS:
-            tokens.advance()
-        if tokens.string().strip():
-            raise tokens.error_at(at, "inline asm is not supported, unless it is empty")
+        instructions = assembly.read_instructions(tokens)
         tokens.expect(",")
         constraints = [each for each in tokens.string().split(",") if each]
         self._read_arguments()
-        outputs = [each for each in constraints if each.startswith("=") and "*" not in each]
-        inputs = [each for each in constraints if each not in outputs and not each.startswith("~")]
-        members = [] if type_ is self._types.void else type_.members if len(outputs) > 1 else [type_]
-        tied = {int(each): index for index, each in enumerate(inputs) if is_integer(each)}
-        if (
-            len(inputs) != len(self._args)
-            or constraints[: len(outputs)] != outputs
-            or sorted(tied) != list(range(len(outputs)))
-            or [self._arg_types[tied[number]] for number in sorted(tied)] != members
-            or (len(outputs) > 1 and len(members) != type_.arity)
-            or any("{" in each for each in outputs + inputs)
-        ):
+        parts = assembly.lower(self._operands, instructions, constraints, type_, self._arg_types, self._args)
+        if parts is None:
             raise tokens.error_at(at, "inline asm with these constraints is not supported")
-        hidden = [[emitter.emit(OPAQUE, part.type, [part]) for part in parts] for parts in self._args]
-        if "~{memory}" in constraints or any("*" in each for each in inputs):
-            emitter.emit(BARRIER, VOID, [])
-        return [part for number in sorted(tied) for part in hidden[tied[number]]]
+        return parts
 
 
 def _merged(own: Param, declared: Param) -> Param:

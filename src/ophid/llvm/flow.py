@@ -3,8 +3,8 @@
 from typing import final
 
 from ophid.ir.graph import LIKELY_WEIGHT, Block, Value
-from ophid.ir.ops import CONST, EQ, SELECT, SWITCH, UNREACHABLE
-from ophid.ir.types import I32, VOID
+from ophid.ir.ops import CONST, EQ, PTRTOINT, SELECT, SWITCH, UNREACHABLE
+from ophid.ir.types import I32, I64, VOID
 from ophid.llvm.abi import to_outside
 from ophid.llvm.attributes import skip_fast_math
 from ophid.llvm.operands import Operands
@@ -45,6 +45,9 @@ class Flow:
 
     def _target(self) -> Block:
         self._tokens.expect("label")
+        return self._label()
+
+    def _label(self) -> Block:
         at = self._tokens.at
         block = self._scope.read_label()
         if block is self._operands.fn.entry:
@@ -99,6 +102,24 @@ class Flow:
         if probable is not None:
             likely.weight = LIKELY_WEIGHT
         self._emitter.emit(SWITCH, VOID, [selector])
+
+    def read_indirect_branch(self) -> None:
+        """A `switch` on the number of the label, so that each of its edges can be split like any other."""
+        tokens, operands, block = self._tokens, self._operands, self._emitter.block
+        number = self._emitter.pure(PTRTOINT, I64, [operands.pointer()])
+        tokens.expect(",")
+        tokens.expect("[")
+        block.connect(self._scope.dead_end())
+        cases: set[int] = set()
+        while tokens.next_item("]", len(block.succs) == 1):
+            tokens.expect("label")
+            label = tokens.text
+            edge = block.connect(self._label())
+            edge.case = operands.unit.label_number(operands.fn, label)
+            if edge.case in cases:  # Phis count an edge that is listed twice, though it is never taken.
+                edge.case = operands.unit.label_number(operands.fn, str(len(block.succs)))
+            cases.add(edge.case)
+        self._emitter.emit(SWITCH, VOID, [number])
 
     def read_return(self) -> None:
         at = self._tokens.at

@@ -14,6 +14,7 @@ from typing import Final
 from ophid.ir.function import Function
 from ophid.ir.graph import LOOP_ENTRY, Value
 from ophid.ir.ops import ADDR, CONST, FRAME_STATE, GUARD
+from ophid.ir.primitives import PREFIX
 from ophid.ir.types import PTR, STATE, VOID, Type
 
 STATE_NAME: Final = "ophid.state"
@@ -29,7 +30,7 @@ USAGE: Final = (
 
 
 def is_reserved(name: str) -> bool:
-    return name in (STATE_NAME, GUARD_NAME, POLL_NAME) or name.startswith(GUARD_NAME + ".")
+    return name in (STATE_NAME, GUARD_NAME, POLL_NAME) or name.startswith((GUARD_NAME + ".", PREFIX))
 
 
 def guard_name(result: Type, flags: int) -> str:

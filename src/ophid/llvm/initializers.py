@@ -2,19 +2,23 @@
 
 from typing import Final, final
 
-from ophid.ir.bits import wrap
+from ophid.ir.bits import fits_signed, wrap
 from ophid.ir.function import Function
 from ophid.ir.graph import Value
-from ophid.ir.ops import ADD, ADDR, CONST, INTTOPTR, PTRADD, PTRTOINT, SUB
+from ophid.ir.ops import ADD, ADDR, CONST, INTTOPTR, PTRADD, PTRTOINT, SUB, TRUNC
 from ophid.ir.signature import plain_signature
 from ophid.ir.symbols import Chunk, Pointer, Variable
 from ophid.ir.types import VOID
 from ophid.llvm.literals import read_literal
 from ophid.llvm.operands import Operands, read_bytes
-from ophid.llvm.types import ARRAY, LlvmType
+from ophid.llvm.types import ARRAY, POINTER, VECTOR, LlvmType
 from ophid.llvm.unit import Unit
 
 _LONGEST_GAP: Final = 64  # Of zeros within one chunk.
+_UNLINKABLE: Final = (
+    "this initializer is not supported: it must be a number, an address plus a number, "
+    "or an i32 distance from its own variable to an address"
+)
 
 
 @final
@@ -61,15 +65,39 @@ class Initializers:
         at = self._tokens.at
         self.operands.types.require_values(type_, at)
         parts = self.operands.constant(type_)
+        if type_.kind == VECTOR:
+            from ophid.llvm.lanes import to_bits
+
+            if type_.element.kind == POINTER:
+                for index, part in enumerate(parts):
+                    self._put_value(offset + 8 * index, [part], type_.element, at)
+                return
+            parts = to_bits(self.operands.integers, type_, parts)
+        self._put_value(offset, parts, type_, at)
+
+    def _put_value(self, offset: int, parts: list[Value], type_: LlvmType, at: int) -> None:
         if all(part.is_constant and part.op is not ADDR for part in parts):
             words = [(part.imm & (1 << 64) - 1) << 64 * index for index, part in enumerate(parts)]
             self._put_number(offset, sum(words), type_.bits)
             return
-        base, addend = _split_address(parts[0])
-        if base.op is not ADDR or type_.bits != 64:
-            message = "this initializer is not supported: it must be a number, or an address plus a number"
-            raise self._tokens.error_at(at, message)
-        self._variable.pointers.append(Pointer(offset, base.symbol, wrap(base.imm + addend, 64)))
+        value, variable = parts[0], self._variable
+        base, addend = _split_address(value.args[0] if value.op is TRUNC else value)
+        if base.op is ADDR and type_.bits == 64:
+            variable.pointers.append(Pointer(offset, base.symbol, wrap(base.imm + addend, 64)))
+            return
+        if base.op is SUB and type_.bits <= 64:
+            (end, end_addend), (start, start_addend) = (
+                _split_address(base.args[0]),
+                _split_address(base.args[1]),
+            )
+            distance = addend + end.imm + end_addend - start.imm - start_addend
+            if end.op is ADDR and start.aux is end.aux:
+                self._put_number(offset, distance, type_.bits)
+                return
+            if end.op is ADDR and start.aux is variable and type_.bits == 32 and fits_signed(distance, 31):
+                variable.pointers.append(Pointer(offset, end.symbol, distance + offset, True))
+                return
+        raise self._tokens.error_at(at, _UNLINKABLE)
 
     def _put_number(self, offset: int, number: int, bits: int) -> None:
         if number != 0:

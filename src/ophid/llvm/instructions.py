@@ -4,19 +4,16 @@ from typing import Final, final
 
 from ophid.ir.effects import MEMORY, Heap
 from ophid.ir.graph import VOLATILE, Value
-from ophid.ir.ops import ALLOCA, CONST, EQ, FNEG, FREEZE, MEMSET, MUL, SELECT
-from ophid.ir.types import F32, I8, I64, PTR, VOID
-from ophid.llvm.abi import from_outside
+from ophid.ir.ops import ALLOCA, CONST, FREEZE, MEMSET, MUL
+from ophid.ir.types import I8, I64, PTR, VOID
+from ophid.llvm.abi import without_junk
 from ophid.llvm.attributes import skip_fast_math
-from ophid.llvm.float_intrinsics import libm_name
+from ophid.llvm.floats import compute
 from ophid.llvm.memory import Access
-from ophid.llvm.operands import Operands, by_name
-from ophid.llvm.pairs import lanes, pair_of
+from ophid.llvm.operands import Operands
 from ophid.llvm.tokens import METADATA
-from ophid.llvm.types import FLOAT, FLOAT_PAIR, INTEGER, UNSIZED, LlvmType
+from ophid.llvm.types import FLOAT, INTEGER, REFERENCE, UNSIZED, VECTOR, LlvmType
 
-FLOAT_ARITHMETIC: Final = frozenset(["fadd", "fsub", "fmul", "fdiv", "frem", "fneg"])
-_FLOAT_OPS: Final = by_name("fadd fsub fmul fdiv")
 _MAX_SLOT: Final = 1 << 30
 _MOST_ZEROS_STORED: Final = 16  # Scalars; any more are one `memset`.
 
@@ -82,10 +79,20 @@ class Instructions:
                 self.late_allocas.append(memory)
         self._scope.define(self._types.pointer, memory)
 
-    def _read_access_flags(self) -> int:
-        if self._tokens.text == "atomic":
-            raise self._tokens.unsupported(f"an atomic {self._scope.user}")
-        return VOLATILE if self._tokens.accept("volatile") else 0
+    def read_atomic(self, opcode: str) -> None:
+        from ophid.llvm.atomics import Atomics
+
+        Atomics(self._operands).read(opcode)
+
+    def read_va_arg(self) -> None:
+        va_list = self._operands.pointer()
+        self._tokens.expect(",")
+        at = self._tokens.at
+        type_ = self._types.read_value_type()
+        if type_.register is VOID or type_.kind == VECTOR or type_.kind == REFERENCE or type_.bits < 8:
+            raise self._tokens.error_at(at, f"va_arg of {type_} is not supported")
+        name, pointer = f"va_arg.{type_.register}", self._types.pointer
+        self._scope.define_parts(type_, self._integers.call_primitive(name, type_, [pointer], [[va_list]]))
 
     def _read_access_tail(self, type_: LlvmType) -> int:
         """Returns the alignment, and sets `_heap`."""
@@ -99,7 +106,10 @@ class Instructions:
         return align
 
     def read_load(self) -> None:
-        flags = self._read_access_flags()
+        if self._tokens.accept("atomic"):
+            self.read_atomic("load")
+            return
+        flags = VOLATILE if self._tokens.accept("volatile") else 0
         type_ = self._types.read_value_type()
         self._tokens.expect(",")
         pointer = self._operands.pointer()
@@ -115,10 +125,13 @@ class Instructions:
 
     def read_store(self) -> None:
         tokens, fn = self._tokens, self._operands.fn
-        flags = self._read_access_flags()
+        if tokens.accept("atomic"):
+            self.read_atomic("store")
+            return
+        flags = VOLATILE if tokens.accept("volatile") else 0
         at = tokens.at
         type_ = self._types.read()
-        zeroing = type_.scalar_count > _MOST_ZEROS_STORED and type_.size != UNSIZED
+        zeroing = type_.scalar_count > _MOST_ZEROS_STORED and type_.size != UNSIZED and type_.is_aggregate
         zeroing = zeroing and tokens.accept("zeroinitializer")
         if not zeroing:
             self._types.require_values(type_, at)
@@ -137,36 +150,24 @@ class Instructions:
     # Floats.
 
     def read_float_arithmetic(self, opcode: str) -> None:
-        tokens = self._tokens
-        skip_fast_math(tokens)
-        at = tokens.at
-        type_ = self._types.read_value_type()
-        if type_.kind != FLOAT and type_.kind != FLOAT_PAIR:
-            raise tokens.error_at(at, f"expected float or double, found {type_}")
-        left = right = self._operands.scalar(type_)
+        operands = self._operands
+        skip_fast_math(self._tokens)
+        type_ = self._types.read_elements(FLOAT, "a floating-point type")
+        left = right = operands.parts(type_)
         if opcode != "fneg":
-            tokens.expect(",")
-            right = self._operands.scalar(type_)
-        if type_.kind == FLOAT:
-            result = self._compute(opcode, left, right)
+            self._tokens.expect(",")
+            right = operands.parts(type_)
+        if type_.kind == VECTOR:
+            self._scope.define_parts(type_, operands.vectors().float_arithmetic(opcode, type_, left, right))
         else:
-            lefts, rights = lanes(self._emitter, left), lanes(self._emitter, right)
-            result = pair_of(self._emitter, [self._compute(opcode, lefts[i], rights[i]) for i in range(2)])
-        self._scope.define(type_, result)
-
-    def _compute(self, opcode: str, left: Value, right: Value) -> Value:
-        if opcode == "fneg":
-            return self._emitter.pure(FNEG, left.type, [left])
-        if opcode == "frem":
-            return self._integers.call_library(libm_name("fmod", left), [left.type], [[left], [right]])[0]
-        return self._emitter.binary(_FLOAT_OPS[opcode], left, right)
+            self._scope.define_parts(type_, compute(self._integers, opcode, type_, left, right))
 
     # Aggregates.
 
     def read_freeze(self) -> None:
         type_ = self._types.read_value_type()
         frozen = [self._emitter.pure(FREEZE, part.type, [part]) for part in self._operands.parts(type_)]
-        self._scope.define_parts(type_, from_outside(self._integers, type_, frozen))
+        self._scope.define_parts(type_, without_junk(self._integers, type_, frozen))
 
     def read_extract_value(self) -> None:
         type_ = self._types.read_value_type()
@@ -200,45 +201,3 @@ class Instructions:
             type_ = type_.member(index)
             more = tokens.more()
         return type_, first
-
-    # `<2 x float>`, which LLVM's optimiser takes apart once it has promoted the struct that held it.
-
-    def _read_lanes(self) -> list[Value]:
-        floats = lanes(self._emitter, self._operands.typed(self._types.pair)[0])
-        self._tokens.expect(",")
-        return floats
-
-    def _read_is_first_lane(self) -> Value:
-        type_ = self._types.read_kind(INTEGER, "an integer index")
-        zero = self._integers.const(type_.bits, 0)
-        return self._integers.compare(EQ, type_.bits, self._operands.parts(type_), zero)
-
-    def read_extract_element(self) -> None:
-        floats = self._read_lanes()
-        lane = self._emitter.pure(SELECT, F32, [self._read_is_first_lane(), *floats])
-        self._scope.define(self._types.float, lane)
-
-    def read_insert_element(self) -> None:
-        low, high = self._read_lanes()
-        new = self._operands.typed(self._types.float)[0]
-        self._tokens.expect(",")
-        floats = self._integers.select(self._read_is_first_lane(), [new, high], [low, new])
-        self._scope.define(self._types.pair, pair_of(self._emitter, floats))
-
-    def read_shuffle(self) -> None:
-        tokens = self._tokens
-        floats = self._read_lanes() + self._read_lanes()
-        at = tokens.at
-        mask = self._types.read()
-        if mask.name != "<2 x i32>":
-            raise tokens.error_at(at, mask.refusal or f"expected <2 x i32>, found {mask}")
-        chosen = [floats[0], floats[0]]
-        if not (tokens.accept("zeroinitializer") or tokens.accept("undef") or tokens.accept("poison")):
-            for index in range(2):
-                tokens.expect("," if index else "<")
-                lane = self._operands.typed(self._types.integer(32))[0]
-                if not lane.is_constant or not 0 <= lane.imm < 4:
-                    raise tokens.error_at(at, "a lane of this mask must be a constant below 4")
-                chosen[index] = floats[lane.imm]
-            tokens.expect(">")
-        self._scope.define(self._types.pair, pair_of(self._emitter, chosen))

@@ -7,8 +7,8 @@ from ophid.ir.bits import is_pow2
 from ophid.ir.graph import Value
 from ophid.ir.ops import ADD, AND, ASHR, LSHR, MUL, NE, OR, SGT, SHL, SLT, SUB, UGT, ULT, UREM, XOR
 from ophid.ir.types import I1, TUPLE
+from ophid.llvm.floats import by_name
 from ophid.llvm.integers import Integers, held_bits
-from ophid.llvm.operands import by_name
 
 _COUNTS: Final = by_name("ctlz cttz ctpop bswap")
 _EXTREMES: Final = by_name("smin smax umin umax")

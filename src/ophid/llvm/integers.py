@@ -9,7 +9,7 @@ An integer is a list of one scalar, or of 64-bit words. One of an odd width is h
 from typing import Final, final
 
 from ophid.ir.bits import align_up
-from ophid.ir.effects import NO_EFFECTS
+from ophid.ir.effects import ANY_EFFECTS, NO_EFFECTS, Effects
 from ophid.ir.emitter import Emitter
 from ophid.ir.function import Function
 from ophid.ir.graph import WILL_RETURN, Value
@@ -43,8 +43,11 @@ from ophid.ir.ops import (
     ZEXT,
     Op,
 )
-from ophid.ir.signature import WIDE, Param, Shape, Signature, scalar_shape
-from ophid.ir.types import F32, I64, Type, int_type
+from ophid.ir.primitives import PREFIX
+from ophid.ir.signature import Signature
+from ophid.ir.types import I64, VOID, int_type
+from ophid.llvm.type_table import TypeTable
+from ophid.llvm.types import LlvmType
 from ophid.llvm.wide import Wide
 
 _DIVISIONS: Final = {SDIV: "__divti3", UDIV: "__udivti3", SREM: "__modti3", UREM: "__umodti3"}
@@ -57,7 +60,8 @@ def held_bits(bits: int) -> int:
 
 @final
 class Integers:
-    def __init__(self, module: Module, emitter: Emitter) -> None:
+    def __init__(self, module: Module, types: TypeTable, emitter: Emitter) -> None:
+        self.types = types
         self.module = module
         self.emitter = emitter
         self.wide = Wide(emitter)
@@ -94,7 +98,8 @@ class Integers:
         elif op in _DIVISIONS and bits > 128:
             result = self._divide_long(op, held_bits(bits), a, b)
         elif op in _DIVISIONS:
-            result = self.call_library(_DIVISIONS[op], [I64, I64], [a, b])
+            wide = self.types.integer(128)
+            result = self.call_library(_DIVISIONS[op], wide, [wide, wide], [a, b])
         else:
             result = self.wide.binary(op, a, b)
         stays_clear = op is AND or op is OR or op is XOR or op is LSHR or op is UDIV or op is UREM
@@ -162,38 +167,50 @@ class Integers:
             result += [filler] * (count - len(result))
         return self.cleared(new_bits, result) if signed or new_bits < bits else result
 
-    def to_float(self, a: list[Value], bits: int, type_: Type, signed: bool) -> Value:
-        assert bits <= 128
+    def to_float(self, a: list[Value], bits: int, type_: LlvmType, signed: bool) -> list[Value]:
+        if bits > 64 or type_.register is VOID:
+            from ophid.llvm.soft_floats import from_integer
+
+            return from_integer(self, a, bits, type_, signed)
         if signed:
             a = self.signed(bits, a)
-        if bits > 64:
-            return self.call_library(f"__float{'' if signed else 'un'}ti{_mode(type_)}", [type_], [a])[0]
-        return self.emitter.pure(SITOFP if signed else UITOFP, type_, [a[0]])
+        return [self.emitter.pure(SITOFP if signed else UITOFP, type_.register, [a[0]])]
 
-    def from_float(self, value: Value, bits: int, signed: bool) -> list[Value]:
-        if bits > 64:
-            name = f"__fix{'' if signed else 'uns'}{_mode(value.type)}ti"
-            return self.cleared(bits, self.call_library(name, [I64, I64], [[value]]))
-        return self.cleared(bits, [self.emitter.pure(FPTOSI if signed else FPTOUI, int_type(bits), [value])])
+    def from_float(self, a: list[Value], type_: LlvmType, bits: int, signed: bool) -> list[Value]:
+        if bits > 64 or type_.register is VOID:
+            from ophid.llvm.soft_floats import to_integer
+
+            return to_integer(self, a, type_, bits, signed)
+        return self.cleared(bits, [self.emitter.pure(FPTOSI if signed else FPTOUI, int_type(bits), [a[0]])])
+
+    # Calls that the source does not spell out. No argument or result may be a vector or a `half`.
 
     def call_routine(self, routine: Function, args: list[Value]) -> list[Value]:
         emitter = self.emitter
         return emitter.results(emitter.call(emitter.fn.address(routine), routine.signature, args))
 
-    def call_library(self, name: str, result: list[Type], args: list[list[Value]]) -> list[Value]:
-        """Call a function of libgcc or libm that only computes."""
-        signature = Signature(_param(result), [_param([part.type for part in arg]) for arg in args])
+    def call_library(
+        self,
+        name: str,
+        result: LlvmType,
+        types: list[LlvmType],
+        args: list[list[Value]],
+        effects: Effects = NO_EFFECTS,
+    ) -> list[Value]:
+        """A function of libgcc, libm or the like. Unless `effects` says more, it only computes."""
+        signature = Signature(result.param(), [type_.param() for type_ in types])
         target = self.emitter.fn.address(self.module.declare(name, signature))
         call = self.emitter.call(target, signature, [part for arg in args for part in arg])
-        call.effects = NO_EFFECTS
+        call.effects = effects
         call.flags |= WILL_RETURN
         return self.emitter.results(call)
 
-
-def _mode(type_: Type) -> str:
-    """libgcc's name for a float type."""
-    return "sf" if type_ is F32 else "df"
-
-
-def _param(scalars: list[Type]) -> Param:
-    return Param(scalar_shape(scalars[0]) if len(scalars) == 1 else Shape(WIDE, scalars, [0, 8], 16, 16))
+    def call_primitive(
+        self,
+        name: str,
+        result: LlvmType,
+        types: list[LlvmType],
+        args: list[list[Value]],
+        is_pure: bool = False,
+    ) -> list[Value]:
+        return self.call_library(PREFIX + name, result, types, args, NO_EFFECTS if is_pure else ANY_EFFECTS)

@@ -6,15 +6,19 @@ from ophid.ir import ops
 from ophid.ir.bits import float_value
 from ophid.ir.graph import VOLATILE, Value
 from ophid.ir.types import I64, PTR, VOID
-from ophid.llvm.float_intrinsics import lower_float
 from ophid.llvm.integer_intrinsics import lower_integer
+from ophid.llvm.intrinsic_table import SYSTEM
 from ophid.llvm.operands import Operands
 from ophid.llvm.types import FLOAT, LlvmType
 
 _DROPPED: Final = frozenset(
-    "lifetime.start lifetime.end assume prefetch donothing sideeffect va_end invariant.end".split()
+    """lifetime.start lifetime.end assume prefetch donothing sideeffect va_end invariant.end
+    var.annotation""".split()
 )
-_COPIES: Final = frozenset(["threadlocal.address", "launder.invariant.group", "strip.invariant.group"])
+_COPIES: Final = frozenset(
+    """threadlocal.address launder.invariant.group strip.invariant.group ssa.copy arithmetic.fence annotation
+    ptr.annotation""".split()
+)
 _BULK: Final = {
     "memcpy": ops.MEMCPY,
     "memcpy.inline": ops.MEMCPY,
@@ -22,6 +26,7 @@ _BULK: Final = {
     "memset": ops.MEMSET,
     "memset.inline": ops.MEMSET,
 }
+_ON_FLOATS: Final = {"sqrt": ops.FSQRT, "fabs": ops.FABS, "fmuladd": ops.FMULADD}
 _DIRECT: Final = {
     "va_start": ops.VA_START,
     "va_copy": ops.VA_COPY,
@@ -70,10 +75,22 @@ def lower(
         address = emitter.pure(ops.PTRTOINT, I64, [args[0][0]])
         masked = emitter.binary(ops.AND, address, integers.resize(args[1], types[1].bits, 64)[0])
         return [emitter.pure(ops.PTRADD, PTR, [args[0][0], emitter.binary(ops.SUB, masked, address)])]
+    if name in SYSTEM:
+        from ophid.llvm.system_intrinsics import lower_system
+
+        return lower_system(integers, name, result, types, args)
+    if name in _ON_FLOATS and result.register is not VOID:
+        return [emitter.pure(_ON_FLOATS[name], result.register, [parts[0] for parts in args])]
     if types[0].kind == FLOAT:
+        from ophid.llvm.float_intrinsics import lower_float
+
         return lower_float(integers, name, result, types, args)
     return lower_integer(integers, name, result.bits, types[0].bits, args)
 
 
 def _is_probable(probability: Value) -> bool:
-    return probability.op is ops.CONST and float_value(probability.imm, probability.type) > 0.9
+    return (
+        probability.op is ops.CONST
+        and probability.type.is_float
+        and float_value(probability.imm, probability.type) > 0.9
+    )

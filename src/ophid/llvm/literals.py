@@ -2,16 +2,19 @@
 
 import math
 import re
+import struct
 from typing import Final
 
 from ophid.ir.bits import float_bits, float_value, wrap
-from ophid.ir.types import F32, F64
+from ophid.ir.types import F32, F64, VOID
 from ophid.llvm.tokens import NUMBER, Tokens, is_integer
 from ophid.llvm.types import FLOAT, INTEGER, POINTER, REFERENCE, LlvmType
 
 _DECIMAL: Final = re.compile(r"[-+]?[0-9]+\.[0-9]*([eE][-+]?[0-9]+)?")
 _HEXADECIMAL: Final = re.compile(r"0x[0-9a-fA-F]{1,16}")
 _UNSIGNED_HEXADECIMAL: Final = re.compile(r"u0x[0-9a-fA-F]{1,1024}")
+_OTHER_FORMATS: Final = {16: "0xH", 80: "0xK", 128: "0xL"}
+_DIGITS: Final = re.compile(r"[0-9a-fA-F]+")
 _SPARE_BITS: Final = 29  # The mantissa of a double has this many more than a float's.
 
 
@@ -27,6 +30,11 @@ def read_literal(tokens: Tokens, type_: LlvmType) -> int | None:
             number = int(text[1:], 16)
         else:
             return None
+    elif type_.kind == FLOAT and type_.register is VOID:
+        spelled = _other_float(tokens, type_)
+        if spelled is None:
+            return None
+        number = spelled
     elif type_.kind == FLOAT and _HEXADECIMAL.fullmatch(text):
         number = _narrowed(tokens, wrap(int(text, 16), 64), type_)
     elif type_.kind == FLOAT and _DECIMAL.fullmatch(text):
@@ -37,6 +45,21 @@ def read_literal(tokens: Tokens, type_: LlvmType) -> int | None:
         return None
     tokens.advance()
     return number
+
+
+def _other_float(tokens: Tokens, type_: LlvmType) -> int | None:
+    """Its bits, after a letter for the format. An `fp128` has its low word first."""
+    text = tokens.text
+    digits = text[3:]
+    if text[:3] == _OTHER_FORMATS[type_.bits] and 4 * len(digits) == type_.bits and _DIGITS.fullmatch(digits):
+        return int(digits[16:] + digits[:16] if type_.bits == 128 else digits, 16)
+    if type_.bits != 16 or not (_DECIMAL.fullmatch(text) or _HEXADECIMAL.fullmatch(text)):
+        return None
+    number = float_value(wrap(int(text, 16), 64), F64) if "x" in text else float(text)
+    data = b"" if 65504 < abs(number) < math.inf else struct.pack("<e", number)
+    if not data or not (math.isnan(number) or struct.unpack("<e", data)[0] == number):
+        raise tokens.error(f"{text} is not exactly a half")
+    return int.from_bytes(data, "little")
 
 
 def _narrowed(tokens: Tokens, bits: int, type_: LlvmType) -> int:

@@ -7,7 +7,7 @@ from ophid.ir.graph import Value
 from ophid.ir.ops import LSHR, OR, SHL
 from ophid.ir.types import VOID, Type, int_type
 from ophid.llvm.integers import Integers, held_bits
-from ophid.llvm.types import LlvmType
+from ophid.llvm.types import VECTOR, LlvmType
 
 
 @final
@@ -29,9 +29,36 @@ class Access:
             bits = leaf.type.bits
             if leaf.type.register is not VOID:
                 parts.append(self._load(leaf.type.register, leaf.offset))
+            elif leaf.type.kind == VECTOR:
+                parts += self._load_vector(leaf.type, leaf.offset)
             else:
                 parts += self._load_integer(bits, leaf.offset)
         return parts
+
+    def _load_vector(self, type_: LlvmType, offset: int) -> list[Value]:
+        """Lanes lie side by side, with no padding, even if they are single bits."""
+        from ophid.llvm.lanes import from_bits
+
+        if type_.element.bits % 8 != 0:
+            return from_bits(self._integers, type_, self._load_integer(type_.bits, offset))
+        parts: list[Value] = []
+        for index in range(type_.length):
+            parts += self._lane(type_, offset, index).load(type_.element)
+        return parts
+
+    def _store_vector(self, type_: LlvmType, parts: list[Value], offset: int) -> None:
+        from ophid.llvm.lanes import lanes_of, to_bits
+
+        if type_.element.bits % 8 != 0:
+            self._store_integer(to_bits(self._integers, type_, parts), type_.bits, offset)
+            return
+        for index, lane in enumerate(lanes_of(self._integers, type_, parts)):
+            self._lane(type_, offset, index).store(type_.element, lane)
+
+    def _lane(self, type_: LlvmType, offset: int, index: int) -> "Access":
+        offset += index * type_.element.bits // 8
+        pointer = self._emitter.offset(self._pointer, offset)
+        return Access(self._integers, pointer, self._align_at(offset), self._heap, self._flags)
 
     def _load_integer(self, bits: int, offset: int) -> list[Value]:
         held = min(held_bits(bits), 64)
@@ -44,6 +71,8 @@ class Access:
             bits = leaf.type.bits
             if leaf.type.register is not VOID:
                 self._store(parts[leaf.first], leaf.offset)
+            elif leaf.type.kind == VECTOR:
+                self._store_vector(leaf.type, parts[leaf.first : leaf.end], leaf.offset)
             else:
                 self._store_integer(parts[leaf.first : leaf.end], bits, leaf.offset)
 

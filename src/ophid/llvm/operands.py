@@ -3,10 +3,11 @@
 A constant expression is emitted like any instruction, and the emitter folds what it can.
 """
 
-from typing import Final, final
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Final, final
 
 from ophid.errors import Error
-from ophid.ir import ops
 from ophid.ir.bits import wrap
 from ophid.ir.emitter import Emitter
 from ophid.ir.function import Function
@@ -15,31 +16,26 @@ from ophid.ir.ops import CONST, MUL, PTRADD, THREAD_ADDR, Op
 from ophid.ir.types import I64, PTR, VOID
 from ophid.llvm.attributes import skip_fast_math
 from ophid.llvm.conversions import CASTS, convert
+from ophid.llvm.floats import FLOAT_TESTS, by_name, compare
 from ophid.llvm.integers import Integers
 from ophid.llvm.literals import read_literal
-from ophid.llvm.pairs import pair_of
 from ophid.llvm.scope import Scope
 from ophid.llvm.tokens import GLOBAL, LOCAL, NUMBER, WORD, Tokens, shown
-from ophid.llvm.types import ARRAY, FLOAT_PAIR, INTEGER, POINTER, REFERENCE, STRUCT, UNSIZED, LlvmType
+from ophid.llvm.types import ARRAY, FLOAT, INTEGER, POINTER, REFERENCE, STRUCT, UNSIZED, VECTOR, LlvmType
 from ophid.llvm.unit import Unit
 
-
-def by_name(names: str, prefix: str = "") -> dict[str, Op]:
-    """Our operations, for the names that LLVM shares with us."""
-    ours = {op.name: op for op in ops.OPS}
-    return {name: ours[prefix + name] for name in names.split()}
-
+if TYPE_CHECKING:
+    from ophid.llvm.vectors import Vectors
 
 ARITHMETIC: Final = by_name("add sub mul sdiv udiv srem urem and or xor shl lshr ashr")
 _INTEGER_TESTS: Final = by_name("eq ne slt sle sgt sge ult ule ugt uge")
-_FLOAT_TESTS: Final = by_name("oeq one olt ole ogt oge ord uno ueq une ult ule ugt uge", "f")
 _FLAGS: Final = {"nsw": NSW, "nuw": NUW, "exact": EXACT, "disjoint": 0}
 _ALLOWED_FLAGS: Final[dict[str, tuple[str, ...]]] = {
     **dict.fromkeys(["add", "sub", "mul", "shl"], ("nsw", "nuw")),
     **dict.fromkeys(["sdiv", "udiv", "lshr", "ashr"], ("exact",)),
     "or": ("disjoint",),
 }
-_REFUSED: Final = ("blockaddress", "dso_local_equivalent", "no_cfi", "ptrauth", "asm")
+_REFUSED: Final = ("dso_local_equivalent", "no_cfi", "ptrauth", "asm")
 
 
 @final
@@ -52,9 +48,15 @@ class Operands:
         self.tokens = unit.tokens
         self.types = unit.types
         self.emitter = Emitter(fn, fn.entry)
-        self.integers = Integers(unit.module, self.emitter)
+        self.integers = Integers(unit.module, unit.types, self.emitter)
         self.scope = Scope(unit.tokens, fn)
         self.expected: dict[int, Value] = {}  # By `Value.id`: the constant that it probably equals.
+        self._lane_count = 0  # Of the vectors among the operands of a `getelementptr`.
+
+    def vectors(self) -> Vectors:
+        from ophid.llvm.vectors import Vectors
+
+        return Vectors(self)
 
     def scalar(self, type_: LlvmType) -> Value:
         tokens = self.tokens
@@ -101,7 +103,7 @@ class Operands:
             return [self.fn.address(symbol)]
         number = read_literal(tokens, type_)
         if number is not None:
-            if type_.kind == INTEGER:
+            if type_.register is VOID:
                 return self.integers.const(type_.bits, number)
             return [self.fn.const(type_.register, number)]
         if tokens.accept("zeroinitializer"):
@@ -110,37 +112,45 @@ class Operands:
             return self._undefined(type_)
         if type_.kind == ARRAY and tokens.text == "c":
             return [self.fn.const(type_.members[0].register, byte) for byte in read_bytes(tokens, type_)]
+        if type_.kind == POINTER and tokens.accept("blockaddress"):
+            return [self._block_address()]
         tokens.descend()
         if type_.is_aggregate and tokens.kind != WORD:
             parts: list[Value] = []
             for index in range(self.open_aggregate(type_)):
                 parts += self.constant(self.next_member(type_, index))
             self.close_aggregate(type_)
+        elif type_.kind == VECTOR and (tokens.text == "<" or tokens.text == "splat"):
+            parts = self.vectors().read_constant(type_)
         else:
-            parts = (
-                self._pair() if type_.kind == FLOAT_PAIR and tokens.text != "bitcast" else self._nested(type_)
-            )
+            parts = self._nested(type_)
         tokens.ascend()
         return parts
 
     def _undefined(self, type_: LlvmType) -> list[Value]:
-        """Zero for an odd width, which must have zeros above it."""
+        """Zero for an odd width, which must have zeros above it, and for lanes, which may be joined."""
         parts = [self.fn.undef(scalar) for scalar in type_.scalars()]
         for leaf in type_.leaves():
-            if leaf.type.register is VOID and leaf.type.bits % 64 != 0:
-                parts[leaf.end - 1] = self.fn.const(parts[leaf.end - 1].type, 0)
+            is_vector = leaf.type.kind == VECTOR
+            if leaf.type.register is VOID and (is_vector or leaf.type.bits % 64 != 0):
+                for index in range(leaf.first if is_vector else leaf.end - 1, leaf.end):
+                    parts[index] = self.fn.const(parts[index].type, 0)
         return parts
 
-    def _pair(self) -> list[Value]:
+    def _block_address(self) -> Value:
+        """A label's address is its number. See `Flow.read_indirect_branch`."""
         tokens = self.tokens
-        splat = tokens.accept("splat")
-        tokens.expect("(" if splat else "<")
-        first = self.typed(self.types.float)
-        if not splat:
-            tokens.expect(",")
-        second = first if splat else self.typed(self.types.float)
-        tokens.expect(")" if splat else ">")
-        return [pair_of(self.emitter, first + second)]
+        tokens.expect("(")
+        at = tokens.at
+        symbol = self.unit.read_global().symbol
+        if not isinstance(symbol, Function):
+            raise tokens.error_at(at, f"{shown(repr(symbol))} is not a function")
+        tokens.expect(",")
+        if tokens.kind != LOCAL:
+            raise tokens.expected("the name of a block")
+        number = self.unit.label_number(symbol, tokens.take())
+        tokens.expect(")")
+        return self.fn.const(PTR, number)
 
     def open_aggregate(self, type_: LlvmType) -> int:
         """Returns how many members must follow."""
@@ -182,9 +192,9 @@ class Operands:
             raise self._not_a(type_)
         tokens.advance()
         if opcode == "getelementptr":
-            found, parts = self.types.pointer, [self.element_address()]
+            found, parts = self.element_addresses()
         elif opcode == "icmp":
-            found, parts = self.types.boolean, [self.compare_integers()]
+            found, parts = self.compare_integers()
         elif opcode == "select":
             found, parts = self.select()
         else:
@@ -213,16 +223,18 @@ class Operands:
                 raise tokens.error(f"{tokens.text} does not apply to {op.name}")
             flags |= _FLAGS[tokens.take()]
         self._open()
-        type_ = self.types.read_kind(INTEGER, "an integer type")
+        type_ = self.types.read_elements(INTEGER, "an integer type")
         if type_.register is not VOID:
             left = self.scalar(type_)
             self._second(type_)
             return type_, [self.emitter.binary(op, left, self.scalar(type_), flags)]
         parts = self.parts(type_)
         self._second(type_)
+        if type_.kind == VECTOR:
+            return type_, self.vectors().arithmetic(op, type_, parts, self.parts(type_))
         return type_, self.integers.binary(op, type_.bits, parts, self.parts(type_))
 
-    def compare_integers(self) -> Value:
+    def compare_integers(self) -> tuple[LlvmType, list[Value]]:
         tokens = self.tokens
         tokens.accept("samesign")
         op = _INTEGER_TESTS.get(tokens.text)
@@ -232,44 +244,54 @@ class Operands:
         self._open()
         at = tokens.at
         type_ = self.types.read_value_type()
-        if type_.kind != INTEGER and type_.kind != POINTER and type_.kind != REFERENCE:
+        kind = type_.element.kind
+        if kind != INTEGER and kind != POINTER and kind != REFERENCE:
             raise tokens.error_at(at, f"icmp takes integers or pointers, not {type_}")
         left = self.parts(type_)
         self._second(type_)
         right = self.parts(type_)
+        if type_.kind == VECTOR:
+            return self.vectors().mask_for(type_), self.vectors().compare_integers(op, type_, left, right)
         result = self.integers.compare(op, type_.bits, left, right)
-        if self.expected and left[0].id in self.expected and right[0].op is CONST:
+        if self.expected and len(left) == 1 and left[0].id in self.expected and right[0].op is CONST:
             self.expect(result, self.emitter.binary(op, self.expected[left[0].id], right[0]))
-        return result
+        return self.types.boolean, [result]
 
     def expect(self, value: Value, probable: Value) -> None:
         if probable.op is CONST and not value.is_constant:
             self.expected[value.id] = probable
 
-    def compare_floats(self) -> Value:
+    def compare_floats(self) -> tuple[LlvmType, list[Value]]:
         tokens = self.tokens
         skip_fast_math(tokens)
         test = tokens.text
-        if test not in _FLOAT_TESTS and test != "true" and test != "false":
+        if test not in FLOAT_TESTS and test != "true" and test != "false":
             raise tokens.expected("a predicate such as oeq, olt or une")
         tokens.advance()
-        type_ = self.types.read_float()
-        left = self.scalar(type_)
+        type_ = self.types.read_elements(FLOAT, "a floating-point type")
+        left = self.parts(type_)
         tokens.expect(",")
-        right = self.scalar(type_)
-        if test in _FLOAT_TESTS:
-            return self.emitter.binary(_FLOAT_TESTS[test], left, right)
-        return self.fn.boolean(test == "true")
+        right = self.parts(type_)
+        if type_.kind == VECTOR:
+            return self.vectors().mask_for(type_), self.vectors().compare_floats(test, type_, left, right)
+        return self.types.boolean, [compare(self.integers, test, type_, left, right)]
 
     def select(self) -> tuple[LlvmType, list[Value]]:
-        skip_fast_math(self.tokens)
+        tokens = self.tokens
+        skip_fast_math(tokens)
         self._open()
-        condition = self.typed(self.types.boolean)[0]
-        self.tokens.expect(",")
+        at = tokens.at
+        mask = self.types.read_value_type()
+        conditions = self.parts(mask)
+        tokens.expect(",")
         type_ = self.types.read_value_type()
         if_true = self.parts(type_)
-        self.tokens.expect(",")
-        return type_, self.integers.select(condition, if_true, self.typed(type_))
+        tokens.expect(",")
+        if mask is self.types.boolean:
+            return type_, self.integers.select(conditions[0], if_true, self.typed(type_))
+        if type_.kind != VECTOR or mask is not self.vectors().mask_for(type_):
+            raise tokens.error_at(at, f"expected i1, found {mask}")
+        return type_, self.vectors().select(conditions, type_, if_true, self.typed(type_))
 
     def cast(self, cast: str) -> tuple[LlvmType, list[Value]]:
         tokens = self.tokens
@@ -283,13 +305,37 @@ class Operands:
         tokens.expect("to")
         at = tokens.at
         target = self.types.read_value_type()
-        result = convert(self.integers, cast, parts, source, target)
+        if source.kind == VECTOR and target.kind == VECTOR and source.length == target.length:
+            result = self.vectors().cast(cast, parts, source, target)
+        else:
+            result = convert(self.integers, cast, parts, source, target)
         if result is None:
             raise tokens.error_at(at, f"{cast} cannot turn {source} into {target}")
         return target, result
 
-    def element_address(self) -> Value:
-        """`getelementptr`: a step for each variable index, and then one for all the constant ones."""
+    def element_addresses(self) -> tuple[LlvmType, list[Value]]:
+        """`getelementptr`. If any operand is a vector, it is read once for each lane."""
+        tokens, outer_count = self.tokens, self._lane_count
+        at, line = tokens.at, tokens.line
+        self._lane_count = 0
+        addresses = [self._element_address(0)]
+        count = self._lane_count
+        for lane in range(1, count):
+            tokens.seek(at, line)
+            addresses.append(self._element_address(lane))
+        self._lane_count = outer_count
+        return self.types.vector(count, self.types.pointer, at) if count else self.types.pointer, addresses
+
+    def _lane(self, type_: LlvmType, lane: int, at: int) -> list[Value]:
+        if type_.kind != VECTOR:
+            return self.parts(type_)
+        if self._lane_count not in (0, type_.length) or self.tokens.depth > 1:
+            raise self.tokens.error_at(at, f"{type_} does not suit the other operands")
+        self._lane_count, count = type_.length, type_.element.scalar_count
+        return self.parts(type_)[lane * count : (lane + 1) * count]
+
+    def _element_address(self, lane: int) -> Value:
+        """A step for each variable index, and then one for all the constant ones."""
         tokens = self.tokens
         flags = scaling = 0
         while tokens.text == "inbounds" or tokens.text == "nuw" or tokens.text == "nusw":
@@ -302,15 +348,18 @@ class Operands:
         type_at = tokens.at
         type_ = self.types.read()
         tokens.expect(",")
-        pointer = self.pointer()
+        at = tokens.at
+        pointer = self._lane(self.types.read_elements(POINTER, "ptr"), lane, at)[0]
         offset, outermost = 0, True
         while tokens.more():
             if type_.size == UNSIZED:
                 raise tokens.error_at(type_at, f"{type_} has no size")
             tokens.accept("inrange")
             at = tokens.at
-            index_type = self.types.read_kind(INTEGER, "an integer index")
-            index = self.integers.resize(self.parts(index_type), index_type.bits, 64, True)[0]
+            index_type = self.types.read_elements(INTEGER, "an integer index")
+            index = self.integers.resize(self._lane(index_type, lane, at), index_type.element.bits, 64, True)[
+                0
+            ]
             if outermost:
                 outermost = False
             elif type_.kind == STRUCT:
@@ -320,10 +369,8 @@ class Operands:
                 offset += type_.offsets[index.imm]
                 type_ = type_.members[index.imm]
                 continue
-            elif type_.kind == ARRAY:
+            elif type_.kind == ARRAY or type_.kind == VECTOR:
                 type_ = type_.members[0]
-            elif type_.kind == FLOAT_PAIR:
-                type_ = self.types.float
             else:
                 raise tokens.error_at(at, type_.refusal or f"{type_} has no members to index")
             if index.op is CONST:

@@ -1,7 +1,7 @@
 """The names within one function: values, labels, forward references, and whether each use is legal.
 
 Dominance is checked here, on names, because folding can hide a bad use from the verifier: `mul %late, 0`
-leaves no trace of `%late`. The reader adds no blocks and drops no edges, so the graph is still the source's.
+leaves no trace of `%late`. The reader splits no blocks and drops no edges, so the graph is the source's.
 """
 
 from typing import Final, final
@@ -10,7 +10,8 @@ from ophid.errors import Error
 from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function
 from ophid.ir.graph import NOWHERE, Block, Value
-from ophid.ir.ops import OPAQUE, UNDEF
+from ophid.ir.ops import OPAQUE, UNDEF, UNREACHABLE
+from ophid.ir.types import VOID
 from ophid.llvm.tokens import LOCAL, Tokens, is_numbered, name_of, shown
 from ophid.llvm.types import LlvmType
 
@@ -145,6 +146,13 @@ class Scope:
             block = self._blocks[tokens.text] = self._fn.new_block()
             self._undefined_labels[tokens.text] = tokens.at
         tokens.advance()
+        return block
+
+    def dead_end(self) -> Block:
+        """A block that the source lacks, and that control never reaches."""
+        block = self._fn.new_block()
+        block.append(self._fn.new_value(UNREACHABLE, VOID, []))
+        self._defined_blocks.append(block)
         return block
 
     def label_of(self, block: Block) -> str:

@@ -12,10 +12,10 @@ from ophid.llvm.tokens import LOCAL, MAX_NESTING, PUNCTUATION, WORD, Tokens, is_
 from ophid.llvm.types import (
     ARRAY,
     FLOAT,
-    FLOAT_PAIR,
     FUNCTION,
     INTEGER,
     MAX_INTEGER_BITS,
+    MAX_LANES,
     MAX_SIZE,
     MAX_VALUE_MEMBERS,
     NOTHING,
@@ -24,14 +24,10 @@ from ophid.llvm.types import (
     REFERENCE,
     STRUCT,
     UNSIZED,
+    VECTOR,
     LlvmType,
 )
 
-VECTOR_ADVICE: Final = (
-    "give ophid IR that is not vectorised (clang: -fno-vectorize -fno-slp-vectorize; "
-    "rustc: -C no-prepopulate-passes; opt: -vectorize-loops=false -vectorize-slp=false)"
-)
-_OTHER_FLOATS: Final = {"half": 16, "bfloat": 16, "x86_fp80": 80, "fp128": 128, "ppc_fp128": 128}
 _MAX_VALID_BITS: Final = 1 << 23  # LLVM's own limit on integers.
 _LONGEST_SYNONYM: Final = 1000  # Synonyms are spelled out, so a chain of them could double at each link.
 _IN_PROGRESS: Final = -1
@@ -52,14 +48,17 @@ class TypeTable:
         self.reference = self._add_scalar(REFERENCE, REF_SPELLING, REF, "p")
         self.float = self._add_scalar(FLOAT, "float", F32, "f32")
         self.double = self._add_scalar(FLOAT, "double", F64, "f64")
-        self.pair = self._add_scalar(FLOAT_PAIR, "<2 x float>", F64, "v64")
+        self.half = self._add_float(FLOAT, "half", 16)
+        self.half.is_repacked = True
+        self._add_float(FLOAT, "x86_fp80", 80)
+        self._add_float(FLOAT, "fp128", 128)
+        pair = self._add_scalar(VECTOR, "<2 x float>", F64, "v64")
+        pair.members, pair.length = [self.float], 2
         self.boolean = self.integer(1)
         for name in ("label", "metadata", "token", "x86_mmx", "x86_amx"):
             self._add(OTHER, name).refusal = f"values of type {name} are not supported"
-        for name, bits in _OTHER_FLOATS.items():
-            type_ = self._add(OTHER, name)
-            self._measure(type_, bits, layout.align_of(f"f{bits}", bits // 8))
-            type_.refusal = f"{name}{' (long double)' if bits > 64 else ''} is not supported"
+        for name, bits in [("bfloat", 16), ("ppc_fp128", 128)]:
+            self._add_float(OTHER, name, bits).refusal = f"{name} is not supported"
 
     def _add(self, kind: int, name: str) -> LlvmType:
         type_ = self._known[name] = LlvmType(kind, name)
@@ -69,6 +68,11 @@ class TypeTable:
         type_ = self._add(kind, name)
         type_.register = register
         self._measure(type_, register.bits, self._layout.align_of(head, register.size))
+        return type_
+
+    def _add_float(self, kind: int, name: str, bits: int) -> LlvmType:
+        type_ = self._add(kind, name)
+        self._measure(type_, bits, self._layout.align_of(f"f{bits}", bits // 8))
         return type_
 
     def _measure(self, type_: LlvmType, bits: int, align: int) -> None:
@@ -169,8 +173,13 @@ class TypeTable:
             raise self._tokens.error_at(at, f"expected {what}, found {type_}")
         return type_
 
-    def read_float(self) -> LlvmType:
-        return self.read_kind(FLOAT, "float or double")
+    def read_elements(self, kind: int, what: str) -> LlvmType:
+        """The type of an operand that must be `what`, or a vector of such."""
+        at = self._tokens.at
+        type_ = self.read_value_type()
+        if type_.element.kind != kind:
+            raise self._tokens.error_at(at, f"expected {what}, found {type_}")
+        return type_
 
     def read_address_space(self, may_be_reference: bool = False) -> bool:
         """Pass an `addrspace(N)`, if there is one, and say whether it is that of references."""
@@ -227,6 +236,9 @@ class TypeTable:
         fields: list[LlvmType] = []
         while self._tokens.next_item("}", len(fields) == 0):
             fields.append(self.read())
+        return self.struct(fields, packed, at)
+
+    def struct(self, fields: list[LlvmType], packed: bool, at: int) -> LlvmType:
         name = "{ " + ", ".join([field.name for field in fields]) + " }"
         name = f"<{name}>" if packed else name
         type_ = self._known.get(name)
@@ -239,19 +251,25 @@ class TypeTable:
     def _read_vector(self, at: int) -> LlvmType:
         tokens = self._tokens
         if tokens.text == "vscale":
-            raise tokens.error_at(at, f"scalable vectors are not supported: {VECTOR_ADVICE}")
+            raise tokens.error_at(at, "scalable vectors are not supported")
         length = tokens.count()
         tokens.expect("x")
-        element = self.read()
+        return self.vector(length, self.read(), at)
+
+    def vector(self, length: int, element: LlvmType, at: int) -> LlvmType:
         name = f"<{length} x {element.name}>"
         type_ = self._known.get(name)
         if type_ is None:
             bits = length * element.bits
-            if not 0 < bits < MAX_SIZE:
-                raise tokens.error_at(at, f"{shown(name)} is not a valid vector type")
-            type_ = self._add(OTHER, name)
+            if not 0 < bits < MAX_SIZE or element.kind == VECTOR:
+                raise self._tokens.error_at(at, f"{shown(name)} is not a valid vector type")
+            type_ = self._add(VECTOR, name)
             self._measure(type_, bits, self._layout.align_of(f"v{bits}", (bits + 7) // 8))
-            type_.refusal = f"the vector type {type_} is not supported: {VECTOR_ADVICE}"
+            type_.members, type_.length, type_.is_repacked = [element], length, True
+            type_.scalar_count = type_.member_count = length * element.scalar_count
+            type_.refusal = element.refusal
+            if type_.scalar_count > MAX_LANES:
+                type_.refusal = f"{type_} is too large for a value (the limit is {MAX_LANES} lanes)"
         return type_
 
     def _read_function(self, result: LlvmType) -> LlvmType:
@@ -306,6 +324,7 @@ class TypeTable:
                 self._lay_out(member, at, level + 1)
             depth = max(depth, member.depth + 1)
             type_.refusal = type_.refusal or member.refusal
+            type_.is_repacked = type_.is_repacked or member.is_repacked
         if level + depth > MAX_NESTING:
             raise self._tokens.error_at(at, f"this type is nested more than {MAX_NESTING} deep")
         type_.depth = depth

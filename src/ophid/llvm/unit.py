@@ -37,6 +37,12 @@ class Unit:
         self.alias_tags = AliasTags(self.metadata)
         self.globals: dict[str, Global] = {}  # By token.
         self._intrinsics: dict[str, Intrinsic] = {}
+        self._labels: dict[Symbol, dict[str, int]] = {}
+
+    def label_number(self, fn: Symbol, label: str) -> int:
+        """The labels whose addresses a function uses are numbered from 1, as they are met."""
+        numbers = self._labels.setdefault(fn, {})
+        return numbers.setdefault(label, len(numbers) + 1)
 
     def intrinsic(self, token: str) -> Intrinsic:
         intrinsic = self._intrinsics.get(token)

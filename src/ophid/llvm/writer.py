@@ -5,6 +5,7 @@ from typing import Final, final
 from ophid.ir.function import Function
 from ophid.ir.graph import NO_BUILTIN
 from ophid.ir.module import Module
+from ophid.ir.primitives import PREFIX
 from ophid.ir.symbols import EXTERN_WEAK, EXTERNAL, Alias, Symbol, Variable
 from ophid.llvm.writer_body import BodyWriter
 from ophid.llvm.writer_syntax import (
@@ -28,7 +29,7 @@ def write_module(module: Module) -> str:
     paragraphs = [_target(module), [_variable(each) for each in module.variables()], _special_lists(module)]
     paragraphs.append([_alias(each) for each in module.aliases()])
     paragraphs += [_definition(fn, trailer) for fn in functions if fn.is_defined]
-    declarations = [_declaration(fn) for fn in functions if not fn.is_defined]
+    declarations = [_declaration(fn) for fn in functions if not (fn.is_defined or fn.name.startswith(PREFIX))]
     declarations += [text for name, text in trailer.declarations.items() if name not in module.symbols]
     paragraphs += [declarations, trailer.metadata()]
     return "\n".join(["\n".join(lines) + "\n" for lines in paragraphs if lines])
@@ -132,8 +133,16 @@ def _initializer(variable: Variable) -> str:
         return f"i{8 * variable.size} {int.from_bytes(data.take(variable.size), 'little', signed=True)}"
     for pointer in variable.pointers:
         data.add_bytes(pointer.offset)
-        data.take(pointer.offset + 8)
-        data.add("ptr", address_text(pointer.symbol, pointer.addend))
+        data.take(pointer.offset + (4 if pointer.is_relative else 8))
+        target = address_text(pointer.symbol, pointer.addend)
+        if pointer.is_relative:
+            ends = [
+                f"i64 ptrtoint (ptr {each} to i64)"
+                for each in (target, address_text(variable, pointer.offset))
+            ]
+            data.add("i32", f"trunc (i64 sub ({', '.join(ends)}) to i32)")
+        else:
+            data.add("ptr", target)
     data.add_bytes(variable.size)
     if len(data.fields) == 1:
         return data.fields[0]

@@ -5,8 +5,9 @@ from typing import Final, final
 from ophid.ir import ops
 from ophid.ir.cfg import reverse_postorder
 from ophid.ir.function import Function, callee_of
-from ophid.ir.graph import EXACT, INBOUNDS, NSW, NUW, STRICT_FP, VOLATILE, Block, Edge, Value
+from ophid.ir.graph import EXACT, INBOUNDS, MUST_TAIL, NSW, NUW, STRICT_FP, VOLATILE, Block, Edge, Value
 from ophid.ir.ops import CHECKED, COMPARES, TERMINATOR
+from ophid.ir.primitives import primitive_of
 from ophid.ir.types import PTR, REF, TUPLE
 from ophid.llvm.guards import STATE_NAME, guard_name
 from ophid.llvm.writer_lines import Lines
@@ -200,6 +201,12 @@ class BodyWriter:
             words.append("(" + ", ".join([*fixed, "..."]) + ")")
         words.append(f"{out.name(call.args[0])}({', '.join(args)})")
         instruction = " ".join(words + _site_attributes(call))
+        if primitive_of(call):
+            from ophid.llvm.writer_primitives import primitive_text
+
+            instruction = primitive_text(out, self._trailer, call, args)
+        elif call.flags & MUST_TAIL and _is_returned(call, self._fn):
+            instruction = "musttail " + instruction
         if call.type is TUPLE or is_plain(signature.result.shape):
             return instruction
         if not signature.result_types:  # An empty struct, which LLVM would number if it had no name.
@@ -245,6 +252,13 @@ class BodyWriter:
     def _reserved_call(self, name: str, result: str, types: list[str], args: list[str]) -> str:
         self._trailer.declare(name, result, types)
         return f"call {result} @{name}({', '.join([f'{types[n]} {arg}' for n, arg in enumerate(args)])})"
+
+
+def _is_returned(call: Value, fn: Function) -> bool:
+    """Whether the next line will return its result, as `musttail` demands."""
+    after = call.next
+    is_alike = call.signature.matches(fn.signature) and is_plain(fn.signature.result.shape)
+    return is_alike and after is not None and after.op is ops.RET and after.args in ([], [call])
 
 
 def _checked_type(value: Value) -> str:

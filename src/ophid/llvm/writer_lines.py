@@ -4,7 +4,7 @@ from typing import Final, final
 
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Value
-from ophid.ir.signature import SCALAR, SIGNEXT, VECTOR, WIDE, Param, Shape
+from ophid.ir.signature import HALF, SCALAR, SIGNEXT, VECTOR, Param, Shape
 from ophid.ir.types import VOID
 from ophid.llvm.writer_syntax import constant_text, identifier, is_plain, shape_text, type_text
 
@@ -85,6 +85,11 @@ class Lines:
         type_ = shape_text(leaf.shape)
         if leaf.shape.kind == VECTOR:
             return f"bitcast {type_} {whole} to double"
+        if leaf.shape.spelling:
+            whole = self.temporary(f"bitcast {type_} {whole} to i{leaf.shape.bits}")
+            type_ = f"i{leaf.shape.bits}"
+        if leaf.shape.kind == HALF:
+            return f"bitcast i32 {self.temporary(f'zext i16 {whole} to i32')} to float"
         signed = param.attributes & SIGNEXT != 0
         if leaf.shape.kind == SCALAR:
             return f"{'sext' if signed else 'zext'} {type_} {whole} to {leaf.shape.scalars[0]}"
@@ -110,10 +115,13 @@ class Lines:
         if is_plain(shape):
             return self.name(scalars[index])
         type_ = shape_text(shape)
-        if shape.kind != WIDE:
+        if shape.kind == SCALAR or shape.kind == VECTOR:
             conversion = "bitcast" if shape.kind == VECTOR else "trunc"
             return self.temporary(f"{conversion} {self.typed(scalars[index])} to {type_}")
-        whole = ""
+        if shape.kind == HALF:
+            bits = self.temporary(f"bitcast {self.typed(scalars[index])} to i32")
+            return self.temporary(f"bitcast i16 {self.temporary(f'trunc i32 {bits} to i16')} to half")
+        whole, type_ = "", f"i{shape.bits}"
         for number, scalar in enumerate(scalars[index : index + len(shape.scalars)]):
             # A word that is poison, such as padding, must not spread to the others.
             word = self.temporary(f"zext i64 {self.temporary('freeze ' + self.typed(scalar))} to {type_}")
@@ -121,7 +129,7 @@ class Lines:
                 word = self.temporary(f"shl {type_} {word}, {64 * number}")
                 word = self.temporary(f"or {type_} {word}, {whole}")
             whole = word
-        return whole
+        return self.temporary(f"bitcast {type_} {whole} to {shape.spelling}") if shape.spelling else whole
 
     def _leaves_of(self, shape: Shape) -> list[_Leaf]:
         """One for each scalar."""
@@ -131,7 +139,7 @@ class Lines:
             pending = [("", shape)]
             while pending:
                 path, part = pending.pop()
-                if part.kind == SCALAR or part.kind == WIDE or part.kind == VECTOR:
+                if not part.members:
                     leaves += [_Leaf(path, part, word) for word in range(len(part.scalars))]
                 for index in range(len(part.members) - 1, -1, -1):
                     pending.append((f"{path}, {index}", part.members[index]))

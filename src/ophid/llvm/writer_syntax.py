@@ -85,6 +85,8 @@ def shape_text(shape: Shape) -> str:
         return type_text(shape.scalars[0]) if shape.scalars else "void"
     if shape.kind == SCALAR or shape.kind == WIDE:
         return f"i{shape.bits}"
+    if shape.spelling:
+        return shape.spelling
     if shape.kind == VECTOR:
         return "<2 x float>"
     if shape.kind == ARRAY:

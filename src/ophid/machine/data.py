@@ -23,6 +23,7 @@ from ophid.link.image import (
     Image,
     Label,
     Relocation,
+    RelocationKind,
     Section,
     in_family,
 )
@@ -73,7 +74,7 @@ def label_for(image: Image, symbol: Symbol) -> Label:
     return label
 
 
-def emit_data(module: Module, image: Image) -> None:
+def emit_data(module: Module, image: Image, relative32: RelocationKind) -> None:
     members: dict[str, list[Variable]] = {}
     for variable in module.variables():
         if variable.is_emitted:
@@ -88,7 +89,7 @@ def emit_data(module: Module, image: Image) -> None:
             raise module.error(variables[0].loc, f"section '{name}' would be both writable and executable")
         section = image.section(name, flags)
         for variable in sorted(variables, key=_is_large):
-            _emit_variable(image, section, variable)
+            _emit_variable(image, section, variable, relative32)
     _emit_calls(image, CONSTRUCTORS, module.constructors)
     _emit_calls(image, DESTRUCTORS, module.destructors)
 
@@ -162,7 +163,7 @@ def _shared_flags(module: Module, name: str, variables: list[Variable]) -> int:
     return flags | ZEROED if must_be_zero or (all_zeroed and not is_table) else flags
 
 
-def _emit_variable(image: Image, section: Section, variable: Variable) -> None:
+def _emit_variable(image: Image, section: Section, variable: Variable, relative32: RelocationKind) -> None:
     # An empty variable still has an address of its own, except in a table that the program lays out.
     start = section.reserve(variable.size if variable.section else max(variable.size, 1), variable.align)
     label = label_for(image, variable)
@@ -175,16 +176,14 @@ def _emit_variable(image: Image, section: Section, variable: Variable) -> None:
         for chunk in variable.chunks:
             section.chunks.append((start + chunk.offset, chunk.data))
     for pointer in variable.pointers:
-        _emit_pointer(image, section, start + pointer.offset, pointer.symbol, pointer.addend)
-
-
-def _emit_pointer(image: Image, section: Section, offset: int, symbol: Symbol, addend: int) -> None:
-    kind = image.architecture.pointer
-    section.relocations.append(Relocation(offset, kind, label_for(image, symbol), addend))
+        kind = relative32 if pointer.is_relative else image.architecture.pointer
+        target = label_for(image, pointer.symbol)
+        section.relocations.append(Relocation(start + pointer.offset, kind, target, pointer.addend))
 
 
 def _emit_calls(image: Image, family: str, calls: list[tuple[int, Function]]) -> None:
     for priority, fn in calls:
         name = family if priority == DEFAULT_PRIORITY else f"{family}.{priority:05}"
         section = image.section(name, RELOCATED)
-        _emit_pointer(image, section, section.reserve(8, 8), fn, 0)
+        entry = Relocation(section.reserve(8, 8), image.architecture.pointer, label_for(image, fn), 0)
+        section.relocations.append(entry)

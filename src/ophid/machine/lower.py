@@ -3,7 +3,19 @@
 from ophid.ir.function import Function
 from ophid.ir.graph import RETURNS_TWICE, Block, Value
 from ophid.ir.module import FOR_LIBRARY
-from ophid.ir.ops import ALLOCA, CALL, CONST, GUARD, MACHINE, PTRADD, RET, SLOT, THREAD_ADDR, VA_START
+from ophid.ir.ops import (
+    ALLOCA,
+    CALL,
+    CONST,
+    GUARD,
+    MACHINE,
+    PTRADD,
+    RET,
+    SLOT,
+    THREAD_ADDR,
+    UNREACHABLE,
+    VA_START,
+)
 from ophid.ir.signature import BYVAL
 from ophid.machine import lower_rules
 from ophid.machine.calls import (
@@ -22,6 +34,10 @@ from ophid.machine.stack import aligned_area, lower_alloca
 def lower(s: Selector, order: list[Block], optimizes: bool) -> None:
     s.may_tail_call = optimizes and not _lends_its_frame(s.fn)
     _lower_slots(s)
+    if s.fn.signature.has_quads:
+        from ophid.machine.quads import pack_own_quads
+
+        pack_own_quads(s)
     lower_parameters(s)
     if s.result_pointer is not None:
         _refuse_guards(s)
@@ -84,6 +100,8 @@ def _lower_one(s: Selector, value: Value) -> bool:
     elif op is RET:
         if not lower_tail_call(s, value):
             lower_return(s, value)
+    elif op is UNREACHABLE:
+        return lower_tail_call(s, value)
     elif op is ALLOCA:
         lower_alloca(s, value)
         return not value.users

@@ -30,6 +30,7 @@ class Selector:
         self.result_pointer: Value | None = None  # Its `sret` parameter, written or hidden.
         self.may_tail_call = False
         self.root = fn.entry.terminator  # The instruction being replaced. New ones go just before it.
+        self.result_areas: dict[int, Value] = {}  # By `Value.id`: where a primitive leaves its result.
         self._stack_addresses: dict[tuple[StackArea, int], Value] = {}
 
     def emit(self, op: Op, type_: Type, args: list[Value]) -> Value:

@@ -13,7 +13,16 @@ from ophid.analysis.references import CallGraph, symbols_in
 from ophid.ir.cfg import remove_unreachable
 from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function, callee_of
-from ophid.ir.graph import ALWAYS_INLINE, COLD, INLINE_HINT, NO_INLINE, RETURNS_TWICE, STRICT_FP, Value
+from ophid.ir.graph import (
+    ALWAYS_INLINE,
+    COLD,
+    INLINE_HINT,
+    MUST_TAIL,
+    NO_INLINE,
+    RETURNS_TWICE,
+    STRICT_FP,
+    Value,
+)
 from ophid.ir.ops import ALLOCA, CALL, GUARD, JUMP, PTRADD, SLOT, UNREACHABLE
 from ophid.opt.copying import CALL_SIZE
 from ophid.opt.slots import byval_params
@@ -61,7 +70,7 @@ class _Summary:
                 self.is_leaf = False
             if value.flags & RETURNS_TWICE:
                 self.calls_setjmp = True
-            if self.calls_setjmp or value.args[0].aux is fn:
+            if self.calls_setjmp or value.args[0].aux is fn or value.flags & MUST_TAIL:
                 self.is_inlinable = False
         elif op is SLOT:
             self.frame += value.imm
