@@ -90,7 +90,8 @@ class Bytecode:
         self.local_count = len(local_names)
         has_stars = (code.co_flags >> 2 & 1) + (code.co_flags >> 3 & 1)
         self.parameter_count = code.co_argcount + code.co_kwonlyargcount + has_stars
-        self.can_suspend = code.co_flags & _SUSPENDS != 0  # Then it can have no shadow.
+        self.can_suspend = code.co_flags & _SUSPENDS != 0
+        self.is_hidden = False  # Whether it has no RESUME, so that CPython shows its frames to no one.
         self.instructions: list[Instruction] = []
         self.first_site = 0  # Just after the first RESUME. An exit before it would resume too early.
         self.blocks: list[BasicBlock] = []  # By address.

@@ -87,6 +87,7 @@ class _Decoder:
         sorts = [each.opcode for each in self.instructions]
         if opcodes.RESUME not in sorts:  # A stand-in hides its frame with a NOP in that place.
             sorts[0] = self.instructions[0].opcode = opcodes.RESUME
+            self.bytecode.is_hidden = True
         start = sorts.index(opcodes.START) if opcodes.START in sorts else 0
         self.bytecode.first_site = sorts.index(opcodes.RESUME, start) + 1
 

@@ -44,13 +44,13 @@ def _find_depths(instructions: list[Instruction]) -> None:
 
 
 def _cut_blocks(bytecode: Bytecode) -> None:
-    starts = {0, len(bytecode.instructions)}
+    starts = {0, len(bytecode.instructions), bytecode.first_site if bytecode.can_suspend else 0}
     for instruction in bytecode.instructions:
         if instruction.handler is not None:
             starts.add(instruction.handler.target)
         if instruction.target >= 0:
             starts.add(instruction.target)
-        if instruction.target >= 0 or not _goes_on(instruction):
+        if instruction.target >= 0 or not _goes_on(instruction) or instruction.opcode is opcodes.YIELD:
             starts.add(instruction.site + 1)
     bounds = sorted(starts)
     for index in range(len(bounds) - 1):

@@ -80,8 +80,8 @@ DELETE_ITEM: Final = Opcode("delete_item", SEES_OPERANDS)  # container key ->
 # These pop `pops` items, and push what they build.
 BUILD_TUPLE: Final = Opcode("build_tuple", SEES_OPERANDS)
 BUILD_LIST: Final = Opcode("build_list")
-BUILD_SET: Final = Opcode("build_set")
-BUILD_DICT: Final = Opcode("build_dict")  # key a key b ... -> dict
+BUILD_SET: Final = Opcode("build_set", SEES_OPERANDS)
+BUILD_DICT: Final = Opcode("build_dict", SEES_OPERANDS)  # key a key b ... -> dict
 BUILD_KEYED_DICT: Final = Opcode("build_keyed_dict")  # a b ... tuple_of_keys -> dict
 BUILD_SLICE: Final = Opcode("build_slice", SEES_OPERANDS)  # start stop [step] -> slice
 BUILD_STRING: Final = Opcode("build_string")
@@ -89,18 +89,18 @@ LIST_TO_TUPLE: Final = Opcode("list_to_tuple")  # list -> tuple
 
 # The container is `stack[-arg]` once the operands are popped.
 LIST_APPEND: Final = Opcode("list_append")  # a ->
-LIST_EXTEND: Final = Opcode("list_extend")  # iterable ->
-SET_ADD: Final = Opcode("set_add")  # a ->
+LIST_EXTEND: Final = Opcode("list_extend", SEES_OPERANDS)  # iterable ->
+SET_ADD: Final = Opcode("set_add", SEES_OPERANDS)  # a ->
 SET_UPDATE: Final = Opcode("set_update")  # iterable ->
-DICT_ADD: Final = Opcode("dict_add")  # key a ->
-DICT_UPDATE: Final = Opcode("dict_update")  # mapping ->
+DICT_ADD: Final = Opcode("dict_add", SEES_OPERANDS)  # key a ->
+DICT_UPDATE: Final = Opcode("dict_update", SEES_OPERANDS)  # mapping ->
 DICT_MERGE: Final = Opcode("dict_merge")  # mapping ->. For `**` in a call: a repeated key is an error.
 
 UNPACK: Final = Opcode("unpack", _SEES_BOTH)  # iterable -> its `arg` items, the first on top
-UNPACK_STAR: Final = Opcode("unpack_star")  # The same, with `arg & 255` items, a list, and `arg >> 8` more.
+UNPACK_STAR: Final = Opcode("unpack_star", SEES_OPERANDS)  # The same, with `arg & 255` items, a list, and `arg >> 8` more.
 
 # `arg` is 0 for no conversion, or 1, 2 or 3 for `str`, `repr` or `ascii`.
-CONVERT: Final = Opcode("convert")  # a -> str
+CONVERT: Final = Opcode("convert", SEES_OPERANDS)  # a -> str
 FORMAT: Final = Opcode("format", SEES_OPERANDS)  # a [spec] -> str
 
 # Either `function self` or a callee and an empty slot, and then `arg` arguments -> result.
@@ -123,6 +123,9 @@ JUMP_IF_NONE: Final = Opcode("jump_if_none", SEES_OPERANDS | JUMPS)
 JUMP_IF_NOT_NONE: Final = Opcode("jump_if_not_none", SEES_OPERANDS | JUMPS)
 RETURN: Final = Opcode("return", SEES_OPERANDS | STOPS)  # a ->
 RAISE: Final = Opcode("raise", STOPS)  # `raise` in all its forms, and the end of a handler.
+
+START: Final = Opcode("start")  # -> None. The call returns a generator, which goes on from here.
+YIELD: Final = Opcode("yield")  # a -> what is sent
 
 # Anything else: `name` is CPython's, and `pops` and `pushes` give only the net effect.
 OTHER: Final = Opcode("other")

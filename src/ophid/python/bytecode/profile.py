@@ -1,6 +1,7 @@
 """What a function's shadow has seen. The translator's guesses come from here."""
 
 import weakref
+from array import array
 from functools import partial
 from types import CodeType, FunctionType
 from typing import Any, Final, final
@@ -97,14 +98,15 @@ class Profile:
         self.generators: dict[int, list[Profile]] = {}  # By FOR_ITER: of those that it has stepped.
         self.stand_ins: dict[int, tuple[object, FunctionType]] = {}  # By CALL, each with its builtin.
         self.meetings = 0  # How often its taps have had to ask about a generator.
-        self.sample: FunctionType | None = None  # Only a generator's profile has this and the next two.
+        self.sample: FunctionType | None = None  # Only a generator's profile has this and the next three.
         self.consumers: list[CodeType] = []
+        self.gate = 0  # The number of the one that leads to the loop that it feeds in the end.
         self.nested: list[object] = []  # The tiers of the functions that it defines.
 
-    def look_for_generators(self, policy: Policy, wait: int) -> None:
-        """Each loop lets so many items by first."""
+    def look_for_generators(self, policy: Policy, wait: int, gates: "array[int]") -> None:
+        """Each loop lets so many items by first. `gates` are those of the function that they feed."""
         for tap in self.shadow.taps:
-            tap.listener = partial(_meet, weakref.ref(self), policy)
+            tap.listener = partial(_meet, weakref.ref(self), policy, gates)
             tap.set(taps.WAIT, wait if tap.site in self.shadow.stepped_at else 0)
 
     def generator(self, site: int, code: CodeType) -> "Profile | None":
@@ -217,7 +219,7 @@ class Profile:
         return (site, guess) in self._failed
 
 
-def _meet(profile: "weakref.ref[Profile]", policy: Policy, tap: taps.Tap, generator: Any) -> None:
+def _meet(profile: "weakref.ref[Profile]", policy: Policy, gates: "array[int]", tap: taps.Tap, generator: Any) -> None:
     from ophid.python.runtime import stepping
 
-    stepping.meet(profile, policy, tap, generator)
+    stepping.meet(profile, policy, gates, tap, generator)

@@ -8,17 +8,21 @@ One probe serves both for the results of an instruction and for the operands of 
     BINARY_OP *              =>   BINARY_OP *
     RETURN_VALUE                  LOAD_CONST table; UNARY_NEGATIVE; POP_TOP
                                   RETURN_VALUE
+
+A generator's shadow is a plain function, which runs from one stop to the next: see `runtime.generators`.
 """
 
 import struct
 from types import CodeType
 from typing import Final, final
 
-from ophid.python.bytecode import opcodes, records
+from ophid.python.bytecode import opcodes, records, suspensions, taps
 from ophid.python.bytecode.assembler import Assembler
-from ophid.python.bytecode.code import Bytecode, Instruction
+from ophid.python.bytecode.code import Bytecode, Handler, Instruction
 from ophid.python.bytecode.dialect import FORWARD, NUMBERS, SUBSCRIPT
 from ophid.python.bytecode.probes import ProbeTable
+from ophid.python.bytecode.taps import Tap
+from ophid.python.cpython import layout
 
 # What a shadow returns when the hook has taken its slots. The hook returns a new reference: to None for the
 # shadow to go on, or to anything else after `move_slots_out`. Null raises.
@@ -45,7 +49,6 @@ class Shadow:
     """Each list is by site. A probe is its index in `words`, or zero; records are ranges of indices."""
 
     def __init__(self, bytecode: Bytecode) -> None:
-        assert not bytecode.can_suspend
         count = len(bytecode.instructions)
         self.resume_at = [0] * count  # The code unit to go on from. At a loop's header it is past the hook.
         self.running_at = [0] * count  # Where a frame points while it runs the instruction, or throws at it.
@@ -57,6 +60,8 @@ class Shadow:
         self.slots = [_NO_RECORDS] * count
         self.parameters = _NO_RECORDS
         self.table = ProbeTable()
+        self.taps: list[Tap] = []
+        self.stepped_at: dict[int, int] = {}  # By FOR_ITER: the code unit that takes what a step returns.
         builder = _Builder(self, bytecode)
         self.code = builder.build()
         self.words = builder.fill_table(id(self.code))
@@ -78,19 +83,32 @@ class _Builder:
         constants = bytecode.code.co_consts
         self.constants = (*constants, shadow.table, LEFT, _Iterate())
         self.table_index, self.left_index, self.iterate_index = range(len(constants), len(self.constants))
+        self.tapped: list[int] = []  # For each tap, the code unit that negates it.
+        self.labels = len(bytecode.instructions)  # The next that is free.
+        self.catch_all = Handler(self._new_label(), 0, True) if bytecode.can_suspend else None
 
     def build(self) -> CodeType:
         for instruction in self.bytecode.instructions:
             self.asm.set_position(instruction.position)
-            self.asm.set_handler(instruction.handler)
+            self.asm.set_handler(instruction.handler or self.catch_all)
             self.asm.label(instruction.site)
             is_watched = instruction.depth >= 0 and instruction.site >= self.bytecode.first_site
+            self.shadow.resume_at[instruction.site] = self.asm.offset
             if is_watched:
                 self._probe_before(instruction)
             self._copy(instruction)
             if is_watched or instruction.site == self.bytecode.first_site - 1:
                 self._probe_after(instruction)
-        return self.asm.finish(self.constants, self.bytecode.code.co_stacksize + _EXTRA_STACK)
+        if self.catch_all is not None:
+            self.asm.set_handler(None)
+            self.asm.label(self.catch_all.target)
+            self._call_hook(records.RAISES, self.bytecode.local_count + 2)
+            self.asm.emit(NUMBERS["RERAISE"], 1)
+        constants = (*self.constants, *self.shadow.taps)
+        code = self.asm.finish(constants, self.bytecode.code.co_stacksize + _EXTRA_STACK)
+        for tap, unit in zip(self.shadow.taps, self.tapped, strict=True):
+            tap.set(taps.AT, id(code) + layout.CODE_INSTRUCTIONS + 2 * unit)
+        return code
 
     def fill_table(self, code_address: int) -> memoryview:
         words, table = self.words, self.shadow.table
@@ -108,6 +126,11 @@ class _Builder:
         if instruction.opcode is opcodes.GET_ITER and opcodes.ITERATOR_SLOTS == 2:
             subscript = NUMBERS[SUBSCRIPT[0]], SUBSCRIPT[1]
             spelling = [(_LOAD_CONST, self.iterate_index), (NUMBERS["SWAP"], 2), subscript]
+        if self.catch_all is not None and instruction.opcode in (opcodes.YIELD, opcodes.RETURN):
+            self.shadow.running_at[instruction.site] = asm.offset
+            self._stop(instruction)
+            return
+        stepped = self._tap(instruction) if instruction.depth >= 0 else None
         if instruction.target < 0:
             offset = [asm.emit(number, arg) for number, arg in spelling][-1]
         elif instruction.opcode is opcodes.FOR_ITER and "END_FOR" in NUMBERS:
@@ -115,6 +138,64 @@ class _Builder:
         else:
             offset = asm.jump(spelling[0][0], instruction.target)
         self.shadow.running_at[instruction.site] = offset
+        if stepped is not None:
+            asm.label(stepped)
+
+    def _new_label(self) -> int:
+        self.labels += 1
+        return self.labels
+
+    def _tap(self, instruction: Instruction) -> int | None:
+        """Before FOR_ITER it gives None, LEFT, or an item in a tuple. Returns the label for going on with one."""
+        asm, top = self.asm, self.bytecode.local_count + instruction.depth
+        if instruction.opcode is opcodes.CALL and suspensions.drainer_name(self.bytecode, instruction):
+            self._run_tap(Tap(instruction.site, top - instruction.pops + 2))
+            asm.emit(_POP_TOP)
+        if instruction.opcode is not opcodes.FOR_ITER:
+            return None
+        self._run_tap(Tap(instruction.site, top - opcodes.ITERATOR_SLOTS))
+        self.shadow.stepped_at[instruction.site] = asm.offset
+        plain, has_item, stepped = self._new_label(), self._new_label(), self._new_label()
+        asm.emit(NUMBERS["COPY"], 1)
+        asm.jump(NUMBERS[f"POP_JUMP_{FORWARD}IF_NONE"], plain)
+        asm.emit(NUMBERS["COPY"], 1)
+        asm.emit(_LOAD_CONST, self.left_index)
+        asm.emit(NUMBERS["IS_OP"], 0)
+        asm.jump(NUMBERS[f"POP_JUMP_{FORWARD}IF_FALSE"], has_item)
+        asm.emit(_POP_TOP)
+        asm.jump(NUMBERS["JUMP_BACKWARD"], instruction.site)
+        asm.label(has_item)
+        asm.emit(NUMBERS["UNPACK_SEQUENCE"], 1)
+        asm.jump(NUMBERS["JUMP_FORWARD"], stepped)
+        asm.label(plain)
+        asm.emit(_POP_TOP)
+        return stepped
+
+    def _run_tap(self, tap: Tap) -> None:
+        self.asm.emit(_LOAD_CONST, len(self.constants) + len(self.shadow.taps))
+        self.tapped.append(self.asm.emit(_NEGATE))
+        self.shadow.taps.append(tap)
+
+    def _stop(self, instruction: Instruction) -> None:
+        """The frame returns with whatever is left on its stack."""
+        asm = self.asm
+        if instruction.opcode is opcodes.RETURN:
+            asm.emit(_POP_TOP)
+            self._call_hook(records.RETURNS, 0, keeps_none=True)
+        elif instruction.depth >= 0:
+            asm.emit(NUMBERS["BUILD_TUPLE"], 1)
+            self._call_hook(suspensions.stops_of(self.bytecode).index(instruction), 0)
+        asm.emit(NUMBERS["RETURN_VALUE"])
+
+    def _call_hook(self, number: int, slot_count: int, keeps_none: bool = False) -> None:
+        self._open_probe()
+        self.words[self.probe + records.SITE] = number
+        self.words[self.probe + records.SLOT_COUNT] = slot_count
+        self.words[self.probe + records.END] = len(self.words)
+        self._run_probe(True)
+        self.probe = 0
+        if not keeps_none:
+            self.asm.emit(_POP_TOP)
 
     def _probe_before(self, instruction: Instruction) -> None:
         shadow, site = self.shadow, instruction.site
@@ -135,6 +216,8 @@ class _Builder:
             shadow.slots[site] = self._watch(0, top)
             self.words[self.probe + records.SITE] = site
             self.words[self.probe + records.SLOT_COUNT] = top
+            if self.catch_all is not None:
+                self.words[self.probe + records.SITE] = records.LOOPS - suspensions.pause_at(self.bytecode, site)
             self._offer_to_leave(instruction)
         shadow.resume_at[site] = self.asm.offset
         shadow.before[site] = self.probe
@@ -145,11 +228,11 @@ class _Builder:
         self._run_probe(True)
         asm.jump(NUMBERS[f"POP_JUMP_{FORWARD}IF_NONE"], stay)
         asm.set_handler(None)
-        for _ in range(header.depth):
+        for _ in range(header.depth if self.catch_all is None else 0):
             asm.emit(_POP_TOP)
         asm.emit(_LOAD_CONST, self.left_index)
         asm.emit(NUMBERS["RETURN_VALUE"])
-        asm.set_handler(header.handler)
+        asm.set_handler(header.handler or self.catch_all)
         asm.label(stay)
 
     def _probe_after(self, instruction: Instruction) -> None:

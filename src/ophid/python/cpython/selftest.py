@@ -4,6 +4,8 @@ The checks run in order and stop at the first that fails, so a pointer is follow
 around it have been found right.
 """
 
+from __future__ import annotations
+
 import _weakref
 import ctypes
 import sys
@@ -12,10 +14,13 @@ from functools import cache
 from itertools import repeat
 from opcode import opname
 from types import CellType, FrameType, MethodType
-from typing import Any
 
 from ophid.python.cpython import layout, monitoring
 from ophid.python.cpython.memory import read_byte, read_int32, read_word, symbol_address, thread_state
+
+TYPE_CHECKING = False  # `ophid.jit` imports this, and would take twice as long with `typing`.
+if TYPE_CHECKING:
+    from typing import Any
 
 Checks = Iterator[bool]
 

@@ -14,7 +14,7 @@ from ophid.ir.module import Module
 from ophid.ir.types import PTR, Type
 from ophid.python.cpython import api
 from ophid.python.cpython.native import Routines
-from ophid.python.runtime.writer import Writer, define
+from ophid.python.runtime.writer import define
 
 ITSELF: Final = "kernel"  # The name by which one calls itself.
 
@@ -33,6 +33,10 @@ class Kernel:
     def _define(self, module: Module) -> None:
         with define(module, ITSELF, self.result, self.params) as w:
             self._body(w, *w.params)
+
+    @property
+    def address(self) -> int:
+        return self._routines.address(ITSELF)
 
     def __call__(self, e: Emitter, *args: Value | int) -> Value:
         typed = [

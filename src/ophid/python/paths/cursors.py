@@ -169,3 +169,7 @@ def cursor_of(value: Value) -> Cursor | None:
     """None unless the value is such an iterator."""
     blueprint = value.aux
     return _cursors.get(blueprint.name) if isinstance(blueprint, Blueprint) else None
+
+
+def is_cursor(value: Value) -> bool:
+    return cursor_of(value) is not None

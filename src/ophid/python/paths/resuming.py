@@ -12,6 +12,7 @@ from ophid.ir.types import I64, PTR
 from ophid.python import kinds
 from ophid.python.bytecode import opcodes
 from ophid.python.bytecode.profile import Seen
+from ophid.python.bytecode.suspensions import MOVED
 from ophid.python.cpython import api, containers, fields, heaps, layout, registry
 from ophid.python.cpython.fields import Field
 from ophid.python.paths import raw
@@ -37,11 +38,21 @@ _SAMPLES: Final[dict[int, str | bytes | bytearray | list[int] | tuple[()]]] = {
     kinds.BYTES: b"",
     kinds.BYTEARRAY: bytearray(),
 }
+_ITERATED: Final = {
+    kinds.RANGE_ITERATOR: kinds.RANGE,
+    kinds.LIST_ITERATOR: kinds.LIST,
+    kinds.TUPLE_ITERATOR: kinds.TUPLE,
+    kinds.BYTES_ITERATOR: kinds.BYTES,
+}
 
 
 def resume_iterator(b: Builder, operand: Operand, header: int) -> Value:
     """`header` is the site of the loop's FOR_ITER."""
     instructions, start = b.profile.bytecode.instructions, header
+    if instructions[header].depth == opcodes.ITERATOR_SLOTS and MOVED in b.profile.bytecode.local_names:
+        require(operand.kinds in _ITERATED)  # A generator expression's first loop was begun by its maker.
+        real = b.address_of(b.check(operand, kinds.OBJECT))
+        return new_iterator(b, *_resume(b, real, Seen(_ITERATED[operand.kinds], 0), False))
     while instructions[start].opcode is not opcodes.GET_ITER:
         start -= 1
     iterator, iterable = b.address_of(b.check(operand, kinds.OBJECT)), b.profile.operand(start, 0)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
+import sys
 import time
 import weakref
 from collections import deque
@@ -55,14 +56,22 @@ class Mark(dict[str, Any]):
         """A function that is pickled by value is marked again where it arrives."""
         function, policy = self.weak_function and self.weak_function(), self.tier.policy
         if function is None or policy is policies.SCRIPTED:
-            return dict, (), None, None, iter(self.items())
-        return api.mark_unpickled, (function, policy.key), None, None, iter(self.items())
+            return dict, (), None, None, iter(dict.items(self))
+        return api.mark_unpickled, (function, policy.key), None, None, iter(dict.items(self))
+
+    def items(self) -> Any:
+        """From 3.1 cloudpickle takes the items and leaves the dictionary, so the mark goes as one of them."""
+        function, reader = self.weak_function and self.weak_function(), sys._getframe().f_back
+        if reader is None or "cloudpickle" not in str(reader.f_globals.get("__name__")):
+            return dict.items(self)
+        is_sent = self.tier.policy is not policies.SCRIPTED
+        return (self | ({"__ophid__": Mark((), self.tier, function)} if is_sent else {})).items()
 
 
 _NO_TIER: Final = Tier(compile("", "", "exec"), {}, policies.NAMED)
 
 
-def mark(function: FunctionType, policy: Policy) -> None:
+def mark(function: FunctionType, policy: Policy) -> Tier:
     code = original_of(function.__code__)
     tier = tier_of(function)
     if tier is None or (tier.policy is not policy and (policy.is_exact or tier.policy.is_exact)):
@@ -75,6 +84,7 @@ def mark(function: FunctionType, policy: Policy) -> None:
     elif policy is policies.NAMED:
         tier.policy = policy
     _attach(function, tier)
+    return tier
 
 
 def promote(function: FunctionType, counter: Counter) -> Tier | None:
@@ -150,12 +160,16 @@ def prepare(function: FunctionType) -> None:
 
 def _prepare_tier(tier: Tier) -> None:
     if tier.profile is None and not tier.is_given_up:
-        tier.nested = [
-            find_tier(code, tier.globals) or _new_tier(code, tier.globals, tier.policy)
-            for code in tier.code.co_consts
-            if type(code) is CodeType and _is_marked_with_parent(code)
-        ]
+        tier.nested = nested_tiers(tier.code, tier.globals, tier.policy)
         tier.prepare()
+
+
+def nested_tiers(parent: CodeType, globals_: dict[str, Any], policy: Policy) -> list[Tier]:
+    return [
+        find_tier(code, globals_) or _new_tier(code, globals_, policy)
+        for code in parent.co_consts
+        if type(code) is CodeType and _is_marked_with_parent(code)
+    ]
 
 
 def _is_marked_with_parent(code: CodeType) -> bool:

@@ -31,6 +31,7 @@ TOP: Final = BEFORE_PROLOGUE
 
 MOST_RECOMPILES: Final = 12
 _LOOKS: Final = 4  # For new callees while a gate warms up; and as many more, while each finds some.
+_GENERATOR_LOOKS: Final = 16  # A generator gets a shadow after this share of the threshold.
 _TOP_PATIENCE: Final = 16  # For a function that is seldom called, and whose hottest loop is compiled.
 _MOST_UNPAID: Final = 20_000  # Passes. By then the shadow has cost about as much as compiling would.
 _HOT_EXIT: Final = 32  # It doubles with every other recompilation.
@@ -107,6 +108,7 @@ class Tier(_Native):
         probes[records.OWNER] = id(self)
         probes[records.HOOK], probes[records.DEFINED] = routine("at_loop"), routine("defined")
         probes[records.LIMIT] = 0
+        profile.look_for_generators(self.policy, self.policy.threshold // _GENERATOR_LOOKS, gates)
         self.words[s.index_of(s.START)] = s.address_of(start)
         self.words[s.index_of(s.GATES)] = s.address_of(gates)
         self.words[s.index_of(s.GLOBALS)] = id(self.globals)
@@ -140,6 +142,8 @@ class Tier(_Native):
             if site not in self.units:
                 self._warmth[site] = self._step
                 self.wait(site, self._step)
+        if self.profile is not None and self.profile.bytecode.is_hidden:
+            self.wait(TOP, records.NEVER)  # A stand-in can take over a generator only in its loop.
 
     def _is_warm(self, site: int, has_new_callees: bool) -> bool:
         assert self.profile is not None

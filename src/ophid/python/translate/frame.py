@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from types import FunctionType
-from typing import final
+from typing import TYPE_CHECKING, final
 
 from ophid.ir.graph import Value
 from ophid.python.bytecode.profile import Profile
 from ophid.python.ops import CHECK, REFINE
+
+if TYPE_CHECKING:
+    from ophid.python.translate.drains import Drain
 
 
 def identity_of(value: Value) -> Value:
@@ -28,6 +31,8 @@ class Scope:
         self.caller = caller
         self.waiting: Value | None = None  # The state of the caller.
         self.level: int = 0 if caller is None else caller.level + 1
+        self.cells: list[Value] | None = None  # The closure, if `function` is only a template.
+        self.drain: Drain | None = None  # Of a generator, which gets a new scope whenever its caller has run.
 
 
 @final

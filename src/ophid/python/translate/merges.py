@@ -13,8 +13,7 @@ from __future__ import annotations
 from typing import Final, final
 
 from ophid.ir.graph import LOOP_ENTRY, Block, Value
-from ophid.ir.ops import FRAME_STATE
-from ophid.ir.ops import PHI
+from ophid.ir.ops import FRAME_STATE, PHI
 from ophid.ir.types import STATE, VOID
 from ophid.python import kinds
 from ophid.python.bytecode import opcodes
@@ -63,7 +62,9 @@ def _merge_frames(b: Builder, frames: list[Frame], innermost: list[Frame]) -> Fr
         merged.scope = _with_consumer(b, merged.scope, consumer)
     for index in range(len(merged.slots)):
         values = [frame.slots[index] for frame in frames]
-        by_field = values[0].op is NEW and all(is_unseen(innermost[i], value) for i, value in enumerate(values))
+        by_field = values[0].op is NEW and all(
+            is_unseen(innermost[i], value) for i, value in enumerate(values)
+        )
         merged.slots[index] = _merge(b, values, by_field)
     return merged
 

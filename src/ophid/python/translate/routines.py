@@ -8,6 +8,7 @@ from ophid.ir.types import PTR
 from ophid.python import kinds
 from ophid.python.bytecode.code import Loop
 from ophid.python.bytecode.profile import Profile
+from ophid.python.bytecode.suspensions import MOVED
 from ophid.python.cpython import heaps
 from ophid.python.ops import BOX, NEW, OBJECT
 from ophid.python.passes.blueprints import TUPLE
@@ -55,11 +56,21 @@ def receive_slots(b: Builder, site: int) -> None:
     count = bytecode.local_count + bytecode.instructions[site].depth
     b.frame.slots = [b.adopt(checks.load_root_slot(b.ir, index), kinds.ANYTHING) for index in range(count)]
     b.begin(site)
-    for index in range(bytecode.local_count):
-        _expect_number(b, index, b.profile.slot(site, index).kinds)
+    resume_loops(b)
+
+
+def resume_loops(b: Builder) -> None:
+    """With real objects in all the slots: at a loop's header, or in a generator that is suspended in a loop."""
+    bytecode, site = b.profile.bytecode, b.instruction.site
     loop = bytecode.block_at[site].loop
+    if loop is None:
+        return
+    header = loop.header.start
+    for index in range(bytecode.local_count):
+        if site == header or index not in loop.assigned:
+            _expect_number(b, index, b.profile.slot(header, index).kinds)
     while loop is not None:
-        _resume_iterator(b, loop)
+        _resume_iterator(b, loop, header)
         loop = loop.parent
 
 
@@ -73,12 +84,13 @@ def _expect_number(b: Builder, index: int, seen: int) -> None:
             b.narrow(value, wanted, guess)
 
 
-def _resume_iterator(b: Builder, loop: Loop) -> None:
+def _resume_iterator(b: Builder, loop: Loop, innermost: int) -> None:
     bytecode, site = b.profile.bytecode, b.instruction.site
     index = iterator_slot(bytecode, loop)
-    if index < 0 or ".0" in bytecode.local_names:  # A comprehension shares its iterator with its caller.
+    is_shared = MOVED in bytecode.local_names and not bytecode.can_suspend  # With a comprehension's caller.
+    if index < 0 or is_shared or loop.header.start in b.profile.generators:
         return
-    real = b.operand(b.frame.slots[index], b.profile.slot(site, index).kinds)
+    real = b.operand(b.frame.slots[index], b.profile.slot(innermost, index).kinds)
     virtual = b.attempt(lambda b: paths.resume_iterator(b, real, loop.header.start))
     if virtual is not None:
         b.set_local(index, virtual)

@@ -9,6 +9,7 @@ from ophid.python.bytecode.profile import Profile
 from ophid.python.translate.builder import Builder
 from ophid.python.translate.frame import Frame, Scope
 from ophid.python.translate.routines import receive_arguments, receive_slots
+from ophid.python.translate.sources import expect_generators
 from ophid.python.translate.unit import AT_TOP, FUNCTION, DirectCall, Draft, Unit
 from ophid.python.translate.walk import Walk
 
@@ -44,6 +45,7 @@ def _translate_routine(draft: Draft, number: int, site: int) -> None:
         receive_arguments(b)
     else:
         receive_slots(b, site)
+        expect_generators(b)
     Walk(b).run(max(site, 0))
 
 

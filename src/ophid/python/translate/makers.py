@@ -1,0 +1,114 @@
+"""Calls that make or drain a generator, and calls of a function that has only just been made."""
+
+from __future__ import annotations
+
+from types import FunctionType
+from typing import Final
+
+from ophid.ir.graph import Value
+from ophid.python.bytecode import opcodes, suspensions
+from ophid.python.bytecode.decoder import decode
+from ophid.python.bytecode.profile import Profile
+from ophid.python.cpython import selftest
+from ophid.python.ops import OBJECT
+from ophid.python.translate import sources, suspended
+from ophid.python.translate.arguments import bind
+from ophid.python.translate.builder import Builder, Operand
+from ophid.python.translate.callees import ANOTHER, callee_and_arguments, likely_functions
+from ophid.python.translate.calls import prove_callee
+from ophid.python.translate.exits import AWAIT
+from ophid.python.translate.frame import Frame, Scope
+from ophid.python.translate.functions import cells_of, definition_of
+from ophid.python.translate.routines import MAX_INLINED
+
+# In bytecode instructions. Inlining one of these also saves making it, so the limits are generous.
+MAX_SIZE: Final = 300
+INLINING_STOPS_AT: Final = 3_000
+
+
+def make_generator(b: Builder) -> Value | None:
+    """For a CALL of a generator function."""
+    definition = _definition_called(b)
+    samples = likely_functions(b) if definition is None else [definition]
+    if len(samples) != 1 or not suspensions.is_generator(samples[0].__code__.co_flags):
+        return None
+    sample, bytecode = samples[0], decode(samples[0].__code__)
+    if not suspensions.can_be_inlined(bytecode) or not selftest.knows_generators():
+        return None
+    if definition is None:
+        function, arguments = prove_callee(b, sample, "generator")
+    else:
+        callee, arguments = callee_and_arguments(b)
+        function = callee.value
+    start = suspended.Stop(bytecode, sample, suspensions.stops_of(bytecode)[0])
+    return suspended.create(b, start, function, bind(b, sample, function, arguments))
+
+
+def _definition_called(b: Builder) -> FunctionType | None:
+    for slot in b.frame.top(b.instruction.pops)[:2]:
+        if slot is not b.empty():
+            definition = definition_of(slot)
+            return None if definition is None else definition.sample
+    return None
+
+
+def enter_callee(b: Builder) -> Frame | None:
+    """For a CALL of a function that does not exist yet, or of a builtin that has a stand-in."""
+    if b.frame.scope.level >= MAX_INLINED or b.draft.size > INLINING_STOPS_AT:
+        return None
+    sample = _definition_called(b)
+    return _enter_stand_in(b) if sample is None else _enter_definition(b, sample)
+
+
+def _enter_definition(b: Builder, sample: FunctionType) -> Frame | None:
+    profile = b.draft.profile_of(sample)
+    if profile is None or profile.calls == 0 or len(profile.bytecode.instructions) > MAX_SIZE:
+        return None
+    callee, arguments = callee_and_arguments(b)
+    cells = cells_of(callee.value)
+    if (cells is None and sample.__closure__) or _recurs(b.frame.scope, profile):
+        return None
+    scope = Scope(profile, sample, b.constant(sample), b.frame.scope)
+    scope.cells = cells
+    return _enter(b, scope, bind(b, sample, callee.value, arguments))
+
+
+def _recurs(scope: Scope | None, profile: Profile) -> bool:
+    """One that calls itself is better off as a routine."""
+    code = profile.bytecode.code
+    while scope is not None and scope.profile is not profile:
+        scope = scope.caller
+    return scope is not None or code.co_name in code.co_freevars
+
+
+def _enter_stand_in(b: Builder) -> Frame | None:
+    known = b.profile.stand_ins.get(b.instruction.site)
+    if known is None or b.frame.scope.level + 2 > MAX_INLINED:
+        return None
+    builtin, function = known
+    profile, generator = b.draft.profile_of(function), b.frame.top(b.instruction.arg)[0]
+    if profile is None or not _will_drain(b, profile, generator):
+        return None
+    callee, arguments = callee_and_arguments(b)
+    if callee.value.op is OBJECT and callee.value.aux is not builtin:
+        return None
+    b.check_same(callee, builtin, ANOTHER)
+    scope = Scope(profile, function, b.constant(function), b.frame.scope)
+    return _enter(b, scope, bind(b, function, scope.function, arguments))
+
+
+def _will_drain(b: Builder, stand_in: Profile, generator: Value) -> bool:
+    """Otherwise the builtin is faster than its stand-in."""
+    stop = suspended.stop_of(generator)
+    site = next(each.site for each in stand_in.bytecode.instructions if each.opcode is opcodes.FOR_ITER)
+    if stop is None or stand_in.generator(site, stop.bytecode.code) is None:
+        return False
+    return not stand_in.has_failed(site, sources.UNBEGUN) and sources.is_fresh(b, generator)
+
+
+def _enter(b: Builder, scope: Scope, arguments: list[Operand]) -> Frame:
+    b.draft.note(scope.profile)
+    b.frame.pop(b.instruction.pops)
+    scope.waiting = b.describe_frame(AWAIT)
+    slots = [argument.value for argument in arguments]
+    return Frame(scope, slots + [b.empty()] * (scope.profile.bytecode.local_count - len(slots)))
