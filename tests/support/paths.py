@@ -5,8 +5,11 @@ that can be called is called for each run, so a snippet may change what it gives
 """
 
 import array
+import bisect
+import heapq
 import math
 import random
+import re
 import warnings
 from unittest import mock
 
@@ -25,7 +28,7 @@ def define(snippets):
     for number, snippet in enumerate(snippets):
         body = snippet if "return" in snippet else f"return {snippet}"
         lines += [f"    if k == {number}:", *["        " + line for line in body.split("\n")]]
-    namespace = {"math": math, "np": np, "array": array, "random": random}
+    namespace = {"math": math, "np": np, "array": array, "random": random, "heapq": heapq, "bisect": bisect}
     exec("\n".join(lines), namespace)
     return namespace["f"]
 
@@ -35,7 +38,7 @@ def describe(value):
         return value.dtype.str, value.shape, repr(value.tolist())
     if isinstance(value, tuple):
         return [describe(item) for item in value]
-    return type(value), hex(value) if type(value) is int else repr(value)
+    return type(value), hex(value) if type(value) is int else re.sub(" at 0x[0-9a-f]+", "", repr(value))
 
 
 def outcome(function, number, row, caught):
@@ -63,14 +66,14 @@ class Trial:
         self.tier._remove(AT_TOP)
         self.tier._compile(self.jitted, AT_TOP, lambda callee: None)
 
-    def compare(self, rows):
+    def compare(self, rows, numbers=None):
         never_recompiling = mock.patch.object(installed.Installed, "review", lambda *_: installed.GO_ON)
         with warnings.catch_warnings(record=True) as caught, never_recompiling:
             warnings.simplefilter("always")
-            for number, snippet in enumerate(self.snippets):
+            for number in numbers or range(len(self.snippets)):
                 for row in rows:
                     expected = outcome(self.plain, number, row, caught)
-                    assert outcome(self.jitted, number, row, caught) == expected, (snippet, row)
+                    assert outcome(self.jitted, number, row, caught) == expected, (self.snippets[number], row)
 
     def assert_native(self):
         """For the ordinary rows, every snippet has a fast path, and none exits."""

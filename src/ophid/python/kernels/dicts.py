@@ -61,8 +61,13 @@ def find(form: str) -> Kernel:
 
 
 def _search(w: Writer, keys: Value, key: Key, hash_: Value, has_hashes: Value) -> None:
-    log2_size, log2_bytes = (w.e.pure(ops.ZEXT, I64, [w.get(keys, each)]) for each in (_LOG2_SIZE, LOG2_INDEX_BYTES))
-    indices, mask = w.e.offset(keys, layout.KEYS_INDICES), w.subtract(w.apply(ops.SHL, w.value(1), log2_size), 1)
+    log2_size, log2_bytes = (
+        w.e.pure(ops.ZEXT, I64, [w.get(keys, each)]) for each in (_LOG2_SIZE, LOG2_INDEX_BYTES)
+    )
+    indices, mask = (
+        w.e.offset(keys, layout.KEYS_INDICES),
+        w.subtract(w.apply(ops.SHL, w.value(1), log2_size), 1),
+    )
     stride = choose(w, has_hashes, HASHED_ENTRY, STRING_ENTRY)
     first_value = w.advance(indices, w.add(w.apply(ops.SHL, w.value(1), log2_bytes), w.subtract(stride, 8)))
     position, perturb = w.variable(hash_), w.variable(hash_)
@@ -124,7 +129,9 @@ def store_inert(form: str, type_: Type) -> Kernel:
         with w.when(w.equal(slot, ABSENT)):
             if type_ is PTR:
                 objects.incref(w.e, item)
-            owned = item if type_ is PTR else numbers.box(w.e, item, kinds.FLOAT if type_ is F64 else kinds.INT64)
+            owned = (
+                item if type_ is PTR else numbers.box(w.e, item, kinds.FLOAT if type_ is F64 else kinds.INT64)
+            )
             _insert(w, target, Key(w, form, parts, REFUSED), allocated(w, owned, REFUSED))
             w.give(1)
         old = w.read(slot)

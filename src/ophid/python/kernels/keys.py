@@ -9,10 +9,11 @@ from typing import Final, final
 
 from ophid.ir.graph import Value
 from ophid.ir.ops import AND
-from ophid.ir.types import I32, I64, PTR, VOID, Type
+from ophid.ir.types import I64, PTR, VOID, Type
 from ophid.python import kinds
-from ophid.python.cpython import fields, integers, layout, numbers, objects, routines
+from ophid.python.cpython import fields, integers, numbers, objects, routines
 from ophid.python.kernels import values
+from ophid.python.runtime import collecting
 from ophid.python.runtime.writer import Writer
 
 RAW_INT: Final = "i"
@@ -123,13 +124,12 @@ class Key:
 
 
 def without_collecting(w: Writer, maker: str, size: Value | int) -> Value:
-    """A new container that will not be garbage. In 3.11 making one might run the collector's finalisers."""
-    if layout.MINOR >= 12:
+    """A new container. In 3.11 making one might run the collector's finalisers."""
+    if not collecting.IS_EAGER:
         return w.call_c(maker, PTR, size)
-    was_enabled = w.call_c("PyGC_Disable", I32)
+    was_enabled = collecting.pause(w.e)
     made = w.call_c(maker, PTR, size)
-    with w.when(was_enabled):
-        w.call_c("PyGC_Enable", I32)
+    collecting.resume(w.e, was_enabled)
     return made
 
 

@@ -19,6 +19,7 @@ NOT_FOUND: Final = -1
 UNDECIDED: Final = -2
 RESIZES: Final = heaps.allocating([], [heaps.LIST])
 
+_IS_A_LIST: Final = 1 << 25  # Py_TPFLAGS_LIST_SUBCLASS.
 _NOT_SMALL: Final = 1 << layout.DIGIT_BITS
 _SMALL_CAPACITY: Final = 32  # A stack that comes and goes within this keeps its room.
 _BUFFERED: Final = 64  # The most items that a list copies within itself without allocating.
@@ -132,7 +133,9 @@ def _span(w: Writer, source: Value, start: Value, stop: Value, step: Value) -> t
     count, stride = w.variable(w.apply(ops.SMAX, distance, 0)), w.e.pure(ops.ABS, I64, [step])
     with w.when(w.both(w.differ(stride, 1), count.get())):
         count.set(w.add(w.apply(ops.UDIV, w.subtract(distance, 1), stride), 1))
-    items = values.items_of(w, source, objects.has_type(w.e, source, kinds.LIST))
+    items = values.items_of(
+        w, source, w.apply(ops.AND, values.slot_of(w, source, fields.TYPE_FLAGS), _IS_A_LIST)
+    )
     return w.word_at(items, first), count.get()
 
 
@@ -146,14 +149,11 @@ def _gather(w: Writer, destination: Value, first: Value, count: Value, step: Val
 @kernel(PTR, [PTR, I64, I64, I64], heaps.MAKES_CONTAINER)
 def sliced(w: Writer, source: Value, start: Value, stop: Value, step: Value) -> None:
     """From a list or a tuple: a new list, or null having raised."""
-    with w.repeat():  # In 3.11 a finaliser may change the source while the copy is being allocated.
-        made = w.call_c("PyList_New", PTR, _span(w, source, start, stop, step)[1])
-        w.give_if(w.equal(made, 0), 0)
-        first, count = _span(w, source, start, stop, step)
-        with w.when(w.equal(count, w.get(made, fields.LIST_SIZE))):
-            _gather(w, w.get(made, fields.LIST_ITEMS), first, count, step)
-            w.give(made)
-        w.decref(made)
+    first, count = _span(w, source, start, stop, step)
+    made = without_collecting(w, "PyList_New", count)
+    with w.when(made):
+        _gather(w, w.get(made, fields.LIST_ITEMS), first, count, step)
+    w.give(made)
 
 
 @kernel(I1, [PTR, I64, I64, PTR, I64, I64, I64], RESIZES)

@@ -1,4 +1,6 @@
-"""Comparing and slicing exact strings."""
+"""Comparing, slicing and making exact strings."""
+
+from typing import Final
 
 from ophid.ir import ops
 from ophid.ir.effects import Effects
@@ -9,6 +11,9 @@ from ophid.python.kernels import values
 from ophid.python.kernels.kernel import kernel
 from ophid.python.kernels.lists import clamp
 from ophid.python.runtime.writer import Writer
+
+_MOST_DIGITS: Final = 24  # With the sign.
+_TENTH: Final = 2**67 // 10 + 1 - 2**64  # To multiply by, since these routines are not optimised.
 
 
 @kernel(I1, [PTR, PTR], Effects([heaps.IMMUTABLE], []))
@@ -27,3 +32,23 @@ def sliced(w: Writer, text: Value, start: Value, stop: Value) -> None:
     size = w.get(text, fields.FIXED_SIZE)
     first, end = (clamp(w, bound, size, w.value(0)) for bound in (start, stop))
     w.give(w.call_c("PyUnicode_Substring", PTR, text, first, w.apply(ops.SMAX, first, end)))
+
+
+@kernel(PTR, [I64], heaps.ALLOCATES)
+def of_int(w: Writer, number: Value) -> None:
+    end = w.e.offset(w.e.slot(_MOST_DIGITS, 8), _MOST_DIGITS)
+    start, rest = w.variable(0), w.variable(w.e.pure(ops.ABS, I64, [number]))
+
+    def prepend(code: Value) -> None:
+        start.set(w.subtract(start.get(), 1))
+        w.e.store(w.advance(end, start.get()), w.e.pure(ops.TRUNC, I8, [code]), 1)
+
+    with w.repeat():
+        tens = w.apply(ops.LSHR, w.apply(ops.UMULH, rest.get(), _TENTH), 3)
+        prepend(w.add(w.subtract(rest.get(), w.apply(ops.MUL, tens, 10)), ord("0")))
+        rest.set(tens)
+        w.stop_unless(tens)
+    with w.when(w.less(number, 0)):
+        prepend(w.value(ord("-")))
+    size = w.subtract(w.value(0), start.get())
+    w.give(w.call_c("PyUnicode_DecodeLatin1", PTR, w.advance(end, start.get()), size, w.null))

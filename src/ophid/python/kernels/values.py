@@ -28,12 +28,29 @@ COMPARES: Final = Effects(COMPARED, [])
 STR_HASH: Final = Field(layout.STR_HASH, I64, heaps.IMMUTABLE)
 
 _LESS, _EQUAL, _GREATER = 0, 2, 4
-_HASH_BITS: Final = 61
-_MODULUS: Final = 2**_HASH_BITS - 1
+_HASHED_IN_C: Final = (object, str, int, float, bytes, NoneType, frozenset)
+_COMPARED_IN_C: Final = (object, NoneType, str, int, float, tuple, list)
+_MODULUS: Final = 2**61 - 1
 # Tuples are hashed as by xxHash.
 _PRIMES: Final = (11400714785074694791, 14029467366897019727, 2870177450012600261)
 _LENGTH_SALT: Final = _PRIMES[2] ^ 3527539
 _FOR_MINUS_ONE: Final = 1546275796
+
+
+def shares_slot(class_: type, offset: int, types: tuple[type, ...]) -> bool:
+    return any(read_word(id(class_) + offset) == read_word(id(each) + offset) for each in types)
+
+
+def has_plain_hash(class_: type) -> bool:
+    return shares_slot(class_, layout.TYPE_HASH, (tuple, *_HASHED_IN_C))
+
+
+def has_plain_equality(class_: type) -> bool:
+    return shares_slot(class_, layout.TYPE_COMPARE, _COMPARED_IN_C)
+
+
+def has_plain_order(class_: type) -> bool:
+    return shares_slot(class_, layout.TYPE_COMPARE, (str, int, float, tuple, list))
 
 
 def choose(w: Writer, condition: Value, if_true: Value | int, if_false: Value | int) -> Value:
@@ -113,7 +130,7 @@ def hash_of(w: Writer, target: Value, depth: Value) -> None:
             w.give_if(w.equal(lane, NO_HASH), NO_HASH)
             state.set(mix_tuple_hash(w, state.get(), lane))
         w.give(finish_tuple_hash(w, state.get(), length))
-    with w.when(is_slot_of(w, function, fields.TYPE_HASH, object, str, int, float, bytes, NoneType, frozenset)):
+    with w.when(is_slot_of(w, function, fields.TYPE_HASH, *_HASHED_IN_C)):
         w.give(w.call_pointer(function, I64, target))
     w.give(NO_HASH)
 
@@ -126,7 +143,7 @@ def _has_slot(w: Writer, function: Value, *types: type) -> Value:
     return is_slot_of(w, function, fields.TYPE_COMPARE, *types)
 
 
-def _items(w: Writer, sequence: Value, is_list: Value) -> Value:
+def items_of(w: Writer, sequence: Value, is_list: Value) -> Value:
     in_place = fields.TUPLE_ITEMS.address(w.e, sequence)
     result = w.variable(in_place)
     with w.when(is_list):
@@ -137,7 +154,7 @@ def _items(w: Writer, sequence: Value, is_list: Value) -> Value:
 @contextmanager
 def _pairs(w: Writer, one: Value, other: Value, function: Value) -> Iterator[list[Value]]:
     """Of the items of two tuples or two lists, but for those that are identical."""
-    arrays = [_items(w, each, _has_slot(w, function, list)) for each in (one, other)]
+    arrays = [items_of(w, each, _has_slot(w, function, list)) for each in (one, other)]
     with w.count(w.apply(ops.SMIN, _size(w, one), _size(w, other))) as index:
         pair = [w.read(array, index) for array in arrays]
         with w.when(w.differ(*pair)):
@@ -194,8 +211,7 @@ def equal(w: Writer, one: Value, other: Value, depth: Value) -> None:
             w.give(_widened(w, are_as_long))
     with w.when(_are_alike(w, function, others)):
         w.give(_widened(w, _holds(w.e, one, other, _EQUAL)))
-    plain = (object, NoneType, str, int, float, tuple, list)
-    are_plain = w.both(_has_slot(w, function, *plain), _has_slot(w, others, *plain))
+    are_plain = w.both(_has_slot(w, function, *_COMPARED_IN_C), _has_slot(w, others, *_COMPARED_IN_C))
     w.give(choose(w, are_plain, _widened(w, w.equal(one, other)), UNDECIDED))
 
 

@@ -1,53 +1,66 @@
 """Calls of built-in functions and types."""
 
-import _random
-import builtins
-from collections.abc import Callable
-from types import BuiltinFunctionType, ModuleType
+from functools import partial
 from typing import Final
 
 from ophid.ir import ops
 from ophid.ir.graph import Value
-from ophid.ir.types import I32, I64, PTR
+from ophid.ir.types import I64
 from ophid.python import kinds
-from ophid.python.cpython import api, fields, heaps, layout, registry
-from ophid.python.cpython.memory import read_word
+from ophid.python.cpython import registry
 from ophid.python.cpython.native import fork
 from ophid.python.passes.blueprints import TUPLE
 from ophid.python.paths import (
+    constructors,
+    conventions,
     conversions,
-    items,
+    deques,
+    dicts,
     iteration,
     lists,
     maths,
+    methods,
     operators,
     raw,
     routines,
     scalars,
     sequences,
+    sets,
+    tables,
     text,
     ufuncs,
 )
-from ophid.python.paths.cases import by_cases, constant_of, prove_seen, require
+from ophid.python.paths.cases import Form, by_cases, constant_of, first_of, known_items, prove_seen, require
 from ophid.python.paths.conversions import DOUBLES, FLOATS, INT64_MAX, NP_INTEGERS
 from ophid.python.translate.builder import Builder, Declined, Operand
 
 MAX_EXTREME_ARGS: Final = 8
-_A_DRAW: Final = _random.Random(0).random  # Under mypyc, a local would be freed as `id` returns.
 _ROUNDER: Final = 1.5 * 2.0**52  # Adding it leaves no room for a fraction.
 
 
 def call(b: Builder, callee: object, args: list[Operand]) -> Value:
-    """A function is known by its own name and module, since the program may have rebound any name."""
-    if type(callee) is BuiltinFunctionType and type(callee.__self__) is ModuleType:
-        if callee.__self__.__name__ in ("math", "math.integer"):  # From 3.15, `gcd` is in the second.
-            return maths.call(b, callee.__name__, args)
-        require(callee.__self__ is builtins and callee.__name__ in _FUNCTIONS)
-        return _FUNCTIONS[callee.__name__](b, args)
-    if id(callee) in _TYPES_AND_METHODS:
-        return _TYPES_AND_METHODS[id(callee)](b, args)
-    if callee is _random.Random.random:
-        return _draw(b, _only(args))
+    """By a path of its own, or else by a direct call of its C function."""
+    name, keywords = methods.name_of(callee), conventions.keywords_of(b)
+    paths: list[Form] = []
+    if not keywords or (name == "enumerate" and keywords == ("start",) and len(args) == 2):
+        paths.append(_PATHS.get(name) or partial(_call_family, name, callee))
+    paths += [partial(methods.call_closed, callee), partial(methods.call_open, callee)]
+    return first_of(b, args, paths)
+
+
+def _call_family(name: str, callee: object, b: Builder, args: list[Operand]) -> Value:
+    owner, _, member = name.rpartition(".")
+    if owner == "math":
+        return maths.call(b, member, args)
+    if owner == "str":
+        require(member in text.SEARCHES or member in methods.TEXT_TESTS)
+        return (text.call_search if member in text.SEARCHES else text.call_test)(b, member, args)
+    if owner == "dict" and member in tables.VIEWS:
+        return tables.call_view(b, member, args)
+    if owner == "collections.deque" and member in ("append", "appendleft"):
+        return deques.call_append(b, callee, args)
+    if owner == "_bisect":
+        return deques.call_bisect(b, member, args)
     kind = registry.kind_of_type(callee)
     if not kind & kinds.NP_SCALAR:
         return ufuncs.call(b, callee, _only(args))
@@ -61,6 +74,8 @@ def _only(args: list[Operand]) -> Operand:
 
 
 def _len(b: Builder, args: list[Operand]) -> Value:
+    if _only(args).kinds == kinds.OTHER:
+        return b.box(sequences.length_of_other(b, args[0], False), kinds.INT_NATURAL)
     return b.box(by_cases(b, [_only(args)], lambda case: sequences.length(b, case[0])), kinds.INT_NATURAL)
 
 
@@ -78,7 +93,7 @@ def _int(b: Builder, args: list[Operand]) -> Value:
             return case[0].value
         return conversions.box_integer(b, scalars.whole_part(b, case[0]))
 
-    return by_cases(b, [_only(args)], path)
+    return constructors.parse_int(b, args) if _only(args).kinds == kinds.STR else by_cases(b, args, path)
 
 
 def _float(b: Builder, args: list[Operand]) -> Value:
@@ -90,7 +105,7 @@ def _float(b: Builder, args: list[Operand]) -> Value:
     constant = constant_of(_only(args))
     if type(constant) is str and constant in ("inf", "-inf"):
         return b.constant(float(constant))
-    return by_cases(b, args, path)
+    return constructors.parse_float(b, args) if args[0].kinds == kinds.STR else by_cases(b, args, path)
 
 
 def _round(b: Builder, args: list[Operand]) -> Value:
@@ -138,7 +153,7 @@ def _chr(b: Builder, args: list[Operand]) -> Value:
 def _isinstance(b: Builder, args: list[Operand]) -> Value:
     """For an object of a built-in type, and classes that leave the question to `type`."""
     require(len(args) == 2 and not args[0].kinds & kinds.OTHER)
-    listed = items.known_items(b, args[1].value) or [args[1].value]
+    listed = known_items(b, args[1].value) or [args[1].value]
     classes = [constant_of(b.operand(each)) for each in listed]
     matching = kinds.NOTHING
     for class_ in classes:
@@ -186,27 +201,6 @@ def _better(b: Builder, comparison: int, best: Operand, rival: Operand) -> Value
     return b.merge([e.block, loses], [rival.value, best.value])
 
 
-def _append(b: Builder, args: list[Operand]) -> Value:
-    require(len(args) == 2 and args[0].kinds == kinds.LIST)
-    lists.append(b, b.check(args[0], kinds.LIST), args[1].value)
-    return b.constant(None)
-
-
-def _pop(b: Builder, args: list[Operand]) -> Value:
-    return lists.pop(b, _only(args))
-
-
-def _draw(b: Builder, generator: Operand) -> Value:
-    """`random` runs no Python code, so its C function is called directly, with no frames."""
-    e, header = b.ir, b.address_of(b.check(generator, kinds.OTHER))
-    types = [fields.TYPE.load(e, header), api.pointer_to(e, _random.Random)]
-    is_generator = raw.with_int(e, ops.NE, b.call("PyType_IsSubtype", I32, types, heaps.TYPE_FIELD.read), 0)
-    b.guard(is_generator, "generator", "an object was not a random generator")
-    function = read_word(read_word(id(_A_DRAW) + layout.BUILTIN_DEFINITION) + layout.DEFINITION_FUNCTION)
-    args = [header, b.fn.const(PTR, 0)]
-    return b.take(api.call_pointer(e, b.fn.const(PTR, function), PTR, args, heaps.ALLOCATES), kinds.FLOAT)
-
-
 def _magnitude(b: Builder, args: list[Operand]) -> Value:
     require(kinds.within(_only(args).kinds, kinds.INT))
     number = conversions.to_integer(b, args[0])
@@ -222,29 +216,44 @@ def _bit_count(b: Builder, args: list[Operand]) -> Value:
     return b.box(raw.unary(b.ir, ops.CTPOP, _magnitude(b, args)), kinds.INT_NATURAL)
 
 
-_FUNCTIONS: Final[dict[str, Callable[[Builder, list[Operand]], Value]]] = {
-    "abs": _abs,
-    "chr": _chr,
-    "divmod": _divmod,
-    "isinstance": _isinstance,
-    "len": _len,
-    "max": _max,
-    "min": _min,
-    "ord": _ord,
-    "pow": _pow,
-    "round": _round,
-}
-
-_TYPES_AND_METHODS: Final[dict[int, Callable[[Builder, list[Operand]], Value]]] = {
-    id(bool): _bool,
-    id(int): _int,
-    id(float): _float,
-    id(range): iteration.call_range,
-    id(enumerate): iteration.call_enumerate,
-    id(zip): iteration.call_zip,
-    id(reversed): iteration.call_reversed,
-    id(list.append): _append,
-    id(list.pop): _pop,
-    id(int.bit_length): _bit_length,
-    id(int.bit_count): _bit_count,
+_PATHS: Final[dict[str, Form]] = {
+    "builtins.abs": _abs,
+    "builtins.chr": _chr,
+    "builtins.divmod": _divmod,
+    "builtins.isinstance": _isinstance,
+    "builtins.len": _len,
+    "builtins.max": _max,
+    "builtins.min": _min,
+    "builtins.ord": _ord,
+    "builtins.pow": _pow,
+    "builtins.round": _round,
+    "bool": _bool,
+    "int": _int,
+    "float": _float,
+    "str": constructors.call_str,
+    "list": constructors.call_list,
+    "tuple": constructors.call_tuple,
+    "set": constructors.call_set,
+    "dict": constructors.call_dict,
+    "range": iteration.call_range,
+    "enumerate": iteration.call_enumerate,
+    "zip": iteration.call_zip,
+    "reversed": iteration.call_reversed,
+    "int.bit_length": _bit_length,
+    "int.bit_count": _bit_count,
+    "list.append": lists.call_append,
+    "list.pop": lists.call_pop,
+    "list.insert": lists.call_insert,
+    "list.index": lists.call_index,
+    "list.remove": lists.call_remove,
+    "tuple.index": lists.call_index,
+    "dict.get": dicts.call_get,
+    "dict.setdefault": dicts.call_setdefault,
+    "dict.pop": dicts.call_pop,
+    "set.add": sets.call_add,
+    "set.discard": sets.call_discard,
+    "set.remove": sets.call_remove,
+    "_heapq.heappush": deques.call_heappush,
+    "_heapq.heappop": deques.call_heappop,
+    "_heapq.heapreplace": deques.call_heapreplace,
 }

@@ -6,6 +6,7 @@ s + x    ; s was an int or a float    =>    br (has_kinds s, INT), one, other
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Final
 
 from ophid.ir.graph import Block, Value
@@ -16,13 +17,16 @@ from ophid.python.bytecode.opcodes import FOR_ITER
 from ophid.python.bytecode.profile import Seen
 from ophid.python.cpython.native import fork
 from ophid.python.ops import BOX, NEW, OBJECT, REFINE
-from ophid.python.passes.blueprints import Blueprint
+from ophid.python.passes.blueprints import TUPLE, Blueprint
 from ophid.python.translate.builder import Builder, Declined, Operand
+from ophid.python.translate.frame import identity_of
 
 MAX_TYPES: Final = 3  # Of one operand,
 MAX_CASES: Final = 6  # and of their combinations.
+MAX_CONSTANT_ITEMS: Final = 12
 
 Path = Callable[[list[Operand]], Value]
+Form = Callable[[Builder, list[Operand]], Value]
 
 
 def by_cases(b: Builder, operands: list[Operand], path: Path) -> Value:
@@ -98,6 +102,24 @@ def seen_of(b: Builder, operand: Operand) -> Seen:
     return b.profile.operand(b.instruction.site, operand.index) if operand.index >= 0 else Seen(0, 0)
 
 
+def hinted(b: Builder, item: Value) -> Operand:
+    """An item of a `new` tuple or slice, with the feedback from where that was built."""
+    return b.operand(item, b.hints.get(identity_of(item).id, kinds.NOTHING))
+
+
+def first_of(b: Builder, operands: list[Operand], paths: list[Form]) -> Value:
+    """The result of the first that does not decline. Each has its own operands, since checks change them."""
+    for path in paths:
+        result = b.attempt(partial(_follow, path, operands))
+        if result is not None:
+            return result
+    raise Declined
+
+
+def _follow(path: Form, operands: list[Operand], b: Builder) -> Value:
+    return path(b, [Operand(each.value, each.known, each.kinds, each.index) for each in operands])
+
+
 def constant_of(operand: Operand) -> object:
     """None unless it is a constant."""
     return operand.value.aux if operand.value.op is OBJECT else None
@@ -105,6 +127,16 @@ def constant_of(operand: Operand) -> object:
 
 def is_new(value: Value, blueprint: Blueprint) -> bool:
     return value.op is NEW and value.aux is blueprint
+
+
+def known_items(b: Builder, value: Value) -> list[Value] | None:
+    """Those of a tuple that is a `new`, or a short constant."""
+    if is_new(value, TUPLE):
+        return value.args.copy()
+    constant = value.aux
+    if value.op is OBJECT and type(constant) is tuple and len(constant) <= MAX_CONSTANT_ITEMS:
+        return [b.constant(item) for item in constant]
+    return None
 
 
 def guard_layout(b: Builder, header: Value, condition: Value, name: str, words: str) -> Value:

@@ -1,15 +1,16 @@
 """What the translator calls. Each function declines by raising `Declined`."""
 
 from ophid.ir.graph import Value
+from ophid.python import kinds
+from ophid.python.paths import methods, ndarrays
 from ophid.python.paths.calls import call
 from ophid.python.paths.cursors import cursor_of, new_iterator
-from ophid.python.paths.items import contains, load_item, store_item, unpack
+from ophid.python.paths.items import contains, delete_item, load_item, store_item, unpack, unpack_star
 from ophid.python.paths.iteration import get_iter
 from ophid.python.paths.lists import append
-from ophid.python.paths.ndarrays import load_attribute
 from ophid.python.paths.operators import binary, compare, truth, unary
 from ophid.python.paths.resuming import resume_iterator
-from ophid.python.translate.builder import Builder
+from ophid.python.translate.builder import Builder, Operand
 
 __all__ = [
     "append",
@@ -17,6 +18,7 @@ __all__ = [
     "call",
     "compare",
     "contains",
+    "delete_item",
     "get_iter",
     "has_next",
     "load_attribute",
@@ -27,7 +29,12 @@ __all__ = [
     "truth",
     "unary",
     "unpack",
+    "unpack_star",
 ]
+
+
+def load_attribute(b: Builder, owner: Operand, name: str) -> Value:
+    return (ndarrays.load_attribute if owner.kinds == kinds.NDARRAY else methods.bind)(b, owner, name)
 
 
 def has_next(b: Builder, iterator: Value) -> Value:

@@ -1,30 +1,72 @@
 """Loads and stores of items, unpacking, and `in`."""
 
+from _collections import deque
 from typing import Final
 
 from ophid.ir import ops
 from ophid.ir.graph import Value
-from ophid.ir.types import F32, I1, I8
+from ophid.ir.types import F32, I1, I8, PTR
 from ophid.python import kinds
 from ophid.python.bytecode import opcodes
-from ophid.python.cpython import containers, heaps
+from ophid.python.cpython import containers, fields, heaps, layout
+from ophid.python.cpython.memory import read_word
+from ophid.python.cpython.native import fork, join, merge
 from ophid.python.cpython.numbers import raw_type
-from ophid.python.ops import OBJECT
+from ophid.python.kernels.lists import sliced
+from ophid.python.kernels.values import shares_slot
 from ophid.python.passes.blueprints import TUPLE
-from ophid.python.paths import conversions, lists, ndarrays, operators, raw, scalars, sequences, text
-from ophid.python.paths.cases import by_cases, constant_of, is_new, narrowed, prove_seen, require, seen_of
+from ophid.python.paths import (
+    conversions,
+    deques,
+    dicts,
+    iteration,
+    lists,
+    ndarrays,
+    operators,
+    raw,
+    scalars,
+    sequences,
+    sets,
+    slices,
+    text,
+)
+from ophid.python.paths.cases import (
+    by_cases,
+    constant_of,
+    first_of,
+    known_items,
+    narrowed,
+    prove_seen,
+    require,
+    seen_of,
+)
 from ophid.python.paths.conversions import INDICES
 from ophid.python.paths.ndarrays import Array
+from ophid.python.paths.owners import class_of, exactly
 from ophid.python.paths.sequences import SEQUENCES, open_sequence
 from ophid.python.translate.builder import Builder, Declined, Operand
 
 MAX_CANDIDATES: Final = 12  # For `in`, which compares with each.
+_MAPPINGS: Final = kinds.DICT | kinds.OTHER
 
 
 def load_item(b: Builder, container: Operand, key: Operand) -> Value:
+    if container.kinds & _MAPPINGS:
+        return dicts.load(b, container, key) if _is_mapping(b, container) else deques.load(b, container, key)
     require(kinds.within(container.kinds, SEQUENCES))
     if container.kinds == kinds.NDARRAY:
         return _load_element(b, container, key)
+    if key.kinds == kinds.SLICE:
+        return slices.load(b, container, key)
+    return first_of(b, [container, key], [_load_indexed, text.load_any_character])
+
+
+def _is_mapping(b: Builder, container: Operand) -> bool:
+    return class_of(b, container) is not deque
+
+
+def _load_indexed(b: Builder, operands: list[Operand]) -> Value:
+    container, key = operands
     items, position = known_items(b, container.value), constant_of(key)
     if items is not None and isinstance(position, int) and -len(items) <= position < len(items):
         return items[position]
@@ -33,7 +75,7 @@ def load_item(b: Builder, container: Operand, key: Operand) -> Value:
 
     def path(case: list[Operand]) -> Value:
         sequence = open_sequence(b, case[0])
-        within = _within(b, key, index, sequence.length(), 0)
+        within = lists.within(b, key, index, sequence.length(), 0)
         return lists.load(b, sequence, within) if case[0].kinds == kinds.LIST else sequence.load(within)
 
     return by_cases(b, [container], path)
@@ -42,16 +84,34 @@ def load_item(b: Builder, container: Operand, key: Operand) -> Value:
 def store_item(b: Builder, container: Operand, key: Operand, item: Operand) -> bool:
     if container.kinds == kinds.NDARRAY:
         _store_element(b, container, key, item)
-        return True
+    elif container.kinds & _MAPPINGS:
+        dicts.store(b, container, key, item)
+    elif key.kinds == kinds.SLICE:
+        slices.store(b, container, key, item)
+    else:
+        _store_indexed(b, container, key, item)
+    return True
+
+
+def delete_item(b: Builder, container: Operand, key: Operand) -> bool:
+    if container.kinds & _MAPPINGS:
+        dicts.delete(b, container, key)
+    elif key.kinds == kinds.SLICE:
+        slices.delete(b, container, key)
+    else:
+        b.release(lists.call_pop(b, [container, key]))
+    return True
+
+
+def _store_indexed(b: Builder, container: Operand, key: Operand, item: Operand) -> None:
     require(kinds.within(container.kinds, kinds.LIST | kinds.BYTEARRAY | kinds.ARRAY))
     sequence = open_sequence(b, container)
-    index = _within(b, key, conversions.to_index(b, key), sequence.length(), 0)
+    index = lists.within(b, key, conversions.to_index(b, key), sequence.length(), 0)
     if container.kinds == kinds.LIST:
         lists.store(b, sequence, index, item)
     else:
         number = _to_element(b, item, sequence.layout.element)
         b.ir.store(sequence.address(index), number, 1, heaps.BUFFER_DATA)
-    return True
 
 
 def _to_element(b: Builder, item: Operand, element: int) -> Value:
@@ -62,15 +122,6 @@ def _to_element(b: Builder, item: Operand, element: int) -> Value:
         return conversions.to_single(b, number) if type_ is F32 else number
     require(kinds.within(item.kinds, INDICES))
     return by_cases(b, [item], lambda case: scalars.convert(b, case[0], element))
-
-
-def _within(b: Builder, key: Operand, index: Value, length: Value, axis: int) -> Value:
-    """An index from the start. Until a negative one has been seen, one test covers sign and bounds."""
-    e, name = b.ir, f"index {axis}"
-    if key.kinds & kinds.INT_NEGATIVE or b.guess(name, "").has_failed:
-        index = raw.select(e, raw.with_int(e, ops.SLT, index, 0), e.binary(ops.ADD, index, length), index)
-        return b.guarded(index, e.binary(ops.ULT, index, length), "bounds", "an index was out of range")
-    return b.guarded(index, e.binary(ops.ULT, index, length), name, "an index was negative or out of range")
 
 
 def _load_element(b: Builder, container: Operand, key: Operand) -> Value:
@@ -114,7 +165,7 @@ def _read_keys(b: Builder, container: Operand, key: Operand) -> list[tuple[Opera
 def _locate(b: Builder, array: Array, before: list[Value], keys: list[tuple[Operand, Value]]) -> list[Value]:
     require(len(before) + len(keys) <= array.ndim)
     return before + [
-        _within(b, key, index, array.length(axis), axis)
+        lists.within(b, key, index, array.length(axis), axis)
         for axis, (key, index) in enumerate(keys, len(before))
     ]
 
@@ -135,16 +186,6 @@ def _split_key(b: Builder, container: Operand, key: Operand) -> list[Operand]:
     return [b.operand(item, kinds.INT_NATURAL) for item in items]
 
 
-def known_items(b: Builder, value: Value) -> list[Value] | None:
-    """Those of a tuple that is a `new`, or a short constant."""
-    if is_new(value, TUPLE):
-        return value.args.copy()
-    constant = value.aux
-    if value.op is OBJECT and type(constant) is tuple and len(constant) <= MAX_CANDIDATES:
-        return [b.constant(item) for item in constant]
-    return None
-
-
 def unpack(b: Builder, operand: Operand, count: int) -> list[Value]:
     items = known_items(b, operand.value)
     if items is not None:
@@ -155,8 +196,47 @@ def unpack(b: Builder, operand: Operand, count: int) -> list[Value]:
         return ndarrays.by_shapes(
             b, operand, 1, lambda array, before: _unpack_row(b, array, before, count)
         ).args.copy()
+    if operand.kinds.bit_count() > 1 or operand.kinds == kinds.OTHER:
+        return _unpack_any(b, operand, count)
     sequence = open_sequence(b, operand)
     return [sequence.load(index) for index in _all_indices(b, sequence.length(), count)]
+
+
+def _unpack_any(b: Builder, operand: Operand, count: int) -> list[Value]:
+    """Lists, tuples and named tuples, in any mix."""
+    classes = seen_of(b, operand).classes
+    require(kinds.within(operand.kinds, kinds.LIST | kinds.TUPLE | kinds.OTHER))
+    require(not operand.kinds & kinds.OTHER or len(classes) > 0)
+    require(all(shares_slot(each, layout.TYPE_ITER, (tuple,)) for each in classes))
+    e, header = b.ir, b.address_of(b.check(operand, kinds.OBJECT))
+    as_tuple = b.fn.const(PTR, read_word(id(tuple) + layout.TYPE_ITER))
+    is_tuple = e.binary(ops.EQ, fields.TYPE_ITER.load(e, fields.TYPE.load(e, header)), as_tuple)
+    is_list = b.has_kinds(operand.value, kinds.LIST) if operand.kinds & kinds.LIST else b.fn.boolean(False)
+    header = b.guarded(
+        header, raw.either(e, is_tuple, is_list), "unpacks", "an object was not a list or a tuple"
+    )
+    indices, first = (
+        _all_indices(b, fields.LIST_SIZE.load(e, header), count),
+        fields.TUPLE_ITEMS.address(e, header),
+    )
+    if operand.kinds & kinds.LIST:
+        in_place = fork(e, is_list)
+        apart = fields.LIST_ITEMS.load(e, header)
+        join(e, [e.block, in_place])
+        first = merge(e, [apart, first])
+    return [b.borrow(raw.advance(e, first, index, raw.word(e, 8)), heaps.LIST_ITEM) for index in indices]
+
+
+def unpack_star(b: Builder, operand: Operand, before: int, after: int) -> list[Value]:
+    require(operand.kinds in (kinds.LIST, kinds.TUPLE))
+    e, sequence = b.ir, open_sequence(b, operand)
+    length = sequence.length()
+    has_enough = raw.with_int(e, ops.SGE, length, before + after)
+    zero = b.guarded(raw.word(e, 0), has_enough, "count", "there were too few items to unpack")
+    end = e.binary(ops.ADD, zero, raw.with_int(e, ops.SUB, length, after))
+    firsts = [sequence.load(raw.with_int(e, ops.ADD, zero, index)) for index in range(before)]
+    lasts = [sequence.load(raw.with_int(e, ops.ADD, end, index)) for index in range(after)]
+    return [*firsts, b.take(sliced(e, sequence.header, before, end, 1), kinds.LIST), *lasts]
 
 
 def _unpack_row(b: Builder, array: Array, before: list[Value], count: int) -> Value:
@@ -174,17 +254,34 @@ def _all_indices(b: Builder, length: Value, count: int) -> list[Value]:
 
 
 def contains(b: Builder, item: Operand, container: Operand) -> Value:
-    """An integer or a character among a few constants."""
+    return first_of(b, [item, container], [text.is_among, _is_among_ints, _search, text.is_within])
+
+
+def _search(b: Builder, operands: list[Operand]) -> Value:
+    item, container = operands
+    constant, class_ = constant_of(container), class_of(b, container)
+    if type(constant) is tuple and all(type(each) is str or type(each) is int for each in constant):
+        if kinds.within(item.kinds, kinds.STR | kinds.INT):
+            prove_seen(b, item)
+            return sets.contains(b, item, b.address_of(b.constant(frozenset(constant))))
+    if container.kinds in (kinds.LIST, kinds.TUPLE):
+        return raw.with_int(b.ir, ops.SGE, lists.search(b, container, item), 0)
+    if container.kinds == kinds.RANGE:
+        return iteration.is_in_range(b, item, container)
+    if class_ is set or class_ is frozenset:
+        return sets.contains(b, item, exactly(b, container, class_))
+    return dicts.contains(b, item, container)
+
+
+def _is_among_ints(b: Builder, operands: list[Operand]) -> Value:
+    item, container = operands
     candidates = constant_of(container)
-    if not isinstance(candidates, (str, tuple, frozenset)) or type(candidates) not in (str, tuple, frozenset):
+    if not isinstance(candidates, (tuple, frozenset)) or type(candidates) not in (tuple, frozenset):
         raise Declined
     require(0 < len(candidates) <= MAX_CANDIDATES)
-    is_character = text.known_code(b, item) is not None
-    require(is_character or kinds.within(item.kinds, kinds.INT | conversions.NP_INTEGERS))
+    require(kinds.within(item.kinds, kinds.INT | conversions.NP_INTEGERS))
     found = b.fn.boolean(False)
     for candidate in candidates:
-        require(type(candidate) is (str if is_character else int))
-        other = b.operand(b.constant(candidate))
-        is_equal = (text.compare if is_character else operators.holds)(b, raw.EQUAL, item, other)
-        found = raw.either(b.ir, found, is_equal)
+        require(type(candidate) is int)
+        found = raw.either(b.ir, found, operators.holds(b, raw.EQUAL, item, b.operand(b.constant(candidate))))
     return found

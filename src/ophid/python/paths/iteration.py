@@ -10,7 +10,7 @@ from ophid.python.bytecode import opcodes
 from ophid.python.cpython import fields, heaps
 from ophid.python.ops import NEW, REFINE
 from ophid.python.passes.blueprints import Blueprint
-from ophid.python.paths import conversions, cursors, raw
+from ophid.python.paths import conversions, cursors, raw, tables
 from ophid.python.paths.cases import is_new, require
 from ophid.python.paths.cursors import Cursor, EnumerateCursor, RangeCursor, SequenceCursor, ZipCursor
 from ophid.python.paths.sequences import Sequence, open_sequence
@@ -88,6 +88,8 @@ def _begin(b: Builder, iterable: Operand) -> tuple[Cursor, list[Value]]:
     if cursor is not None:
         require(b.is_temporary(iterable.value))
         return cursor, iterable.value.args.copy()
+    if iterable.kinds in (kinds.DICT, kinds.SET, kinds.OTHER):
+        return tables.begin(b, iterable)
     if iterable.kinds == kinds.RANGE:
         bounds = _range_bounds(b, iterable)
         _guard_steps(b, bounds[1], bounds[2])
@@ -109,6 +111,14 @@ def _range_bounds(b: Builder, operand: Operand) -> list[Value]:
     bounds = (fields.RANGE_START, fields.RANGE_STOP, fields.RANGE_STEP)
     numbers = [b.borrow(field.address(b.ir, header), heaps.IMMUTABLE, kinds.INT) for field in bounds]
     return [b.unbox(b.operand(number), kinds.INT64) for number in numbers]
+
+
+def is_in_range(b: Builder, item: Operand, range_: Operand) -> Value:
+    require(kinds.within(item.kinds, kinds.INT64))
+    e, number = b.ir, b.unbox(item, kinds.INT64)
+    start, stop, step = _range_bounds(b, range_)
+    b.guard(raw.with_int(e, ops.EQ, step, 1), "step", "a range had a step")
+    return raw.both(e, e.binary(ops.SLE, start, number), e.binary(ops.SLT, number, stop))
 
 
 def _guard_steps(b: Builder, stop: Value, step: Value) -> None:

@@ -1,4 +1,4 @@
-"""Changing a list.
+"""Changing and searching a list.
 
 A store of a number that has no box yet reuses the box of the one that it displaces, if only the list holds
 that. So `xs[i] += 0.5` allocates nothing.
@@ -7,29 +7,21 @@ that. So `xs[i] += 0.5` allocates nothing.
 from typing import Final
 
 from ophid.ir import ops
-from ophid.ir.effects import Effects
-from ophid.ir.emitter import Emitter
 from ophid.ir.graph import Value
-from ophid.ir.module import Module
-from ophid.ir.types import F64, I1, I32, I64, PTR
+from ophid.ir.types import PTR
 from ophid.python import kinds
-from ophid.python.cpython import api, fields, heaps, integers, layout, numbers, objects
-from ophid.python.cpython.native import Routines, begin_routine, fork, join
+from ophid.python.cpython import fields, heaps, objects
+from ophid.python.kernels import lists
+from ophid.python.kernels.values import has_plain_equality
 from ophid.python.ops import BOX, INT_ARITHMETIC
-from ophid.python.paths import raw
-from ophid.python.paths.cases import prove_seen, require
-from ophid.python.paths.sequences import Sequence
+from ophid.python.paths import conversions, raw
+from ophid.python.paths.cases import prove_seen, require, seen_of
+from ophid.python.paths.sequences import Sequence, open_sequence
 from ophid.python.translate.builder import Builder, Operand
 from ophid.python.translate.frame import identity_of
 
-_MAX_SHARED_INT: Final = 1024  # CPython keeps one object for each int from -5 to at most this.
-_ONE_DIGIT: Final = 1 << 3 if layout.INT_HEADER_IS_TAGGED else 1  # The header of a positive int.
-_RESIZES: Final = Effects([heaps.LIST, *heaps.ALLOCATES.reads], [heaps.LIST, *heaps.ALLOCATES.writes])
-_REPLACES: Final = Effects(
-    [heaps.LIST_INERT_ITEM, heaps.REFERENCE_COUNT, *heaps.ALLOCATES.reads],
-    [heaps.LIST_INERT_ITEM, *heaps.ALLOCATES.writes],
-)
 _ROWS: Final = kinds.LIST | kinds.TUPLE | kinds.ARRAY | kinds.NDARRAY
+_COMPARED_IN_C: Final = lists.SCALARS | kinds.BYTES | kinds.TUPLE | kinds.LIST
 
 
 def load(b: Builder, sequence: Sequence, index: Value) -> Value:
@@ -45,11 +37,9 @@ def store(b: Builder, sequence: Sequence, index: Value, item: Operand) -> None:
     displaced, heap = _guess_displaced(b, slot, item), heaps.LIST_ITEM
     if displaced != kinds.OBJECT:
         prove_seen(b, item)
-        heap, number = heaps.LIST_INERT_ITEM, _unboxed(b, item)
+        heap, number = heaps.LIST_INERT_ITEM, unboxed(b, item)
         if number is not None:
-            b.throw_unless(
-                _call(e, "store_float" if number.type is F64 else "store_int", [slot, number], _REPLACES)
-            )
+            b.throw_unless(lists.store_number(number.type)(e, slot, number))
             return
     old = e.load(PTR, slot, 8, heaps.LIST_ITEM)
     e.store(slot, b.share(item.value), 8, heap)
@@ -71,7 +61,7 @@ def _guess_displaced(b: Builder, slot: Value, item: Operand) -> int:
     return kinds.OBJECT
 
 
-def _unboxed(b: Builder, item: Operand) -> Value | None:
+def unboxed(b: Builder, item: Operand) -> Value | None:
     """The raw value of a number that this code has computed."""
     if identity_of(item.value).op not in (BOX, INT_ARITHMETIC, ops.PHI) or b.guess("number", "").has_failed:
         return None
@@ -83,103 +73,69 @@ def _unboxed(b: Builder, item: Operand) -> Value | None:
 
 
 def append(b: Builder, target: Value, item: Value) -> None:
-    b.throw_unless(_call(b.ir, "append", [b.address_of(target), b.share(item)], _RESIZES))
+    b.throw_unless(lists.append(b.ir, b.address_of(target), b.share(item)))
 
 
-def pop(b: Builder, target: Operand) -> Value:
+def within(b: Builder, key: Operand, index: Value, length: Value, axis: int = 0) -> Value:
+    """An index from the start. Until a negative one has been seen, one test covers sign and bounds."""
+    e, name = b.ir, f"index {axis}"
+    if key.kinds & kinds.INT_NEGATIVE or b.guess(name, "").has_failed:
+        index = raw.select(e, raw.with_int(e, ops.SLT, index, 0), e.binary(ops.ADD, index, length), index)
+        return b.guarded(index, e.binary(ops.ULT, index, length), "bounds", "an index was out of range")
+    return b.guarded(index, e.binary(ops.ULT, index, length), name, "an index was negative or out of range")
+
+
+def header_of(b: Builder, target: Operand) -> Value:
     require(target.kinds == kinds.LIST)
-    e, header = b.ir, b.address_of(b.check(target, kinds.LIST))
-    b.guard(raw.with_int(e, ops.NE, fields.LIST_SIZE.load(e, header), 0), "empty", "a list was empty")
-    return b.take(api.call_pointer(e, e.fn.const(PTR, _ROUTINES.address("pop")), PTR, [header], _RESIZES))
+    return b.address_of(b.check(target, kinds.LIST))
 
 
-def _call(e: Emitter, name: str, args: list[Value], effects: Effects) -> Value:
-    """Whether there was enough memory."""
-    return api.call_pointer(e, e.fn.const(PTR, _ROUTINES.address(name)), I1, args, effects)
+def call_append(b: Builder, args: list[Operand]) -> Value:
+    require(len(args) == 2 and args[0].kinds == kinds.LIST)
+    append(b, b.check(args[0], kinds.LIST), args[1].value)
+    return b.constant(None)
 
 
-def _define(module: Module) -> None:
-    _define_append(begin_routine(module, "append", I1, [PTR, PTR]))
-    _define_pop(begin_routine(module, "pop", PTR, [PTR]))
-    _define_store_float(begin_routine(module, "store_float", I1, [PTR, F64]))
-    _define_store_int(begin_routine(module, "store_int", I1, [PTR, I64]))
+def call_pop(b: Builder, args: list[Operand]) -> Value:
+    require(1 <= len(args) <= 2)
+    header, key = header_of(b, args[0]), args[1] if len(args) == 2 else b.operand(b.constant(-1))
+    index = within(b, key, conversions.to_index(b, key), fields.LIST_SIZE.load(b.ir, header))
+    return b.take(lists.pop(b.ir, header, index))
 
 
-def _slot(e: Emitter, target: Value, index: Value) -> Value:
-    return raw.advance(e, fields.LIST_ITEMS.load(e, target), index, raw.word(e, 8))
+def call_insert(b: Builder, args: list[Operand]) -> Value:
+    require(len(args) == 3)
+    header, index = header_of(b, args[0]), conversions.to_index(b, args[1])
+    b.throw_unless(lists.insert(b.ir, header, index, b.address_of(args[2].value)))
+    return b.constant(None)
 
 
-def _define_append(e: Emitter) -> None:
-    """It takes over the item's reference."""
-    target, item = e.fn.params
-    size = fields.LIST_SIZE.load(e, target)
-    full = fork(e, e.binary(ops.SLT, size, fields.LIST_CAPACITY.load(e, target)), True)
-    e.store(_slot(e, target, size), item, 8)
-    fields.LIST_SIZE.store(e, target, raw.with_int(e, ops.ADD, size, 1))
-    e.ret([e.fn.boolean(True)])
-    e.enter(full)
-    status = api.call(e, "PyList_Append", I32, [target, item])
-    objects.decref(e, item)
-    e.ret([raw.with_int(e, ops.EQ, status, 0)])
+def search(b: Builder, container: Operand, item: Operand) -> Value:
+    """In a list or a tuple: the index of an item, or NOT_FOUND."""
+    require(container.kinds in (kinds.LIST, kinds.TUPLE) and is_compared_in_c(b, item))
+    e, sequence = b.ir, open_sequence(b, container)
+    index = lists.search(e, sequence.address(raw.word(e, 0)), sequence.length(), b.address_of(item.value))
+    is_decided = raw.with_int(e, ops.NE, index, lists.UNDECIDED)
+    return b.guarded(index, is_decided, "plain items", "an item had its own equality")
 
 
-def _define_pop(e: Emitter) -> None:
-    """A list that is less than half full shrinks, as in CPython."""
-    target, null = e.fn.params[0], e.fn.const(PTR, 0)
-    size = fields.LIST_SIZE.load(e, target)
-    last = raw.with_int(e, ops.SUB, size, 1)
-    item = e.load(PTR, _slot(e, target, last), 8)
-    half = raw.with_int(e, ops.ASHR, fields.LIST_CAPACITY.load(e, target), 1)
-    sparse = fork(e, e.binary(ops.SGE, last, half), True)
-    fields.LIST_SIZE.store(e, target, last)
-    e.ret([item])
-    e.enter(sparse)
-    objects.incref(e, item)
-    status = api.call(e, "PyList_SetSlice", I32, [target, last, size, null])
-    failed = fork(e, raw.with_int(e, ops.EQ, status, 0), True)
-    e.ret([item])
-    e.enter(failed)
-    objects.decref_shared(e, item)
-    e.ret([null])
+def is_compared_in_c(b: Builder, item: Operand) -> bool:
+    if item.kinds & kinds.OTHER and not all(has_plain_equality(each) for each in seen_of(b, item).classes):
+        return False
+    return kinds.within(item.kinds, _COMPARED_IN_C | kinds.OTHER)
 
 
-def _is_sole(e: Emitter, old: Value, kind: int) -> Value:
-    is_unshared = raw.with_int(e, ops.EQ, fields.REFERENCE_COUNT.load(e, old), 1)
-    return raw.both(e, is_unshared, objects.has_type(e, old, kind))
+def _index_of(b: Builder, args: list[Operand]) -> Value:
+    require(len(args) == 2)
+    index = search(b, args[0], args[1])
+    return b.guarded(index, raw.with_int(b.ir, ops.SGE, index, 0), "present", "an item was missing")
 
 
-def _define_store_float(e: Emitter) -> None:
-    slot, number = e.fn.params
-    old = e.load(PTR, slot, 8)
-    shared = fork(e, _is_sole(e, old, kinds.FLOAT), True)
-    e.store(e.offset(old, layout.SCALAR_VALUE), number, 8)
-    e.ret([e.fn.boolean(True)])
-    e.enter(shared)
-    _return_replaced(e, slot, old, numbers.box(e, number, kinds.FLOAT))
+def call_index(b: Builder, args: list[Operand]) -> Value:
+    return b.box(_index_of(b, args), kinds.INT_NATURAL)
 
 
-def _define_store_int(e: Emitter) -> None:
-    """It reuses a box only where both numbers have the same header: positive, with one digit."""
-    slot, number = e.fn.params
-    old = e.load(PTR, slot, 8)
-    above_shared = raw.with_int(e, ops.SUB, number, _MAX_SHARED_INT + 1)
-    is_one_digit = raw.with_int(e, ops.ULT, above_shared, (1 << layout.DIGIT_BITS) - _MAX_SHARED_INT - 1)
-    unfit = fork(e, raw.both(e, is_one_digit, _is_sole(e, old, kinds.INT)))
-    header = integers.HEADER.load(e, old)
-    unlike = fork(e, raw.with_int(e, ops.EQ, header, _ONE_DIGIT), True)
-    e.store(e.offset(old, layout.INT_DIGITS), raw.resize(e, number, I32), 4)
-    e.ret([e.fn.boolean(True)])
-    join(e, [unfit, unlike])
-    _return_replaced(e, slot, old, numbers.box(e, number, kinds.INT64))
-
-
-def _return_replaced(e: Emitter, slot: Value, old: Value, new: Value) -> None:
-    failed = fork(e, objects.is_bound(e, new), True)
-    e.store(slot, new, 8)
-    objects.decref(e, old)
-    e.ret([e.fn.boolean(True)])
-    e.enter(failed)
-    e.ret([e.fn.boolean(False)])
-
-
-_ROUTINES: Final = Routines("lists", _define)
+def call_remove(b: Builder, args: list[Operand]) -> Value:
+    index = _index_of(b, args)
+    b.release(b.take(lists.pop(b.ir, header_of(b, args[0]), index)))
+    return b.constant(None)

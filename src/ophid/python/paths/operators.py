@@ -3,7 +3,7 @@
 from ophid.ir import ops
 from ophid.ir.graph import Value
 from ophid.python import kinds
-from ophid.python.paths import conversions, floats, integers, raw, scalars, sequences, text
+from ophid.python.paths import comparisons, conversions, floats, integers, joining, raw, scalars, sequences
 from ophid.python.paths.cases import by_cases, prove_seen, require
 from ophid.python.paths.conversions import DOUBLES, FLOATS
 from ophid.python.translate.builder import Builder, Operand
@@ -30,7 +30,8 @@ def _unary(b: Builder, operator: str, operand: Operand) -> Value:
 
 
 def binary(b: Builder, operator: str, left: Operand, right: Operand) -> Value:
-    require(kinds.within(left.kinds | right.kinds, kinds.NUMBER))
+    if not kinds.within(left.kinds | right.kinds, kinds.NUMBER):
+        return joining.binary(b, operator, left, right)
     return by_cases(b, _numbers(b, left, right), lambda case: _binary(b, operator, case[0], case[1]))
 
 
@@ -45,9 +46,8 @@ def _binary(b: Builder, operator: str, left: Operand, right: Operand) -> Value:
 
 def compare(b: Builder, comparison: int, left: Operand, right: Operand) -> Value:
     """A `bool`, or NumPy's."""
-    if left.kinds | right.kinds == kinds.STR:
-        return b.box(text.compare(b, comparison, left, right), kinds.BOOL)
-    require(kinds.within(left.kinds | right.kinds, kinds.NUMBER))
+    if not kinds.within(left.kinds | right.kinds, kinds.NUMBER):
+        return b.box(comparisons.holds(b, comparison, left, right), kinds.BOOL)
 
     def path(case: list[Operand]) -> Value:
         kind = kinds.NP_BOOL if (case[0].kinds | case[1].kinds) & kinds.NP_SCALAR else kinds.BOOL
@@ -84,6 +84,8 @@ def _numbers(b: Builder, left: Operand, right: Operand) -> list[Operand]:
 
 def truth(b: Builder, operand: Operand) -> Value:
     """An `i1`."""
+    if operand.kinds == kinds.OTHER:
+        return raw.with_int(b.ir, ops.NE, sequences.length_of_other(b, operand, True), 0)
     if kinds.within(operand.kinds, DOUBLES):
         prove_seen(b, operand)
         return conversions.is_nonzero(b, operand)

@@ -17,6 +17,7 @@ UNSIGNED_COMPARES: Final[list[Op]] = [ops.ULT, ops.ULE, ops.EQ, ops.NE, ops.UGT,
 FLOAT_COMPARES: Final[list[Op]] = [ops.FOLT, ops.FOLE, ops.FOEQ, ops.FUNE, ops.FOGT, ops.FOGE]
 LESS: Final = 0
 EQUAL: Final = 2
+UNEQUAL: Final = 3
 GREATER: Final = 4
 
 

@@ -1,5 +1,6 @@
 """Lists, tuples, strings, bytes and arrays, as a length and an address for each index."""
 
+from _collections import deque
 from typing import Final, final
 
 from ophid.ir import ops
@@ -10,16 +11,26 @@ from ophid.python import kinds
 from ophid.python.bytecode.profile import ArrayShape, Seen
 from ophid.python.cpython import containers, fields, heaps
 from ophid.python.cpython.numbers import raw_type
+from ophid.python.cpython.shapes import MISSING
 from ophid.python.passes.blueprints import TUPLE
 from ophid.python.paths import conversions, ndarrays, raw, text
 from ophid.python.paths.cases import guard_layout, is_new, require, seen_of
 from ophid.python.paths.conversions import Integer
 from ophid.python.paths.ndarrays import Array
+from ophid.python.paths.owners import Owner, class_of
 from ophid.python.translate.builder import Builder, Declined, Operand
 
 _FIXED: Final = kinds.TUPLE | kinds.STR | kinds.BYTES
 _OF_OBJECTS: Final = kinds.LIST | kinds.TUPLE
 SEQUENCES: Final = _FIXED | kinds.LIST | kinds.BYTEARRAY | kinds.ARRAY | kinds.NDARRAY
+_SIZES: Final[list[tuple[type, fields.Field]]] = [
+    (deque, fields.DEQUE_SIZE),
+    (dict, fields.DICT_SIZE),
+    (set, fields.SET_SIZE),
+    (frozenset, fields.SET_SIZE),
+    (list, fields.LIST_SIZE),
+    (tuple, fields.FIXED_SIZE),
+]
 
 # The elements of an `array.array`, by the NumPy types that have the same form.
 _ELEMENTS: Final = {
@@ -144,6 +155,19 @@ def length(b: Builder, operand: Operand) -> Value:
         return raw.word(b.ir, len(operand.value.args))
     if operand.kinds == kinds.NDARRAY:
         return ndarrays.length(b, operand)
+    if operand.kinds == kinds.SET:
+        return fields.SET_SIZE.load(b.ir, b.address_of(operand.value))
     require(operand.kinds & (SEQUENCES | kinds.DICT) != 0)
     field = fields.DICT_SIZE if operand.kinds == kinds.DICT else _size_field(operand.kinds)
     return field.load(b.ir, b.address_of(operand.value))
+
+
+def length_of_other(b: Builder, operand: Operand, is_truth: bool) -> Value:
+    """For a deque, a frozen set, or a subclass that leaves its length and its truth to a built-in base."""
+    class_ = class_of(b, operand)
+    for base, field in _SIZES:
+        if class_ is not None and type.__subclasscheck__(base, class_):
+            owner = Owner(b, operand, base, "__len__")
+            require(not is_truth or owner.shape.lookup("__bool__") is MISSING)
+            return field.load(b.ir, owner.header)
+    raise Declined

@@ -156,7 +156,7 @@ _FORMS: Final[dict[Opcode, list[Form]]] = {
     op.CALL_STAR: [_fast_call_star, _call_star],
     op.MAKE_FUNCTION: [functions.make_function, _in_stub],
     op.SET_FUNCTION_ATTRIBUTE: [functions.set_function_attribute, _in_stub],
-    op.GET_ITER: [iteration.fast_get_iterator, iteration.get_iterator],
+    op.GET_ITER: [iteration.fast_get_iterator, iteration.get_plain_iterator, iteration.get_iterator],
 }
 
 # Of CPython's instructions that have no common one, those that a stub can run: how many slots each only

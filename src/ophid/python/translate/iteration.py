@@ -27,6 +27,7 @@ _SAMPLES: Final[list[Iterable[object]]] = [
     *(reversed([]), reversed(deque()), reversed({}), reversed({}.values()), reversed({}.items())),
 ]
 _OTHER_PLAIN_ITERATORS: Final = {id(type(iter(sample))) for sample in _SAMPLES}
+_PLAIN_ITERABLES: Final = _OTHER_PLAIN_ITERATORS | {id(type(sample)) for sample in _SAMPLES}
 _COUNTED_IN_ERRORS: Final = kinds.LIST | kinds.TUPLE | kinds.DICT
 
 
@@ -41,6 +42,14 @@ def fast_get_iterator(b: Builder) -> list[Value] | None:
     ):
         return [operand.value]
     return listed(paths.get_iter(b, operand))
+
+
+def get_plain_iterator(b: Builder) -> list[Value] | None:
+    operand = b.operands()[0]
+    class_ = class_of(b, operand)
+    if class_ is None or id(class_) not in _PLAIN_ITERABLES:
+        return None
+    return [b.take(b.call("PyObject_GetIter", PTR, [exactly(b, operand, class_)], heaps.MAKES_CONTAINER))]
 
 
 def get_iterator(b: Builder) -> list[Value]:

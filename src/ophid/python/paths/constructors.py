@@ -1,0 +1,65 @@
+"""Calls of `str`, `list` and the other built-in types, and numbers from text."""
+
+from typing import Final
+
+from ophid.ir import ops
+from ophid.ir.graph import Value
+from ophid.ir.types import PTR
+from ophid.python import kinds
+from ophid.python.cpython import fields, heaps
+from ophid.python.paths import raw, text
+from ophid.python.paths.cases import require
+from ophid.python.translate.builder import Builder, Operand
+
+_MOST_DIGITS: Final = 1000  # Far longer numbers are read by a module that is written in Python.
+_ITERATED_IN_C: Final = (
+    kinds.LIST | kinds.TUPLE | kinds.RANGE | kinds.STR | kinds.BYTES | kinds.SET | kinds.DICT
+)
+
+
+def _text(b: Builder, args: list[Operand]) -> Value:
+    require(len(args) == 1 and args[0].kinds == kinds.STR)
+    return b.check(args[0], kinds.STR)
+
+
+def parse_int(b: Builder, args: list[Operand]) -> Value:
+    digits = _text(b, args)
+    length = fields.FIXED_SIZE.load(b.ir, b.address_of(digits))
+    b.guard(raw.with_int(b.ir, ops.SLE, length, _MOST_DIGITS), "short", "a number had very many digits")
+    return b.take(b.call("PyNumber_Long", PTR, [digits], heaps.ALLOCATES), kinds.INT)
+
+
+def parse_float(b: Builder, args: list[Operand]) -> Value:
+    return b.take(b.call("PyFloat_FromString", PTR, [_text(b, args)], heaps.ALLOCATES), kinds.FLOAT)
+
+
+def call_str(b: Builder, args: list[Operand]) -> Value:
+    require(len(args) == 1)
+    return text.of_scalar(b, args[0])
+
+
+def call_list(b: Builder, args: list[Operand]) -> Value:
+    if not args:
+        return b.take(b.call("PyList_New", PTR, [raw.word(b.ir, 0)], heaps.MAKES_CONTAINER), kinds.LIST)
+    return _copy(b, "PySequence_List", args, kinds.LIST)
+
+
+def call_tuple(b: Builder, args: list[Operand]) -> Value:
+    return _copy(b, "PySequence_Tuple", args, kinds.TUPLE)
+
+
+def _copy(b: Builder, function: str, args: list[Operand], result: int) -> Value:
+    require(len(args) == 1 and kinds.within(args[0].kinds, _ITERATED_IN_C))
+    return b.take(b.call(function, PTR, [b.check(args[0], args[0].kinds)], heaps.MAKES_CONTAINER), result)
+
+
+def call_set(b: Builder, args: list[Operand]) -> Value:
+    require(len(args) <= 1)
+    if args:
+        return b.take(b.open_call("PySet_New", PTR, [args[0].value]), kinds.SET)
+    return b.take(b.call("PySet_New", PTR, [b.empty()], heaps.MAKES_CONTAINER), kinds.SET)
+
+
+def call_dict(b: Builder, args: list[Operand]) -> Value:
+    require(not args)
+    return b.take(b.call("PyDict_New", PTR, [], heaps.MAKES_CONTAINER), kinds.DICT)
