@@ -39,7 +39,7 @@ def compile_unit(
     with PausedCollector():
         profile.refresh()
         unit = translate(profile, function, site, profile_of)
-        if getattr(options, "observer", None) is not None:
+        if options.observer is not None:
             options.observer("", unit.module)
         table = ExitTable(unit.module)
         for routine in unit.routines:
