@@ -232,3 +232,99 @@ def test_listing(shell, cpu):
 def test_listing_without_capstone(shell, monkeypatch):
     monkeypatch.setitem(sys.modules, "capstone", None)
     assert "pip install capstone" in shell.fails("cc -S twice.ll")
+
+
+@pytest.mark.parametrize(
+    "flag",
+    ["-frounding-math", "-fopenmp", "-m32", "-mno-red-zone", "-mcmodel=large", "-finstrument-functions"],
+)
+def test_a_flag_that_cannot_be_honoured_is_refused_by_name(shell, flag):
+    assert f"{flag} is not supported: ophid" in shell.fails(f"cc {flag} -c twice.ll")
+
+
+MEANINGS = """
+#include <stdio.h>
+#include <stdlib.h>
+#define KEPT __attribute__((noinline))
+KEPT int grows(int n) { return n + 1 > n; }
+KEPT int punned(int *i, float *f) { *i = 1; *f = 0; return *i; }
+KEPT double product_plus(double a, double b, double c) { return a * b + c; }
+int abs(int n) { return 9; }
+int main(void) {
+    int cell;
+    printf("%d %d ", grows(2147483647), punned(&cell, (float *)&cell));
+    printf("%g %d", product_plus(0.1, 10, -1), abs(-1));
+}
+"""
+
+
+@pytest.mark.parametrize("cpu", tools.CPUS)
+def test_flags_that_change_the_meaning_of_c(shell, cpu):
+    shell.write("meanings.c", MEANINGS)
+    flags = "-fwrapv -fno-strict-aliasing -ffp-contract=off -fno-builtin -fno-delete-null-pointer-checks"
+    shell.succeeds(f"cc --target={cpu} -O2 {flags} -fno-tree-pre -fipa-pta -flto=auto meanings.c")
+    assert printed(cpu=cpu) == "0 0 0 9"
+
+
+@pytest.mark.parametrize("cpu", tools.CPUS)
+def test_frame_pointers_form_a_chain(shell, cpu):
+    shell.write(
+        "outer.c", "int depth(void); int outer(int n) { return n ? outer(n - 1) / 1000 + depth() : 0; }"
+    )
+    shell.succeeds(f"cc --target={cpu} -O2 -fno-omit-frame-pointer -c outer.c")
+    walker = """
+        void *top;
+        int outer(int);
+        int depth(void) {
+            int count = 0;
+            for (void **frame = __builtin_frame_address(0); frame != top; frame = *frame) count++;
+            return count;
+        }
+        int main(void) { top = __builtin_frame_address(0); return outer(3); }"""
+    assert tools.link_and_run(cpu, [walker, Path("outer.o")], shell.folder, check=False).returncode == 2
+
+
+def test_the_linker_can_drop_what_has_a_section_of_its_own(shell):
+    shell.write(
+        "dead.c",
+        "int absent(void), (*pointer)(void) = absent, two = 2;"
+        "int dead(void) { return absent(); } int twice(int n) { return two * n; }",
+    )
+    line = "cc src/main.c dead.c -Wl,--gc-sections"
+    assert "absent" in shell.fails(line)
+    shell.succeeds(f"{line} -ffunction-sections -fdata-sections")
+    assert printed() == "42\n"
+
+
+def test_a_link_too_long_for_a_command_line(shell):
+    shell.succeeds("cc -c twice.ll -o", "it's \\ odd.o")
+    shell.write("long.rsp", f"-Wl,-L{'x' * 200} \n" * 600)
+    shell.succeeds("cc src/main.c @long.rsp", "it's \\ odd.o")
+    assert printed() == "42\n"
+
+
+def test_it_may_be_installed_as_cc(shell):
+    program = shell.write("bin/cc", f"#!{sys.executable}\nfrom ophid.cli.main import ophid_cc\nophid_cc()\n")
+    program.chmod(0o755)
+    path = f"{program.parent}:{os.environ['PATH']}"
+    tools.run("cc", "twice.ll", "src/main.c", env=os.environ | {"PATH": path})
+    assert printed() == "42\n"
+
+
+def test_wide_atomics_bring_their_library(shell):
+    shell.write("wide.c", "__int128 n = 5; int main(void) { return __sync_fetch_and_add(&n, 1) + n - 11; }")
+    shell.succeeds("cc -c -w wide.c")
+    shell.succeeds("cc wide.o")
+    assert printed() == ""
+
+
+def test_what_old_gcc_only_warns_of(shell):
+    shell.write("old.c", "long *p; int *f(void) { return p; } void *g(int n) { return n; }")
+    assert shell.attempt("cc -c old.c").status == 0
+    assert "incompatible" in shell.fails("cc -Werror -c old.c")
+
+
+def test_a_flag_for_an_extension_does_not_advertise_it(shell):
+    macros = shell.succeeds("cc --target=x86_64 -mavx2 -maes -dM -E src/twice.c")
+    assert "__x86_64__" in macros and not re.search(r"__(S?SSE\d?|SSE4_\d|AVX2?|AES)__", macros)
+    assert "__SSE2__" in shell.succeeds("cc --target=x86_64 -msse2 -dM -E src/twice.c")

@@ -38,7 +38,7 @@ def test_help_and_version(shell, command):
     assert text.startswith(f"usage: ophid {command}")
     assert "examples:" in text
     assert shell.succeeds(f"help {command}") == text
-    assert shell.succeeds(f"{command} --version") == f"ophid {VERSION}\n"
+    assert shell.succeeds(f"{command} --version").splitlines()[-1] == f"ophid {VERSION}"
 
 
 @pytest.mark.parametrize(

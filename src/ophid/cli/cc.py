@@ -12,7 +12,9 @@ from ophid.cli.gcc_flags import CHECK, LINK, LINKER_INPUT, LIST, PREPROCESS, Inp
 from ophid.cli.sources import ASSEMBLY, IR, MACRO_ASSEMBLY, PREPROCESSED_C, C, read_ir
 from ophid.driver.compiler import compile_image, compile_object
 from ophid.errors import plain_error
-from ophid.ir.module import Module
+from ophid.ir.graph import ALWAYS_INLINE, INLINE_HINT
+from ophid.ir.module import FOR_LIBRARY, Module
+from ophid.ir.symbols import EXTERNAL
 from ophid.machine.target import Target
 from ophid.targets import find_target, host_name, name_in
 from ophid.targets.toolchains import TOOLCHAINS
@@ -89,7 +91,9 @@ class Build:
 
     def _answer(self, query: str) -> None:
         if query == "--version":
-            show(f"ophid {VERSION}\n")
+            from ophid.cli.clang import describe_clang
+
+            show(f"{describe_clang()}ophid {VERSION}\n")
         elif query == "-dumpmachine":
             show(f"{TOOLCHAINS[self.cpu].triple}\n")
         elif query.startswith("-dump"):
@@ -135,6 +139,10 @@ class Build:
 
     def _link(self) -> None:
         words = [each if isinstance(each, str) else self._linkable(each) for each in self.request.linker]
+        objects = [word for word in words if word.endswith((".o", ".a")) and os.path.isfile(word)]
+        if "-r" not in words and any(b"\0__atomic_" in read_bytes(path) for path in objects):
+            # ophid calls it for some wide atomics that other compilers do in line.
+            words += ["-Wl,--push-state,--as-needed", "-latomic", "-Wl,--pop-state"]
         program = self.scratch.path("a.out")
         self._system_cc([*words, "-o", program])
         if os.path.exists(program):  # There is none after -Wl,--version.
@@ -161,13 +169,17 @@ class Build:
         return read_bytes(result)
 
     def _module(self, source: Input) -> Module:
-        return read_ir(source.path) if source.language == IR else self._clang(source).translate()
+        module = read_ir(source.path) if source.language == IR else self._clang(source).translate()
+        module.flags = self.request.module_flags()
+        if module.flags & FOR_LIBRARY and self.request.is_on("semantic-interposition", True):
+            _allow_interposition(module)
+        return module
 
     def _clang(self, source: Input) -> Clang:
         from ophid.cli.clang import Clang
 
         request = self.request
-        flags = ["-fPIC"] * ("-shared" in request.linker) + request.front_end
+        flags = request.front_end_flags()
         rules = request.dependencies_of(source)
         if rules is not None:
             self.drafts[rules] = self.scratch.path(source.renamed(".d"))
@@ -177,12 +189,19 @@ class Build:
     def _system_cc(self, words: list[str]) -> None:
         from ophid.cli.linker import system_cc
 
-        self.outputs.append(Output(STANDARD_STREAM, system_cc(self.cpu, words)))
+        self.outputs.append(Output(STANDARD_STREAM, system_cc(self.cpu, words, self.scratch)))
 
     def _target_for(self, module: Module) -> Target:
         """LLVM IR is written for one CPU. With no --target, and nothing to link it to, that one is meant."""
         is_implied = name_in(module.triple) and not self.request.target and self.request.stage != LINK
         return find_target(module.triple if is_implied else self.cpu).tuned(self.request.march)
+
+
+def _allow_interposition(module: Module) -> None:
+    """As with gcc, the program may replace any function that a library exports and does not call `inline`."""
+    for fn in module.functions():
+        if fn.linkage == EXTERNAL and fn.visibility == "default":
+            fn.interposable = not fn.flags & (ALWAYS_INLINE | INLINE_HINT)
 
 
 def _cpu_named(target: str) -> str:

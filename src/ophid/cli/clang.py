@@ -15,6 +15,11 @@ _NO_OPTIMISER = ["-O2", "-Xclang", "-disable-llvm-passes"]
 _LINE_TABLES = ["-gline-tables-only", "-fdebug-compilation-dir=."]
 # Builds are written for gcc, and use one set of flags both to compile and to link.
 _TOLERANT = ["-Qunused-arguments", "-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument"]
+# gcc before 14 only warns of these, so released packages have them.
+_MERE_WARNINGS = [
+    f"-Wno-error={name}"
+    for name in ("incompatible-pointer-types", "incompatible-function-pointer-types", "int-conversion")
+]
 _LEVEL_MACROS = {
     "-O0": ["-U__OPTIMIZE__", "-D__NO_INLINE__"],
     "-Os": ["-D__OPTIMIZE_SIZE__"],
@@ -28,9 +33,13 @@ class Clang:
     def __init__(self, path: str, language: str, cpu: str, level: str, flags: list[str]) -> None:
         check_readable(path)
         toolchain = TOOLCHAINS[cpu]
-        macros = [*_LEVEL_MACROS.get(level, []), *(f"-U{macro}" for macro in toolchain.vector_macros)]
+        # The flag adds nothing to the baseline, so a build that passes it has chosen its intrinsics already.
+        hidden = [macro for macro in toolchain.vector_macros if macro != "__SSE2__" or "-msse2" not in flags]
+        macros = [*_LEVEL_MACROS.get(level, []), *(f"-U{macro}" for macro in hidden)]
         self.path = path
-        self.command = [find_clang(), f"--target={toolchain.triple}", *_TOLERANT, *macros, *flags]
+        is_strict = "-Werror" in flags or "-pedantic-errors" in flags
+        tolerant = _TOLERANT if is_strict else _TOLERANT + _MERE_WARNINGS
+        self.command = [find_clang(), f"--target={toolchain.triple}", *tolerant, *macros, *flags]
         debug = _LINE_TABLES if _LINE_TABLES[0] in flags else ["-g0"]
         self.command += [*_NO_OPTIMISER, *debug, "-o", "-", "-x", language, path]
 
@@ -83,6 +92,15 @@ def find_clang() -> str:
             "(on Debian or Ubuntu, 'sudo apt install clang'), or set OPHID_CLANG to where it is"
         )
     return found[0] if len(found) == 1 else max(found, key=_major_version)
+
+
+def describe_clang() -> str:
+    """A line for `--version`, or nothing. Builds learn from it, and its first number, which flags to pass."""
+    try:
+        version = output_of([find_clang(), "-dumpversion"]).decode(errors="replace").strip()
+    except Error:
+        return ""
+    return f"ophid cc, with clang {version} as its front end for C\n"
 
 
 def _major_version(clang: str) -> int:

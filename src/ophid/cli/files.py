@@ -2,22 +2,32 @@
 
 import os
 import stat
+from collections.abc import Callable
 
 from ophid.errors import Error, plain_error
 
 STANDARD_STREAM = "-"
+_PIECE = 1 << 20
 
 
 def display_name(path: str) -> str:
     return "<stdin>" if path == STANDARD_STREAM else path
 
 
-def read_bytes(path: str) -> bytes:
+def read_bytes(path: str, check_size: Callable[[int, str], None] | None = None) -> bytes:
+    name = display_name(path)
     try:
         with open(0, "rb", closefd=False) if path == STANDARD_STREAM else open(path, "rb") as file:
-            return file.read()
+            if check_size is None:
+                return file.read()
+            check_size(os.fstat(file.fileno()).st_size, name)
+            pieces: list[bytes] = []
+            while piece := file.read(_PIECE):  # A pipe or a device has no size, and may have no end.
+                check_size(len(pieces) * _PIECE + len(piece), name)
+                pieces.append(piece)
+            return b"".join(pieces)
     except OSError as error:
-        raise _failure("read", display_name(path), error) from None
+        raise _failure("read", name, error) from None
 
 
 def check_readable(path: str) -> None:
@@ -38,11 +48,14 @@ class Output:
         self.data = data
         self.mode = 0o777 if executable else 0o666
 
-    def is_replaceable(self) -> bool:
-        """A device, a pipe or a symbolic link must stay what it is, so it is written in place."""
+    def replaceable_file(self) -> str | None:
+        """Where the path leads. A device, a pipe or an open descriptor has none, and is written in place."""
         if self.path == STANDARD_STREAM:
-            return False
-        return not os.path.lexists(self.path) or stat.S_ISREG(os.lstat(self.path).st_mode)
+            return None
+        if not os.path.lexists(self.path) or stat.S_ISREG(os.lstat(self.path).st_mode):
+            return self.path
+        is_descriptor = os.path.abspath(self.path).startswith(("/dev/", "/proc/"))
+        return os.path.realpath(self.path) if os.path.isfile(self.path) and not is_descriptor else None
 
     def write_to(self, path: str, flags: int) -> None:
         if path == STANDARD_STREAM:
@@ -55,18 +68,18 @@ class Output:
 
 def write_all(outputs: list[Output]) -> None:
     """Write each file under another name, and rename them only once all are complete."""
-    drafts: dict[Output, str] = {}
+    drafts: dict[Output, tuple[str, str]] = {}
     try:
         for output in outputs:
-            if output.is_replaceable():
-                draft = os.path.join(os.path.dirname(output.path), f".ophid-{os.urandom(8).hex()}")
-                drafts[output] = draft
+            if (file := output.replaceable_file()) is not None:
+                draft = os.path.join(os.path.dirname(file), f".ophid-{os.urandom(8).hex()}")
+                drafts[output] = draft, file
                 output.write_to(draft, os.O_EXCL)
         for output in outputs:
             if output not in drafts:
                 output.write_to(output.path, os.O_TRUNC)
-        for output, draft in drafts.items():
-            os.replace(draft, output.path)
+        for output in drafts:
+            os.replace(*drafts[output])
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -74,7 +87,7 @@ def write_all(outputs: list[Output]) -> None:
             "write", "<stdout>" if output.path == STANDARD_STREAM else output.path, error
         ) from None
     finally:
-        for draft in drafts.values():
+        for draft, _ in drafts.values():
             if os.path.exists(draft):
                 os.unlink(draft)
 
@@ -91,7 +104,10 @@ class Scratch:
         if not self.folder:
             import tempfile
 
-            self.folder = tempfile.mkdtemp(prefix="ophid-")
+            try:
+                self.folder = tempfile.mkdtemp(prefix="ophid-")
+            except OSError as error:
+                raise plain_error(f"cannot make a temporary folder: {error.strerror}") from None
         self.count += 1
         return os.path.join(self.folder, f"{self.count}-{name[-100:]}")
 

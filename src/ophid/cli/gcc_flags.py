@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from ophid.cli.arguments import Arguments
 from ophid.cli.files import STANDARD_STREAM, read_bytes
 from ophid.cli.sources import LANGUAGES, C, language_of
-from ophid.errors import plain_error
+from ophid.errors import check_source_size, plain_error
+from ophid.ir.module import DATA_SECTIONS, FOR_LIBRARY, FRAME_POINTERS, FUNCTION_SECTIONS, NO_UNWIND_TABLES
 
 # Where to stop. When several are given, the earliest wins.
 CHECK, PREPROCESS, LIST, COMPILE, LINK = range(5)
@@ -25,21 +26,51 @@ _FRONT_END_FLAGS = ("-w", "-ansi", "-undef", "-C", "-CC", "-P", "-H", "-trigraph
 # Options whose value may be the next word. A name comes before any other that it starts with.
 _FRONT_END_OPTIONS = (
     "-I -D -U -include -imacros -isystem -iquote -idirafter -isysroot -iprefix"
-    " -iwithprefixbefore -iwithprefix -MT -MQ -Xclang -Xpreprocessor"
+    " -iwithprefixbefore -iwithprefix -MT -MQ -MJ -Xclang -Xpreprocessor"
 ).split()
 _LINKER_OPTIONS = ("-l", "-L", "-Xlinker", "-Xassembler", "-z", "-u", "-T", "-e")
-# These tune code generators that do not run here.
 _IGNORED_PREFIXES = (
-    "-g",
-    "-mtune=",
-    "-mcpu=",
-    "-flto",
-    "-ffat-lto-objects",
-    "-pipe",
-    "-save-temps",
+    # These tune optimisers that do not run here. clang does not know most of gcc's.
+    *"-g -mtune= -mcpu= -pipe -save-temps -fprofile-use -fprofile-correction -fdiagnostics-urls".split(),
+    *(
+        f"-f{no}{family}"
+        for no in ("", "no-")
+        for family in """lto fat-lto-objects use-linker-plugin tree- ipa- loop- graphite gcse sched
+            crossjumping vect-cost-model var-tracking aggressive-loop-optimizations conserve-stack
+            reorder- partial-inlining code-hoisting""".split()
+    ),
+    # ophid's code is always like this.
+    *"-fno-delete-null-pointer-checks -fstack-clash-protection -ffixed-x18".split(),
+    *"-mcmodel=small -mcmodel=medium -mfpmath=sse".split(),
 )
-# To accept these would promise checks, counts or files that never come.
-_REFUSED_PREFIXES = ("-fsanitize=", "-fprofile-arcs", "-fprofile-generate", "--coverage", "-pg", "-emit-llvm")
+# To accept these would be to promise what never comes. A name with a `*` is a prefix.
+_REFUSED = {
+    "ophid does not instrument code": """-fsanitize=* -fsanitize-coverage=* --coverage -ftest-coverage
+        -fprofile-arcs -fprofile-generate* -fprofile-instr-generate* -fcs-profile-generate* -p -pg
+        -finstrument-function* -fxray-instrument -fpatchable-function-entry=* -fstack-usage""",
+    "ophid assumes the default floating-point environment": """-frounding-math -ftrapping-math
+        -fsignaling-nans -ffp-model=strict -ffp-exception-behavior=strict -ffp-exception-behavior=maytrap""",
+    "ophid's code follows the standard 64-bit ABI for user programs": """-m16 -m32 -mx32 -mabi=ilp32
+        -mcmodel=* -mno-red-zone -mgeneral-regs-only -mno-sse -mno-sse2 -msoft-float -mfpmath=* -mstrict-align
+        -mstackrealign -mincoming-stack-boundary=* -mstack-protector-guard* -ffixed-* -fcall-saved-*
+        -fsplit-stack -fnon-call-exceptions""",
+    "ophid does not harden code in this way": """-mretpoline* -mindirect-branch=thunk* -mharden-sls=*
+        -mfunction-return=thunk* -fzero-call-used-regs=*""",
+    "ophid has no OpenMP run-time": "-fopenmp -fopenmp=*",
+    "use 'ophid opt' to write LLVM IR": "-emit-llvm",
+}
+_REFUSED_STEMS = tuple(name.rstrip("*") for names in _REFUSED.values() for name in names.split())
+# The flags of a module that each of these sets, and those that it clears. The last word wins.
+_CODE_FLAGS = {
+    **dict.fromkeys(["-fPIC", "-fpic"], (FOR_LIBRARY, 0)),
+    **dict.fromkeys(["-fPIE", "-fpie", "-fno-PIC", "-fno-pic"], (0, FOR_LIBRARY)),
+    "-fno-omit-frame-pointer": (FRAME_POINTERS, 0),
+    "-fomit-frame-pointer": (0, FRAME_POINTERS),
+    "-ffunction-sections": (FUNCTION_SECTIONS, 0),
+    "-fno-function-sections": (0, FUNCTION_SECTIONS),
+    "-fdata-sections": (DATA_SECTIONS, 0),
+    "-fno-data-sections": (0, DATA_SECTIONS),
+}
 _QUERY_PREFIXES = ("--version", "-dumpversion", "-dumpfullversion", "-dumpmachine", "-print-", "--print-")
 
 
@@ -90,6 +121,26 @@ class Request:
             return ["-MQ", source.renamed(".o")]
         return ["-MQ", self.output]
 
+    def front_end_flags(self) -> list[str]:
+        return ["-fPIC"] * ("-shared" in self.linker) + self.front_end
+
+    def module_flags(self) -> int:
+        flags = 0
+        for word in self.front_end_flags():
+            sets, clears = _CODE_FLAGS.get(word, (0, 0))
+            flags = flags & ~clears | sets
+        needs_tables = self.is_on("unwind-tables", False) or self.is_on("exceptions", False)
+        return (
+            flags
+            if needs_tables or self.is_on("asynchronous-unwind-tables", True)
+            else flags | NO_UNWIND_TABLES
+        )
+
+    def is_on(self, feature: str, by_default: bool) -> bool:
+        """By the last `-fFEATURE` or `-fno-FEATURE`."""
+        said = [word for word in self.front_end if word in (f"-f{feature}", f"-fno-{feature}")]
+        return said[-1] == f"-f{feature}" if said else by_default
+
     def _take_input(self, path: str) -> None:
         language = self.language
         if language == LINKER_INPUT and path == STANDARD_STREAM:
@@ -108,12 +159,12 @@ class Request:
             self.front_end.append(word)
         elif word.startswith(_QUERY_PREFIXES):
             self.query = word
-        elif word.startswith(_REFUSED_PREFIXES):
-            raise plain_error(f"{word} is not supported")
         elif word.startswith("-march="):
             self.march = word.removeprefix("-march=")
-        elif word.startswith(_IGNORED_PREFIXES) or arguments.has_value("--param"):
+        elif word.startswith(_IGNORED_PREFIXES) or arguments.has_value("--param", "-mllvm"):
             pass
+        elif word.startswith(_REFUSED_STEMS) and (reason := _reason_to_refuse(word)):
+            raise plain_error(f"{word} is not supported: {reason}")
         elif arguments.has_value("-o", "--output"):
             self.output = arguments.value
         elif arguments.has_value("--target", "-target"):
@@ -155,6 +206,13 @@ class Request:
         return [word, self.arguments.value] if word in options else [word]
 
 
+def _reason_to_refuse(word: str) -> str:
+    for reason, names in _REFUSED.items():
+        if any(word.startswith(name[:-1]) if name[-1] == "*" else word == name for name in names.split()):
+            return reason
+    return ""
+
+
 def _expand_response_files(words: list[str]) -> list[str]:
     """Replace each @FILE with the words in it."""
     expanded: list[str] = []
@@ -173,7 +231,8 @@ def _expand_response_files(words: list[str]) -> list[str]:
                 f"more than {MAX_RESPONSE_FILES} response files: does it name itself?", word[1:]
             )
         try:
-            unread += shlex.split(read_bytes(word[1:]).decode("utf-8-sig", "surrogateescape"))[::-1]
+            text = read_bytes(word[1:], check_source_size).decode("utf-8-sig", "surrogateescape")
+            unread += shlex.split(text)[::-1]
         except ValueError as error:
             raise plain_error(str(error).lower(), word[1:]) from None
     return expanded

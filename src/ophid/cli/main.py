@@ -57,6 +57,11 @@ def main(words: list[str]) -> int:
     except Error as error:
         print(error, file=sys.stderr)
         return 1
+    except MemoryError as error:
+        error.__traceback__ = None  # It holds all that was built, and printing needs a little room.
+        gc.collect()
+        print(plain_error("out of memory"), file=sys.stderr)
+        return 1
     except BrokenPipeError:  # The reader has seen enough, as in `ophid opt big.ll | head`.
         return 1
     except KeyboardInterrupt:
@@ -78,7 +83,7 @@ def _dispatch(words: list[str]) -> int | Callable[[], int]:
     command, rest = words[0], words[1:]
     if command in ("-h", "--help", "help"):
         return _dispatch([rest[0], "--help"]) if rest else show(HELP)
-    if "--version" in words[:2]:
+    if "--version" in words[:2] and command != "cc":
         return show(f"ophid {VERSION}\n")
     if command == "run":
         from ophid.cli.run import run

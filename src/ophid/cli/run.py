@@ -49,7 +49,7 @@ def run(words: list[str]) -> int | Callable[[], int]:
         return show(HELP)
     if not has_program:
         raise arguments.misuse("no program to run")
-    if arguments.word.endswith(".py"):
+    if arguments.word.lower().endswith(".py"):
         from ophid.python.scripts import run_script
 
         _prepare_jit(arguments)

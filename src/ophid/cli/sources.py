@@ -3,7 +3,7 @@
 import os
 
 from ophid.cli.files import display_name, read_bytes
-from ophid.errors import located_error, plain_error
+from ophid.errors import check_source_size, located_error, plain_error
 from ophid.ir.module import Module
 from ophid.llvm.reader import read_module
 
@@ -20,6 +20,7 @@ _SUFFIXES = {
     ".h": C,
     ".i": PREPROCESSED_C,
     ".ll": IR,
+    ".LL": IR,
     ".bc": IR,
     ".s": ASSEMBLY,
     ".S": MACRO_ASSEMBLY,
@@ -54,7 +55,7 @@ def load(path: str, level: str, flags: list[str]) -> Module:
 
 
 def read_ir(path: str) -> Module:
-    name, data = display_name(path), read_bytes(path)
+    name, data = display_name(path), read_bytes(path, check_source_size)
     if data[:4] in _NOT_TEXT:
         raise plain_error(_NOT_TEXT[data[:4]], name)
     try:
