@@ -103,11 +103,11 @@ class Profile:
         self.gate = 0  # The number of the one that leads to the loop that it feeds in the end.
         self.nested: list[object] = []  # The tiers of the functions that it defines.
 
-    def look_for_generators(self, policy: Policy, wait: int, gates: "array[int]") -> None:
-        """Each loop lets so many items by first. `gates` are those of the function that they feed."""
+    def look_for_generators(self, policy: Policy, gates: "array[int]") -> None:
+        """`gates` are those of the function that they feed."""
         for tap in self.shadow.taps:
             tap.listener = partial(_meet, weakref.ref(self), policy, gates)
-            tap.set(taps.WAIT, wait if tap.site in self.shadow.stepped_at else 0)
+            tap.set(taps.IS_ON, 1)
 
     def generator(self, site: int, code: CodeType) -> "Profile | None":
         return next((each for each in self.generators.get(site, []) if each.bytecode.code is code), None)

@@ -15,9 +15,7 @@ from typing import Final, final
 
 from ophid.ir.effects import MEMORY
 from ophid.ir.module import Module
-from ophid.ir.ops import SGT
 from ophid.ir.types import I64, PTR
-from ophid.python.bytecode.records import NEVER
 from ophid.python.cpython import api, fields, layout, memory, threads
 from ophid.python.cpython.fields import Field
 from ophid.python.cpython.native import Routines
@@ -29,7 +27,7 @@ from ophid.python.runtime.writer import define
 TAP: Final = Structure()
 AT: Final = TAP.field(PTR)  # The instruction that negates it. From anywhere else it does nothing.
 SLOT: Final = TAP.field(I64)
-WAIT: Final = TAP.field(I64)  # So many more generators are let by.
+IS_ON: Final = TAP.field(I64)
 CODE: Final = TAP.field(PTR)  # Of those that the handler is ready for. Any other goes to the listener first.
 HANDLER: Final = TAP.field(PTR)  # `ptr handler(ptr words, ptr frame, ptr generator)`.
 DETAIL: Final = TAP.field(PTR)  # For the handler.
@@ -55,7 +53,6 @@ class Tap(_Native):
         self.listener: Callable[[Tap, GeneratorType[object]], None] | None = None
         self.kept: list[object] = []  # What its words point to.
         self.set(SLOT, slot)
-        self.set(WAIT, NEVER)
 
     def set(self, field: Field, word: int) -> None:
         self.words[index_of(field)] = word
@@ -78,7 +75,7 @@ def _define(module: Module) -> None:
             found = threads.load_slot(e, w.word_at(frames.slots_of(w, frame), w.get(words, SLOT)))
             with (
                 w.when(w.equal(w.get(found, fields.TYPE), id(GeneratorType))),
-                w.unless(w.either(w.apply(SGT, w.increase(words, WAIT, -1), 0), is_watched(w, thread))),
+                w.unless(w.either(w.equal(w.get(words, IS_ON), 0), is_watched(w, thread))),
             ):
                 code = threads.load_slot(e, e.offset(found, _GENERATOR_CODE))
                 with w.when(w.differ(code, w.get(words, CODE))):

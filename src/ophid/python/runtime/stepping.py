@@ -36,7 +36,7 @@ def meet(
     if profile is not None:
         profile.meetings += 1
     if profile is None or profile.meetings > _MOST_MEETINGS or not selftest.knows_generators():
-        tap.set(taps.WAIT, records.NEVER)
+        tap.set(taps.IS_ON, 0)
     elif profile.bytecode.instructions[tap.site].opcode is opcodes.CALL:
         _prepare_call(profile, policy, tap, generator.gi_code)
     else:
@@ -52,7 +52,7 @@ def _prepare_loop(
         is_recursive = code is consumer.bytecode.code or any(code is each for each in consumer.consumers)
         is_too_many = len(met) == _MOST_CODES or len(consumer.consumers) == _LONGEST_CHAIN
         if is_recursive or is_too_many or not suspensions.can_be_inlined(decode(code)):
-            tap.set(taps.WAIT, records.NEVER)
+            tap.set(taps.IS_ON, 0)
             return
         function = _function_of(generator)
         if function is None:
@@ -104,7 +104,7 @@ def _profile(
     shadow.words[records.HOOK] = generators.at_stop.address
     shadow.words[records.DEFINED] = routine("defined")
     shadow.words[records.LIMIT] = 0
-    profile.look_for_generators(policy, 0, gates)
+    profile.look_for_generators(policy, gates)
     return profile
 
 
@@ -121,7 +121,7 @@ def _prepare_call(caller: Profile, policy: Policy, tap: Tap, code: CodeType) -> 
     name = suspensions.drainer_name(bytecode, call)
     # `next` would lose what a generator function returns.
     if (name == "next" and code.co_name != "<genexpr>") or not suspensions.can_be_inlined(decode(code)):
-        tap.set(taps.WAIT, records.NEVER)
+        tap.set(taps.IS_ON, 0)
         return
     if tap.site not in caller.stand_ins:
         drainer, function = stand_ins.make(name, call, bytecode)

@@ -5,6 +5,7 @@ Each gate counts down. At zero, or once an exit of its unit is hot, native code 
 
 from __future__ import annotations
 
+import time
 from array import array
 from collections import Counter
 from collections.abc import Callable
@@ -31,10 +32,10 @@ TOP: Final = BEFORE_PROLOGUE
 
 MOST_RECOMPILES: Final = 12
 _LOOKS: Final = 4  # For new callees while a gate warms up; and as many more, while each finds some.
-_GENERATOR_LOOKS: Final = 16  # A generator gets a shadow after this share of the threshold.
 _TOP_PATIENCE: Final = 16  # For a function that is seldom called, and whose hottest loop is compiled.
 _MOST_UNPAID: Final = 20_000  # Passes. By then the shadow has cost about as much as compiling would.
 _HOT_EXIT: Final = 32  # It doubles with every other recompilation.
+_EXIT_SECONDS: Final = 100e-6  # What is worth compiling for, to avoid one exit that has been seen.
 _WIDENING_WAIT: Final = 50  # After a hot exit, so that the shadow sees more of what has changed.
 
 
@@ -108,7 +109,7 @@ class Tier(_Native):
         probes[records.OWNER] = id(self)
         probes[records.HOOK], probes[records.DEFINED] = routine("at_loop"), routine("defined")
         probes[records.LIMIT] = 0
-        profile.look_for_generators(self.policy, self.policy.threshold // _GENERATOR_LOOKS, gates)
+        profile.look_for_generators(self.policy, gates)
         self.words[s.index_of(s.START)] = s.address_of(start)
         self.words[s.index_of(s.GATES)] = s.address_of(gates)
         self.words[s.index_of(s.GLOBALS)] = id(self.globals)
@@ -184,8 +185,11 @@ class Tier(_Native):
             return None if tier is None else tier.profile
 
         assert self.profile is not None
-        compiled = compile_unit(self.profile, function, site, profile_of)
+        start = time.thread_time()
+        compiled = compile_unit(self.profile, function, site, profile_of, self.policy.tolerance)
         hot = min(_HOT_EXIT, max(2, self.threshold)) << self._recompiles // 2
+        if self.policy.is_thrifty:  # Meanwhile other guesses fail too, and one compilation mends them all.
+            hot = max(hot, min(self.threshold, int((time.thread_time() - start) / _EXIT_SECONDS)))
         unit = self.units[site] = Installed(compiled, hot)
         self._open(site)
         self._cool()
