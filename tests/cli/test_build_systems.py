@@ -1,4 +1,4 @@
-"""make, CMake, meson and autoconf each build a small project with `ophid-cc`, and rebuild what has changed."""
+"""make, CMake, meson and autoconf build a small project with `ophid-cc`, and rebuild what has changed."""
 
 import os
 import sys
@@ -62,7 +62,8 @@ target_link_libraries(main answer root)
 """,
 }
 MESON = {
-    "meson.build": """project('demo', 'c', default_options: ['c_std=gnu17', 'buildtype=release', 'b_lto=true'])
+    "meson.build": """project('demo', 'c', default_options:
+    ['c_std=gnu17', 'buildtype=release', 'b_lto=true'])
 cc = meson.get_compiler('c')
 assert(cc.has_argument('-fwrapv') and not cc.has_argument('-fopenmp') and not cc.has_argument('-Wnonsense'))
 config = configuration_data({'SIZEOF_LONG': cc.sizeof('long')})

@@ -1,4 +1,4 @@
-"""The intrinsics and the inline assembly that libraries use after asking the CPU, judged by gcc under qemu."""
+"""The intrinsics and inline assembly that libraries use after asking the CPU, judged by gcc under qemu."""
 
 import pytest
 from support import tools
@@ -13,8 +13,9 @@ CPU = "x86_64"
 SHIFTS = [
     f"s{way}i_epi{bits}" for way in ("ll", "rl", "ra") for bits in (16, 32, 64) if way + str(bits) != "ra64"
 ]
-BINARY = """sll_epi16 srl_epi64 sra_epi32 sllv_epi32 srav_epi32 packs_epi16 packus_epi16 packs_epi32 packus_epi32
-    mulhi_epi16 mulhi_epu16 madd_epi16 maddubs_epi16 avg_epu8 avg_epu16 sad_epu8 shuffle_epi8""".split()
+BINARY = """sll_epi16 srl_epi64 sra_epi32 sllv_epi32 srav_epi32 packs_epi16 packus_epi16 packs_epi32
+    packus_epi32 mulhi_epi16 mulhi_epu16 madd_epi16 maddubs_epi16 avg_epu8 avg_epu16 sad_epu8
+    shuffle_epi8""".split()
 CASES = [
     *(f"*r = _mm_{name}(*a, n)" for name in SHIFTS),
     *(f"*r = _mm_{name}(*a, *b)" for name in BINARY),
@@ -31,9 +32,10 @@ CASES = [
     "*(int *)r = _mm_movemask_epi8(*a) + _mm_movemask_ps(*(__m128 *)b) + _mm_movemask_pd(*(__m128d *)b)",
     "*(int *)r = _mm_testz_si128(*a, *b) + 2 * _mm_testc_si128(*a, *b)",
     "*(int *)r = _mm_crc32_u8(_mm_crc32_u16(_mm_crc32_u32(_mm_crc32_u64(n, (*a)[0]), (*a)[1]), (*b)[0]), n)",
-    "unsigned *w = (unsigned *)r; __get_cpuid(0, w, w + 1, w + 2, w + 3); __cpuid_count(7, n & 1, w[4], w[5], w[6], w[7])",
+    "unsigned *w = (unsigned *)r; __get_cpuid(0, w, w + 1, w + 2, w + 3)",
+    "unsigned *w = (unsigned *)r; __cpuid_count(7, n & 1, w[0], w[1], w[2], w[3])",
     'unsigned *w = (unsigned *)r; __asm__(".byte 0x0f, 0x01, 0xd0" : "=a"(w[0]), "=d"(w[1]) : "c"(0))',
-    'unsigned long lo, hi; __asm__ volatile("rdtsc" : "=a"(lo), "=d"(hi)); *(int *)r = (lo | hi) && !(lo >> 32)',
+    'unsigned long lo, hi; asm volatile("rdtsc" : "=a"(lo), "=d"(hi)); *(int *)r = lo | hi && !(lo >> 32)',
 ]
 HEAD = "#include <immintrin.h>\n#include <cpuid.h>\n"
 MAIN = """
