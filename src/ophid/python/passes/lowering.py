@@ -212,9 +212,15 @@ class _Lowering:
     def _read_word(self, number: Value, wanted: int, exit_: Exit) -> Value:
         """One branch serves both the test of an integer's range and its unboxing."""
         ir, may_be_negative = self.ir, wanted & kinds.INT_NEGATIVE != 0
-        header = integers.HEADER.load(ir, number)
-        long = fork(ir, integers.is_short(ir, header, may_be_negative), True)
-        short, short_value = ir.block, integers.short_value(ir, number, header, may_be_negative)
+        header, seen = integers.HEADER.load(ir, number), exit_.guess.profile.all_at(exit_.guess.site)
+        if seen.has_only_small_ints and may_be_negative:
+            long = fork(ir, integers.is_small(ir, header), True)
+            short_value = integers.small_value(ir, number, header)
+        else:
+            is_signed = may_be_negative and not kinds.within(seen.kinds & kinds.INT, kinds.UINT64)
+            long = fork(ir, integers.is_short(ir, header, is_signed), True)
+            short_value = integers.short_value(ir, number, header, is_signed)
+        short = ir.block
         ir.enter(long)
         fits = self._look_up_kinds(number, wanted)
         self._number_exit(ir.emit(GUARD, VOID, [fits, number.args[1]], 0, exit_))

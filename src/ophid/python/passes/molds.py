@@ -85,7 +85,7 @@ class Mold:
             blueprint = Blueprint(name, self.kinds, partial(_build_with, self._build, members))
             ranked = sorted([(member.rank, operand_count + index) for index, member in enumerate(members)])
             blueprint.release_order = [index for _, index in ranked] + list(range(operand_count))[::-1]
-            blueprint.takes_anything = operand_count == 0
+            blueprint.takes_anything = True
             if self._maker is not None:
                 words = [self._word, len(members), *[member.word for member in members]]
                 blueprint.shared_maker = self._maker(), words

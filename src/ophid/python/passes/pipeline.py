@@ -13,6 +13,7 @@ from ophid.python.passes.conversion import insert_conversions
 from ophid.python.passes.deferral import defer_through_phis
 from ophid.python.passes.escape import remove_allocations
 from ophid.python.passes.fields import expand_reads, expand_stores
+from ophid.python.passes.finiteness import merge_finite_tests
 from ophid.python.passes.lowering import lower_to_core
 from ophid.python.passes.ownership import count_references, drop_idle_releases
 from ophid.python.passes.repeats import remove_repeats
@@ -25,11 +26,11 @@ def lower_routine(fn: Function, table: ExitTable, options: Options) -> None:
     """Leave only core IR, and enter its exits in the table."""
     fn.tally = options.tally
     options.run("aliases", _tidy, fn)
+    options.run("repeats", remove_repeats, fn)
+    options.run("repeats", remove_dead_code, fn)
     if options.run("escape", remove_allocations, fn):
         options.run("escape", _sweep, fn)
         options.run("aliases", _tidy, fn)
-    options.run("repeats", remove_repeats, fn)
-    options.run("repeats", remove_dead_code, fn)
     options.run("accesses", expand_reads, fn)
     options.run("deferral", defer_through_phis, fn)  # Before wrapping: a phi demands all of its inputs.
     options.run("wrapping", plan_integers, fn)  # Before inference: what wraps makes no guess about its range.
@@ -38,6 +39,7 @@ def lower_routine(fn: Function, table: ExitTable, options: Options) -> None:
     options.run("accesses", expand_stores, fn)
     options.run("boxes", lambda each: place_boxes(each, table), fn)
     options.run("ownership", drop_idle_releases, fn)
+    options.run("finiteness", merge_finite_tests, fn)  # Once the releases that do nothing are gone.
     options.run("boxes", _sweep, fn)  # The boxes that are left are real, and each use is a true one.
     owned = options.run("ownership", count_references, fn)
     if options.verify:

@@ -58,36 +58,30 @@ class _Repeats:
         self.time = 0
 
     def run(self) -> None:
-        idle = [release for block in self.loops.order for release in self._idle_releases(block)]
+        for block in self.loops.order:
+            self._drop_idle_releases(block)
         for block in self.loops.order:
             self._enter(block)
             for value in block.instructions():
                 self.time += 1
                 self._visit(value)
             self.written_after[block.id] = self.written
-        for release, read in idle:
-            if origin_of(release.args[0]) is read:
-                release.delete()
 
-    def _idle_releases(self, block: Block) -> list[tuple[Value, Value]]:
-        """Those of objects that have only just been read, each with that read."""
-        idle = []
+    def _drop_idle_releases(self, block: Block) -> None:
+        """An object that has only just been read still has its owner."""
         fresh: set[int] = set()
         for value in block.instructions():
             if value.op is BORROW or value.op is GET_FIELD:
                 fresh.add(value.id)
             elif value.op is RELEASE:
-                origin = origin_of(value.args[0])
-                if origin.id in fresh:
-                    self.harmless.add(value.id)
-                    idle.append((value, origin))
+                if origin_of(value.args[0]).id in fresh:
+                    value.delete()
                 elif _may_run_code(value.args[0]):
                     fresh.clear()
                 else:
                     self.harmless.add(value.id)
             elif value.effects.writes:
                 fresh.clear()
-        return idle
 
     def _writes(self, value: Value) -> list[Heap]:
         is_harmless = value.op is RELEASE and (is_quiet_release(value) or value.id in self.harmless)
@@ -150,10 +144,13 @@ class _Repeats:
         number = self.numbers[check.id] = self.numbers[check.args[0].id]
         earlier = self.checks.get(number)
         is_known = earlier is not None and earlier.imm & ~check.imm == 0 and self._reaches(earlier, check)
-        if earlier is not None and is_known and self.fn.fire("repeated_check"):
+        if earlier is None or not is_known or not self.fn.fire("repeated_check"):
+            self.checks[number] = check
+        elif origin_of(earlier) is origin_of(check) or kinds.within(earlier.imm, kinds.NUMBER):
             check.replace_with(earlier)
         else:
-            self.checks[number] = check
+            check.pop_arg()
+            check.op, check.imm, check.aux = REFINE, earlier.imm, None
 
     def _guard(self, guard: Value) -> None:
         numbers = self.numbers
@@ -184,8 +181,12 @@ class _Repeats:
             or not self.fn.fire("repeated_read")
         ):
             self.reads[key] = read, self.time
+        elif earlier.op is SET_FIELD:
+            read.replace_with(earlier.args[1])
+        elif read.type is REF:  # To keep one borrow for longer might cost it a count. The core merges the loads.
+            self.numbers[read.id] = self.numbers[earlier.id]
         else:
-            read.replace_with(earlier.args[1] if earlier.op is SET_FIELD else earlier)
+            read.replace_with(earlier)
 
     def _store(self, store: Value) -> None:
         """Any other object is cheaper to borrow again than to keep a reference to."""

@@ -104,7 +104,7 @@ class _Chooser:
         """The kinds to guess: those seen, or else those that its checks and the phis that it feeds expect."""
         wanted = {phi.id: phi.imm for phi in self.candidates}
         for phi in reversed(self.candidates):
-            if phi.imm == kinds.NOTHING and phi.id in self.computed:
+            if phi.imm == kinds.NOTHING and (phi.id in self.computed or _is_checked_at_once(phi)):
                 for user in phi.users:
                     if user.op is PHI:
                         wanted[phi.id] |= wanted.get(user.id, kinds.NOTHING)
@@ -185,6 +185,12 @@ class _Chooser:
         if origin.op is not BOX and origin.id not in self.unboxed:
             return True
         return holders_of(origin, state) > 1 or len(self._object_uses(origin)) > 0
+
+
+def _is_checked_at_once(phi: Value) -> bool:
+    """And has a constant input, which needs no check."""
+    is_checked = any(user.op is CHECK and user.block is phi.block for user in phi.users)
+    return is_checked and any(arg.op is OBJECT for arg in phi.args)
 
 
 def _is_inert(known: int) -> bool:
