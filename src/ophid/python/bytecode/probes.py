@@ -16,6 +16,7 @@ from ophid.python.cpython import (
     containers,
     fields,
     instances,
+    integers,
     layout,
     memory,
     objects,
@@ -163,9 +164,14 @@ def _fill_records(e: Emitter, words: Value, frame: Value, probe: Value, end: Val
     value = threads.load_slot(e, _slot_address(e, frame, _get(e, record, records.SLOT)))
     kind = routines.kinds_of(e, value)
     _add_bits(e, record, records.KINDS, kind)
+    not_int = fork(e, _has_bits(e, kind, kinds.INT))
+    is_small = integers.is_small(e, integers.HEADER.load(e, value))
+    _add_bits(e, record, records.DETAILS, _choose(e, is_small, 0, records.SAW_WIDE))
+    ends = [e.block]
+    e.enter(not_int)
     not_ndarray = fork(e, _equals(e, kind, kinds.NDARRAY))
     _add_bits(e, record, records.DETAILS, _ndarray_details(e, value))
-    ends = [e.block]
+    ends.append(e.block)
     e.enter(not_ndarray)
     not_other = fork(e, _equals(e, kind, kinds.OTHER))
     _note_class(e, words, record, value)

@@ -52,6 +52,10 @@ class Seen:
     def has_loose(self) -> bool:
         return self.details & records.SAW_LOOSE != 0
 
+    @property
+    def has_only_small_ints(self) -> bool:
+        return self.kinds & kinds.INT != 0 and not self.details & records.SAW_WIDE
+
     def _living(self) -> list[type]:
         found = [reference() for reference in self._references]
         return [] if len(found) > records.MOST_CLASSES else [each for each in found if each is not None]
@@ -94,6 +98,8 @@ class Profile:
         self.shadow = Shadow(self.bytecode)
         self._words = self.shadow.words
         self.callees_met: dict[int, list[FunctionType]] = {}  # By site, over all compilations.
+        self.unit_size = 0  # Of its latest unit, in instructions,
+        self.unit_work = 0.0  # and how many its callees there run for each of its calls.
         self._failed: set[tuple[int, str]] = set()
         self.generators: dict[int, list[Profile]] = {}  # By FOR_ITER: of those that it has stepped.
         self.stand_ins: dict[int, tuple[object, FunctionType]] = {}  # By CALL, each with its builtin.
@@ -133,6 +139,15 @@ class Profile:
     def slot(self, header: int, index: int) -> Seen:
         """At the site that starts a loop's header. The locals come first, and then the stack."""
         return self._seen(self.shadow.slots[header], index)
+
+    def all_at(self, site: int) -> Seen:
+        """Whatever was watched at one site, or on entry if it is the first. Only a hint about forms."""
+        shadow, seen = self.shadow, Seen(kinds.NOTHING, 0)
+        entry = shadow.parameters if site <= self.bytecode.first_site else ()
+        for record in (*shadow.operands[site], *shadow.results[site], *shadow.slots[site], *entry):
+            seen.kinds |= self._words[record + records.KINDS]
+            seen.details |= self._words[record + records.DETAILS]
+        return seen
 
     def returned(self) -> int:
         """The kinds of the function's results."""

@@ -46,6 +46,7 @@ MOST_CLASSES: Final = 8  # The list stops at one more.
 SAW_INSTANCE: Final = 1
 SAW_CLASS: Final = 2  # CLASSES then has that class itself.
 SAW_LOOSE: Final = 4  # An instance whose attributes were in a dict.
+SAW_WIDE: Final = 8  # And whether an `int` had more than one digit.
 # It also has the kinds of the elements of NumPy arrays, and above those:
 RANK_SHIFT: Final = 40  # a bit for each number of dimensions,
 TOO_MANY_AXES: Final = 7  # up to this one, which stands for all the rest;
