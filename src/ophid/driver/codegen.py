@@ -3,6 +3,7 @@
 from functools import partial
 
 from ophid.driver.options import Options
+from ophid.driver.pipeline import Pass, run_pass
 from ophid.ir.module import NO_UNWIND_TABLES, Module
 from ophid.link.image import Image
 from ophid.machine.assembler import Output
@@ -11,6 +12,7 @@ from ophid.machine.copies import declare_library
 from ophid.machine.data import emit_aliases, emit_data
 from ophid.machine.target import Target
 from ophid.machine.unwind import UnwindTable
+from ophid.opt.vectorize.loops import vectorize_loops
 
 
 def generate(module: Module, target: Target, options: Options, in_memory: bool) -> Image:
@@ -26,6 +28,8 @@ def generate(module: Module, target: Target, options: Options, in_memory: bool) 
         if output.unwind_table is None and not module.flags & NO_UNWIND_TABLES:
             output.unwind_table = UnwindTable(image, target.unwinding, target.relative32)
         fn.tally = options.tally
+        if optimizes:
+            run_pass(Pass("vectorize", partial(vectorize_loops, target.vector_unit())), fn, options)
         prepare = partial(Backend, module, fn, target, output, optimizes)
         backend = options.run("prepare", prepare, options.verify)
         for name, step, is_required in STEPS:

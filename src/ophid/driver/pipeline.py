@@ -115,6 +115,7 @@ def rule_names() -> list[str]:
         *stores.RULES,
         *hoist.RULES,
         *induction.RULES,
+        "vectorize",  # It needs a target, so code generation runs it.
         *backend.RULES,
         *[name for name, _, is_required in backend.STEPS if not is_required],
     ]
@@ -148,7 +149,7 @@ def _run_by_name(name: str, module: Module, options: Options) -> None:
         graph = CallGraph(module)
         step = next(step for step in pipeline(Inliner(graph)) + FINISH if step.name == name)
         for fn in graph.bottom_up:
-            _run(step, fn, options)
+            run_pass(step, fn, options)
     elif name not in options.disable:
         options.run(name, lambda whole: MODULE_PASSES[name](whole, options.tally), module)
 
@@ -160,11 +161,11 @@ def _run_all(steps: tuple[Pass, ...], fn: Function, options: Options) -> None:
         since = ran.get(step.name, -1)
         if not step.after or any(changed.get(name, -1) > since for name in step.after):
             ran[step.name] = now
-            if _run(step, fn, options):
+            if run_pass(step, fn, options):
                 changed[step.name] = now
 
 
-def _run(step: Pass, fn: Function, options: Options) -> bool:
+def run_pass(step: Pass, fn: Function, options: Options) -> bool:
     """Returns whether the pass changed anything."""
     if step.name in options.disable:
         return False

@@ -47,6 +47,8 @@ class VectorUnit:
 
     Every target has `splat`, `lane`, `slide`, `any_lane`, unsigned `long_mul`, and these on all lanes:
     `add`, `sub`, `and`, `or`, `xor`, `select`, and the extensions and truncations to the next size.
+    A shift is listed under `lanewise` for a constant count, under `splat` for one count in all lanes, and
+    under itself for any counts.
     """
 
     def __init__(self, vector: Type, registers: int) -> None:

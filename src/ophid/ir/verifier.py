@@ -23,6 +23,7 @@ from ophid.ir.ops import (
     FRAME_STATE,
     GUARD,
     JUMP,
+    LANEWISE,
     LOAD,
     MACHINE,
     OPS,
@@ -240,6 +241,8 @@ def _check_particulars(fn: Function, value: Value) -> None:
         _check_projection(value)
     elif op is GUARD:
         _check_guard(fn, value)
+    elif op is LANEWISE:
+        _check_operands(value, 0, [value.type] * min(len(value.args), 3))
     elif op is FRAME_STATE:
         for arg in value.args:
             if arg.type.bits == 0 and arg.type is not STATE:

@@ -37,6 +37,7 @@ def place_literals(fn: Function, dominators: Dominators, loops: Loops, frequenci
                     literal = fn.new_value(LITERAL, constant.type, [], 0, constant, user.loc)
                     if (
                         loop is not None
+                        and not (loop.children and constant.type.is_vector)  # Scalar code would lie between.
                         and len(hoisted[loop.index]) < MAX_PER_LOOP
                         and frequencies[block.id] >= RARE * frequencies[loop.header.id]
                     ):

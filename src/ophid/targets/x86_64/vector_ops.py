@@ -72,7 +72,7 @@ _TABLE: Final[tuple[tuple[Callable[[X86Assembler, Value], None], int, str], ...]
     (
         _binary,
         COMMUTES,
-        "paddb=660FFC paddw=660FFD paddd=660FFE paddq=660FD4 pmullw=660FD5 pmuludq=660FF4 pmulhuw=660FE4 "
+        "paddb=660FFC paddw=660FFD paddd=660FFE paddq=660FD4 pmullw=660FD5 pmuludq=660FF4 "
         "pand=660FDB por=660FEB pxor=660FEF pcmpeqb=660F74 pcmpeqw=660F75 pcmpeqd=660F76 pminsw=660FEA "
         "pmaxsw=660FEE pminub=660FDA pmaxub=660FDE addps=0F58 addpd=660F58 mulps=0F59 mulpd=660F59 | "
         "pmulld=663840 pmuldq=663828 pcmpeqq=663829 pminsb=663838 pminsd=663839 pminuw=66383A pminud=66383B "
@@ -85,7 +85,9 @@ _TABLE: Final[tuple[tuple[Callable[[X86Assembler, Value], None], int, str], ...]
         "pcmpgtd=660F66 subps=0F5C subpd=660F5C divps=0F5E divpd=660F5E minps=0F5D minpd=660F5D maxps=0F5F "
         "maxpd=660F5F cmpps=0FC2 cmppd=660FC2 shufps=0FC6 punpcklbw=660F60 punpcklwd=660F61 punpckldq=660F62 "
         "punpcklqdq=660F6C punpckhbw=660F68 punpckhwd=660F69 punpckhdq=660F6A packsswb=660F63 "
-        "packssdw=660F6B packuswb=660F67 | packusdw=66382B pcmpgtq=663837 psllvd=663847 psllvq=W663847 "
+        "packssdw=660F6B packuswb=660F67 psllw_by=660FF1 pslld_by=660FF2 psllq_by=660FF3 psrlw_by=660FD1 "
+        "psrld_by=660FD2 psrlq_by=660FD3 psraw_by=660FE1 psrad_by=660FE2 | packusdw=66382B pcmpgtq=663837 "
+        "psllvd=663847 psllvq=W663847 "
         "psrlvd=663845 psrlvq=W663845 psravd=663846 palignr=663A0F perm2i128=663A46 inserti128=663A38 "
         "pmaskmovd=66388C pmaskmovq=W66388C",
     ),

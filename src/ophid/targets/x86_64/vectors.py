@@ -22,7 +22,6 @@ _INTEGER_STEMS: Final[dict[Op, str]] = {
     ops.ADD: "padd",
     ops.SUB: "psub",
     ops.MUL: "pmull",
-    ops.UMULH: "pmulhu",
     ops.EQ: "pcmpeq",
     ops.SGT: "pcmpgt",
     ops.SMIN: "pmins",
@@ -67,6 +66,8 @@ def vector_unit(has_avx2: bool) -> VectorUnit:
                 unit.add(LANEWISE, lanes(op, lane), 2 if op is ops.MUL and lane is I32 else 1)
             if f"{stem}v{letter}" in known:
                 unit.add(op, lanes(op, lane))
+            if f"{stem}{letter}_by" in known:
+                unit.add(ops.SPLAT, lanes(op, lane))
         unit.add(LANEWISE, lanes(ops.SELECT, lane), 2 if has_avx2 else 4)
         unit.add(NARROW, lanes(ops.TRUNC, lane), 3)
         if f"pmaskmov{letter}" in known:
@@ -173,6 +174,10 @@ class VectorSelector:
             if len(args) == 1:
                 return self._emit(_INTEGER_STEMS[op] + _letter(lane.bits), args, self.v.imm)
             name = f"{_INTEGER_STEMS[op]}v{_letter(lane.bits)}"
+            if name not in self.known:  # All lanes shift by the low 64 bits of the second operand.
+                count = args[1].args[0]
+                count = self._in_first_lane(self.s.emit(ops.ZEXT, I32, [count]) if lane is I16 else count)
+                return self._emit(f"{_INTEGER_STEMS[op]}{_letter(lane.bits)}_by", [args[0], count])
         else:
             name = _INTEGER_STEMS[op] + _letter(lane.bits)
         return self._emit(name, args) if len(args) == 1 else self._binary(name, args[0], args[1])
@@ -210,6 +215,8 @@ class VectorSelector:
             return self._emit("palignr", [middle, low] if count < 16 else [high, middle], count & 15)
         if low is high and count % 4 == 0:
             return self._emit("pshufd", [low], 0xE4E4 >> count // 2 & 255)
+        if count == 8:
+            return self._emit("shufps", [low, high], 0x4E)
         return self._emit(
             "por", [self._emit("psrldq", [low], count), self._emit("pslldq", [high], 16 - count)]
         )

@@ -1,0 +1,1 @@
+"""The loop vectoriser. `loops.py` has the idea, and its one entry."""
