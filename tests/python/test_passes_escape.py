@@ -1,13 +1,19 @@
 """Objects that do not escape are never allocated, and no program can tell."""
 
 import gc
+import re
 import sys
 import weakref
+from pathlib import Path
+from unittest import mock
 
 import pytest
 from support.lowered import Pair
 
 import ophid
+from ophid.driver import pipeline
+from ophid.driver.options import Options
+from ophid.python import settings
 from ophid.python.runtime import forcing
 
 CLASSES = """
@@ -62,17 +68,6 @@ UNALLOCATED = {
     for i in range(n):
         s += (V(i, 1) if i % 3 else V(2, i)).x
     return s""",
-    "optional": """
-    def hit(i):
-        if i % 3:
-            return V(i, 2)
-        return None
-    s = 0
-    for i in range(n):
-        found = hit(i)
-        if found is not None:
-            s += found.x * found.y
-    return s""",
     "tuple through a loop": """
     pair = (0, 1)
     for i in range(n):
@@ -97,6 +92,17 @@ UNALLOCATED = {
 # These are run with each guard failing in turn, and must then rebuild the objects just as they were.
 REBUILT = {
     **UNALLOCATED,
+    "optional": """
+    def hit(i):
+        if i % 3:
+            return V(i, 2)
+        return None
+    s = 0
+    for i in range(n):
+        found = hit(i)
+        if found is not None:
+            s += found.x * found.y
+    return s""",
     "shared": """
     out = []
     for i in range(n):
@@ -237,7 +243,14 @@ def test_exits_rebuild_what_was_not_allocated(name):
 
 @pytest.mark.parametrize(
     "victim",
-    ["Patcher()", "[1, (Patcher(), 2)]", "[Patcher()] * 2", "{'k': V(0, Patcher())}", "watched()", "paused()"],
+    [
+        "Patcher()",
+        "[1, (Patcher(), 2)]",
+        "[Patcher()] * 2",
+        "{'k': V(0, Patcher())}",
+        "watched()",
+        "paused()",
+    ],
 )
 def test_a_finaliser_that_breaks_a_guess_is_noticed_at_once(victim):
     source = f"""{CLASSES}
@@ -319,3 +332,18 @@ def test_cycles_that_compiled_code_makes_are_collected(calls, trips):
     for _ in range(calls):
         pair.jitted(trips)
     assert gc.collect() < 30_000
+
+
+def test_every_optional_step_of_the_jit_can_be_disabled():
+    sources = "".join(path.read_text() for path in Path(settings.__file__).parent.rglob("*.py"))
+    steps = re.findall(r'fire\("(\w+)"\)', sources) + re.findall(r'"(\w+)" not in options.disable', sources)
+    assert sorted(set(steps)) == sorted(pipeline.JIT_STEPS.split())
+
+
+@pytest.mark.parametrize("step", ["escape", "repeats", "deferral", "quiet_release", "reused_box"])
+def test_results_do_not_depend_on_a_step(step):
+    for name in "finalisers of fields", "box that another holds":
+        pair = pair_of(REBUILT[name])
+        with mock.patch.object(settings, "options", Options(disable=frozenset([step]))):
+            assert repr(pair.jitted(100)) == repr(pair.plain(100))
+        assert ophid.explain(pair.jitted).compiles > 0

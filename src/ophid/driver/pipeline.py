@@ -96,6 +96,14 @@ MODULE_PASSES: Final[dict[str, Callable[[Module, Tally], None]]] = {
 }
 
 
+# The optional passes and rules of `python/`, which is not loaded until it is needed.
+JIT_STEPS: Final = """
+    alias_phi checked_phi_input constant_integer deferral deferred_phi double_word escape followed_object
+    later_finite masked_phi narrowed_call power_of_two_divisor proved_check quiet_release repeated_check
+    repeated_guard repeated_read repeats reused_box unboxed_phi wrapped_integer
+"""
+
+
 def pass_names() -> list[str]:
     steps = pipeline(Inliner(CallGraph(Module("")))) + FINISH
     return [*dict.fromkeys([step.name for step in steps]), *MODULE_PASSES]
@@ -117,6 +125,7 @@ def rule_names() -> list[str]:
         *induction.RULES,
         "vectorize",  # It needs a target, so code generation runs it.
         *backend.RULES,
+        *JIT_STEPS.split(),
         *[name for name, _, is_required in backend.STEPS if not is_required],
     ]
 

@@ -5,8 +5,8 @@ A snippet that *branches* leaves the emitter in a new block.
 
 from ophid.ir.effects import ANY_EFFECTS
 from ophid.ir.emitter import Emitter
-from ophid.ir.graph import LIKELY_WEIGHT, Block, Value
-from ophid.ir.ops import ADD, AND, EQ, NE, OR, SGE, SUB, TRAP, UNREACHABLE, XOR, ZEXT
+from ophid.ir.graph import LIKELY_WEIGHT, VOLATILE, Block, Value
+from ophid.ir.ops import ADD, AND, EQ, NE, OR, SGE, SUB, XOR, ZEXT
 from ophid.ir.types import I64, PTR, VOID
 from ophid.python import kinds
 from ophid.python.cpython import api, fields, heaps, integers, layout, registry, routines
@@ -81,12 +81,7 @@ def _has_int_range(e: Emitter, pointer: Value, wanted: int, known: int) -> Value
 
 def allocated(e: Emitter, pointer: Value) -> Value:
     """No state is at hand to raise from, so the process stops if a small object finds no memory."""
-    failed = fork(e, is_bound(e, pointer), True)
-    onward = e.block
-    e.enter(failed)
-    e.emit(TRAP, VOID, [])
-    e.emit(UNREACHABLE, VOID, [])
-    e.enter(onward)
+    fields.TYPE.load(e, pointer).flags |= VOLATILE  # It faults on null, and takes no branch.
     return pointer
 
 

@@ -45,7 +45,7 @@ from ophid.python.runtime import collecting
 from ophid.python.runtime.freeing import free_quietly
 from ophid.python.runtime.links import Links
 from ophid.python.runtime.recipes import ExitTable
-from ophid.python.translate.exits import Position
+from ophid.python.translate.exits import Guess, Position
 
 SINGLETONS: Final = kinds.BOOL | kinds.NP_BOOL
 
@@ -81,6 +81,9 @@ class _Lowering:
             for value in block.instructions():
                 if value.op is BUILD and loops.depth(block) > 0:
                     self.fn.tally.note("allocation_in_loop")
+                    self.table.allocations.append((value.loc, blueprint_of(value).name))
+                elif value.op is BOX and loops.depth(block) > 0 and not value.imm & SINGLETONS:
+                    self.table.allocations.append((value.loc, "number"))
                 if _postpones_collection(value):
                     self.allocating.append(loops.position(block))
                 elif value.flags & LOOP_ENTRY and loop is not None:
@@ -152,7 +155,7 @@ class _Lowering:
 
     def _unbox(self, unbox: Value) -> Value:
         pointer = unbox.args[0]
-        if pointer.id in self.words:
+        if pointer.id in self.words and unbox.imm & kinds.INT:
             return self.words[pointer.id]
         if unbox.id in self.compact:
             return routines.low_bits(self.ir, pointer)
@@ -194,25 +197,36 @@ class _Lowering:
     def _lower_check(self, check: Value) -> None:
         pointer, wanted, exit_ = check.args[0], check.imm, exit_of(check)
         is_compact = check.id in self.compact and kinds.within(wanted, SCALARS)
-        reads_word = not is_compact and fits_word(wanted) and wanted & kinds.INT_NATURAL != 0
+        reads_word = not is_compact and fits_word(wanted & kinds.INT) and wanted & kinds.INT_NATURAL != 0
+        reads_word = reads_word and kinds.within(wanted, kinds.OBJECT & ~kinds.OTHER)
         if is_compact:
             holds = self._look_up_kinds(pointer, wanted)
         else:
-            holds = objects.has_kinds(
-                self.ir, pointer, kinds.INT if reads_word else wanted, self.known[check.id]
-            )
+            types = wanted | kinds.INT if reads_word else wanted
+            holds = objects.has_kinds(self.ir, pointer, types, self.known[check.id])
         check.set_arg(0, holds)
         check.add_arg(pointer)
         check.op = GUARD
         self._number_exit(check)
         self.blocks.keep(check)
-        if reads_word:
+        if reads_word and fits_word(wanted):
             self.words[check.id] = self._read_word(check, wanted, exit_)
+        elif reads_word:  # Once, however many later tests may find that it is an `int`.
+            other = fork(self.ir, objects.has_type(self.ir, check, kinds.INT))
+            word = self._read_word(check, wanted & kinds.INT, exit_)
+            join(self.ir, [self.ir.block, other])
+            self.words[check.id] = merge(self.ir, [word, self.fn.const(I64, 0)])
 
     def _read_word(self, number: Value, wanted: int, exit_: Exit) -> Value:
         """One branch serves both the test of an integer's range and its unboxing."""
         ir, may_be_negative = self.ir, wanted & kinds.INT_NEGATIVE != 0
         header, seen = integers.HEADER.load(ir, number), exit_.guess.profile.all_at(exit_.guess.site)
+        profile = exit_.guess.profile
+        small = Guess(profile, profile.bytecode.first_site, "small", "an integer was no longer small")
+        if seen.has_only_small_ints and may_be_negative and not small.has_failed:
+            is_small = integers.is_small(ir, header)
+            self._number_exit(ir.emit(GUARD, VOID, [is_small, number.args[1]], 0, Exit(small, exit_.recipe)))
+            return integers.small_value(ir, number, header)
         if seen.has_only_small_ints and may_be_negative:
             long = fork(ir, integers.is_small(ir, header), True)
             short_value = integers.small_value(ir, number, header)

@@ -26,13 +26,15 @@ def lower_routine(fn: Function, table: ExitTable, options: Options) -> None:
     """Leave only core IR, and enter its exits in the table."""
     fn.tally = options.tally
     options.run("aliases", _tidy, fn)
-    options.run("repeats", remove_repeats, fn)
-    options.run("repeats", remove_dead_code, fn)
-    if options.run("escape", remove_allocations, fn):
+    if "repeats" not in options.disable:
+        options.run("repeats", remove_repeats, fn)  # First: it leaves a third less for all the others.
+        options.run("repeats", remove_dead_code, fn)
+    if "escape" not in options.disable and options.run("escape", remove_allocations, fn):
         options.run("escape", _sweep, fn)
         options.run("aliases", _tidy, fn)
     options.run("accesses", expand_reads, fn)
-    options.run("deferral", defer_through_phis, fn)  # Before wrapping: a phi demands all of its inputs.
+    if "deferral" not in options.disable:
+        options.run("deferral", defer_through_phis, fn)  # Before wrapping: a phi demands all of its inputs.
     options.run("wrapping", plan_integers, fn)  # Before inference: what wraps makes no guess about its range.
     chosen = options.run("representations", choose_representations, fn)
     options.run("conversions", lambda each: insert_conversions(each, chosen), fn)

@@ -78,6 +78,8 @@ class _Repeats:
                     value.delete()
                 elif _may_run_code(value.args[0]):
                     fresh.clear()
+                    if is_quiet_release(value) and not self.fn.fire("quiet_release"):
+                        value.pop_arg()
                 else:
                     self.harmless.add(value.id)
             elif value.effects.writes:
@@ -183,7 +185,9 @@ class _Repeats:
             self.reads[key] = read, self.time
         elif earlier.op is SET_FIELD:
             read.replace_with(earlier.args[1])
-        elif read.type is REF:  # To keep one borrow for longer might cost it a count. The core merges the loads.
+        elif (
+            read.type is REF
+        ):  # To keep one borrow for longer might cost it a count. The core merges the loads.
             self.numbers[read.id] = self.numbers[earlier.id]
         else:
             read.replace_with(earlier)

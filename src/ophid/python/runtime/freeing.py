@@ -4,6 +4,7 @@ It finds what else would die by taking each reference away on trial, as the coll
 all back. Nothing that would die may have a finaliser or a weak reference, or be of a type that is not known.
 """
 
+import re
 from array import array
 from collections import OrderedDict, defaultdict, deque
 from types import BuiltinFunctionType, CellType, FunctionType, MethodType
@@ -57,6 +58,7 @@ _PLAIN_TYPES: Final = (
         complex,
     ),
     *(deque, defaultdict, OrderedDict, enumerate, zip, reversed, map, filter, type({}.items())),
+    re.Match,
     *[type(sample) for sample in (*_SAMPLES, iter(""), iter(deque()))],
 )
 _PLAIN_DEALLOCS: Final = array("Q", [read_word(id(type_) + _DEALLOC) for type_ in _PLAIN_TYPES])

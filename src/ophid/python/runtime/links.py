@@ -17,7 +17,7 @@ from ophid.python.translate.exits import RUN, Position
 class Links:
     """For one function. Each level of inlining has an area on the stack:
 
-        | header | the frame, with its own references to the locals | the locals as they were given |
+        | header | the frame, with the locals | the locals as they were given |
 
     If the call keeps a frame, the runtime moves it to the heap, `checks.is_undisturbed` fails, and the driver
     gives the frame object and the locals, which may have been rewritten, to the next exit's frame.

@@ -1,12 +1,14 @@
 """Native routines for the frames that an open call shows. `links` has the IR that calls them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Final
 
 from ophid.ir.graph import Value
 from ophid.ir.module import Module
-from ophid.ir.ops import TRUNC
+from ophid.ir.ops import OR, TRUNC
 from ophid.ir.types import I32, I64, PTR, VOID
-from ophid.python.cpython import fields, layout, threads
+from ophid.python.cpython import fields, layout, objects, threads
 from ophid.python.runtime import frames
 from ophid.python.runtime import structures as s
 from ophid.python.runtime.watchers import is_watched
@@ -23,6 +25,8 @@ def define_open_frames(module: Module) -> None:
         _link(w, *w.params)
     with define(module, "keep", I64, [PTR, PTR]) as w:
         _keep(w, *w.params)
+    with define(module, "unlink_seen", VOID, [PTR, I64]) as w:
+        _unlink_seen(w, *w.params)
     with define(module, "unlink", VOID, [PTR, I64]) as w:
         _unlink(w, *w.params)
     with define(module, "adopt_kept", VOID, [PTR, PTR, I64]) as w:
@@ -50,51 +54,83 @@ def leave_frame(w: Writer, activation: Value) -> Value:
 
 
 def _take_kept(w: Writer, activation: Value, number: Value) -> None:
+    with _taking_kept(w, activation, number) as frame:
+        w.give(frame)
+    w.give(0)
+
+
+@contextmanager
+def _taking_kept(w: Writer, activation: Value, number: Value) -> Iterator[Value]:
+    """The body runs if a frame with this number was kept, which is then off the list."""
     holder = w.variable(s.KEPT_FRAMES.address(w.e, activation))
     with w.repeat():
         frame = w.read(holder.get())
         w.stop_unless(frame)
         with w.when(w.equal(w.get(frame, s.NUMBER), number)):
             w.write(holder.get(), 0, w.get(frame, s.NEXT))
-            w.give(frame)
+            yield frame
         holder.set(s.NEXT.address(w.e, frame))
-    w.give(0)
 
 
 def _link(
     w: Writer, activation: Value, area: Value, function: Value, place: Value, number: Value, charge: Value
 ) -> None:
-    frame = w.variable(w.null)
-    with w.when(w.get(activation, s.KEPT_FRAMES)):  # An instruction may make several open calls.
-        frame.set(w.call("take_kept", activation, number))
-    with w.unless(frame.get()):
-        frame.set(area)
-        count, slots = w.get(place, s.LOCAL_COUNT), frames.slots_of(w, area)
-        given = w.word_at(slots, count)
-        with w.count(count) as index:
-            slot = frames.new_slot(w, w.read(given, index))
-            w.write(slots, index, slot)
-            if layout.HAS_TAGGED_SLOTS:
-                w.write(given, index, slot)
-        frames.stand_at(w, area, place, function, count)
-        w.set(area, frames.FUNCTION, function)
-        w.set(area, frames.CODE, w.get(place, s.CODE))
-        w.set(area, s.SIGNATURE, 0)
-        w.set(area, s.NUMBER, number)
-        w.set(area, s.LINKED_LOCALS, count)
-    enter_frame(w, activation, frame.get(), charge)
+    """It calls nothing, and so saves no registers. Tagged slots need not own their objects."""
+    with _taking_kept(w, activation, number) as kept:  # An instruction may make several open calls.
+        enter_frame(w, activation, kept, charge)
+        w.give()
+    count, slots = w.get(place, s.LOCAL_COUNT), frames.slots_of(w, area)
+    frames.stand_at(w, area, place, function, count)
+    w.set(area, frames.FUNCTION, function)
+    w.set(area, frames.CODE, w.get(place, s.CODE))
+    w.set(area, s.SIGNATURE, 0)
+    w.set(area, s.NUMBER, number)
+    w.set(area, s.LINKED_LOCALS, count)
+    enter_frame(w, activation, area, charge)
+    given = w.word_at(slots, count)
+    with w.count(count) as index:
+        if layout.HAS_TAGGED_SLOTS:
+            slot = w.apply(OR, w.read(given, index, I64), 1)
+            w.write(given, index, slot)
+        else:
+            slot = w.read(given, index)
+            objects.incref(w.e, slot, True)
+        w.write(slots, index, slot)
 
 
 def _unlink(w: Writer, activation: Value, frame_count: Value) -> None:
+    """The usual case, in which nothing has looked at the frames."""
+    with w.when(is_watched(w, w.get(activation, s.THREAD))):
+        w.set(activation, s.DISTURBED, 1)
+    with w.count(frame_count) as done:
+        frame = w.read(w.get(activation, s.CURRENT_FRAME))
+        with w.when(_was_seen(w, frame)):
+            w.call("unlink_seen", activation, w.subtract(frame_count, done))
+            w.give()
+        _return_locals(w, leave_frame(w, activation))
+
+
+def _unlink_seen(w: Writer, activation: Value, frame_count: Value) -> None:
     with w.count(frame_count):
         frame = leave_frame(w, activation)
         is_kept = w.variable(0)
-        with w.when(w.either(w.get(frame, frames.FRAME_OBJECT), frames.has_own_namespace(w, frame))):
+        with w.when(_was_seen(w, frame)):
             is_kept.set(w.call("keep", activation, frame))
-        with w.unless(is_kept.get()), w.count(w.get(frame, s.LINKED_LOCALS)) as index:
-            frames.release_slot(w, w.word_at(frames.slots_of(w, frame), index))
-    with w.when(is_watched(w, w.get(activation, s.THREAD))):
-        w.set(activation, s.DISTURBED, 1)
+        with w.unless(is_kept.get()):
+            _return_locals(w, frame)
+
+
+def _was_seen(w: Writer, frame: Value) -> Value:
+    return w.either(w.get(frame, frames.FRAME_OBJECT), frames.has_own_namespace(w, frame))
+
+
+def _return_locals(w: Writer, frame: Value) -> None:
+    """They are as they were given, and so the compiled code still has a reference to each."""
+    if not layout.HAS_TAGGED_SLOTS:
+        with w.count(w.get(frame, s.LINKED_LOCALS)) as index:
+            local = w.read(frames.slots_of(w, frame), index)
+            with w.when(local):
+                objects.decref_shared(w.e, local)
 
 
 def _keep(w: Writer, activation: Value, frame: Value) -> None:
@@ -115,6 +151,10 @@ def _keep(w: Writer, activation: Value, frame: Value) -> None:
         w.set(copy, s.SIGNATURE, copy)
         if layout.HAS_TAGGED_SLOTS:
             w.set(copy, frames.STACK_TOP, w.word_at(frames.slots_of(w, copy), count))
+            with w.count(count) as index:
+                slot = w.word_at(frames.slots_of(w, copy), index)
+                with w.unless(threads.is_counted_slot(w.e, slot)):
+                    w.call("fill_slot", slot, threads.load_slot(w.e, slot))
         with w.when(frame_object):
             w.set(frame_object, frames.OBJECT_FRAME, copy)
         kept.set(copy)
