@@ -261,6 +261,28 @@ def test_text():
     thorough(snippets, [("ab", "b", 1)], rows(texts, texts, [1, -1]))
 
 
+def test_characters():
+    letters = [chr(code) * 2 for code in range(260)]
+    snippets = ["a[0].lower(), a[0].upper()", "a[0].isalnum(), a[0].isspace(), a[0] in ' \\xe9'"]
+    check(snippets, [("aa",)], rows(letters), recompiles=2)
+
+
+def test_bytes():
+    snippets = ["a += b\nreturn a", "a.append(c), a.extend(b)", "int.from_bytes(b, 'little'), b[1:] + b"]
+    buffers = [lambda: bytearray(b"ab"), b"ab", list]
+    thorough(snippets, [(buffers[0], b"xyz", 7)], rows(buffers, [b"", bytearray, "a"], [7, 256]))
+
+
+def test_bound_methods():
+    snippets = ["push = a.append\nfor x in range(3):\n    push(x)\nreturn push", "b(1)"]
+    snippets += ["push = c.appendleft\npush(1)\nreturn push", "g = {}\nreturn g.setdefault(1, {}), g"]
+    held = {1: 2}
+    others = [lambda: Counter([1]).get, lambda: [1].index, lambda: abs]
+    thorough(
+        snippets, [(list, lambda method=held.get: method, deque)], rows([list, deque, set], others, [deque])
+    )
+
+
 def test_formatting():
     snippets = ["str(a)", "f'{a} {b} {c}'", "f'{a:5} {b:.2f}'", "'%s %r' % (a, c)", "'{}'.format(a), repr(c)"]
     snippets += ["int(str(a)), float(str(b))"]

@@ -62,3 +62,4 @@ def allocating(reads: list[Heap], writes: list[Heap]) -> Effects:
 
 # One that makes a container, from others. Lowering keeps such a call from collecting garbage.
 MAKES_CONTAINER: Final = allocating([LIST, DICT, SET, DEQUE], [])
+RESIZES_BUFFER: Final = allocating([], [BUFFER_SHAPE, BUFFER_DATA])

@@ -37,7 +37,7 @@ TYPE_AS_BUFFER: Final = 160  # It points first to the function that gets one.
 TYPE_FLAGS: Final = 168
 TYPE_COMPARE: Final = 200
 TYPE_ITER: Final = 216
-TYPE_NEXT: Final = 224
+TYPE_DESCRIPTOR_GET: Final = 272
 TYPE_ALLOC: Final = 304
 NUMBER_NEGATIVE: Final = 48
 TYPE_NAME: Final = 24
@@ -141,6 +141,7 @@ FUNCTION_VECTORCALL: Final = _by_version(120, 128, 128, 136)
 FUNCTION_VERSION: Final = FUNCTION_VECTORCALL + 8  # 32 bits.
 
 CODE_VERSION: Final = _by_version(ABSENT, 92)  # 32 bits. A new function starts with it.
+CODE_VERSION: Final = _by_version(ABSENT, ABSENT, 92)  # 32 bits: what its functions start with.
 CODE_INSTRUCTIONS: Final = _by_version(184, 192, 200, 208)
 
 # `_PyInterpreterFrame`.

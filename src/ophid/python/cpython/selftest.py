@@ -9,6 +9,7 @@ from __future__ import annotations
 import _weakref
 import ctypes
 import sys
+from _collections import defaultdict, deque
 from collections.abc import Iterator
 from functools import cache
 from itertools import repeat
@@ -33,6 +34,7 @@ def find_mismatch() -> str:
         ("sequences", _sequences()),
         ("iterators", _iterators()),
         ("dicts", _dicts()),
+        ("hash tables", _hash_tables()),
         ("functions", _functions()),
         ("instances", _instances()),
     ]:
@@ -135,6 +137,33 @@ def _dicts() -> Checks:
     yield _holds(sys, layout.MODULE_DICT, vars(sys))
 
 
+def _hash_tables() -> Checks:
+    for offset, number in (layout.TYPE_HASH, 59), (layout.TYPE_COMPARE, 67), (layout.TYPE_ITER, 62):
+        yield read_word(id(tuple) + offset) == _slot(tuple, number)
+    yield read_word(id(property) + layout.TYPE_DESCRIPTOR_GET) == _slot(property, 54)
+    yield hash("a") % 2**64 == read_word(id("a") + layout.STR_HASH)
+    yield hash((1, 2**61)) == hash((1, 1)) == 8389048192121911274
+    numbers = set(range(6))
+    numbers.add(32)  # It collides, and takes the next free entry.
+    numbers.remove(1)
+    counts = [read_word(id(numbers) + each) for each in (layout.SET_FILL, layout.SET_SIZE, layout.SET_MASK)]
+    yield counts == [7, 6, 31] and read_word(read_word(id(numbers) + layout.SET_TABLE) + 16 * 6) == id(32)
+    squares = {0: 0, 32: 1024, 2: 4}  # The second goes to index 0 * 5 + 1 + (32 >> 5), and the third onward.
+    keys = read_word(id(squares) + layout.DICT_KEYS)
+    yield read_byte(keys + layout.KEYS_LOG2_SIZE) == 3 and read_byte(keys + layout.KEYS_INDICES + 2) == 1
+    for iterator, size in (iter(numbers), 6), (iter(squares), 3):
+        next(iterator)
+        offsets = layout.TABLE_ITERATOR_SIZE, layout.TABLE_ITERATOR_POSITION
+        yield [read_word(id(iterator) + offset) for offset in offsets] == [size, 1]
+    yield read_word(id(iterator) + layout.DICT_ITERATOR_LEFT) == 2
+    yield _holds(defaultdict(list), layout.DEFAULT_FACTORY, list)
+    queue = deque([1], 7)
+    yield [read_word(id(queue) + offset) for offset in (layout.OBJECT_SIZE, layout.DEQUE_LIMIT)] == [1, 7]
+    bound, descriptor = numbers.add, set.add
+    definition = read_word(id(descriptor) + layout.DESCRIPTOR_DEFINITION)
+    yield definition == read_word(id(bound) + layout.BUILTIN_DEFINITION)
+
+
 def _functions() -> Checks:
     cell = CellType(...)
 
@@ -158,6 +187,9 @@ def _functions() -> Checks:
         yield _holds(sample, layout.FUNCTION_ANNOTATE, getattr(sample, "__annotate__", None))
     sample.__annotations__ = {}
     yield _holds(sample, layout.FUNCTION_ANNOTATIONS, sample.__annotations__)
+    if layout.CODE_VERSION != layout.ABSENT:
+        version = read_int32(id(_holds.__code__) + layout.CODE_VERSION)
+        yield version == read_int32(id(_holds) + layout.FUNCTION_VERSION)
     method = MethodType(sample, cell)
     yield _holds(method, layout.METHOD_FUNCTION, sample) and _holds(method, layout.METHOD_SELF, cell)
     yield _holds(cell.__sizeof__, layout.BUILTIN_SELF, cell)

@@ -78,6 +78,7 @@ def _search(w: Writer, keys: Value, key: Key, hash_: Value, has_hashes: Value) -
         with w.when(w.apply(ops.SGE, index, 0)):
             slot = w.advance(first_value, w.apply(ops.MUL, index, stride))
             stored = w.read(slot, -1)
+            key.give_if_identical(stored, slot)
             hash_place = choose(w, has_hashes, w.word_at(slot, -2), values.STR_HASH.address(w.e, stored))
             with w.when(w.equal(w.read(hash_place, 0, I64), hash_)), key.if_equal(stored):
                 w.give(slot)

@@ -66,6 +66,11 @@ class Key:
             cached.set(w.call_c("PyObject_Hash", I64, part))
         return cached.get()
 
+    def give_if_identical(self, stored: Value, result: Value) -> None:
+        """Before a string's hash is read, which may miss the cache."""
+        if not self.is_tuple and self.parts[0][0] != RAW_INT:
+            self.w.give_if(self.w.equal(stored, self.parts[0][1]), result)
+
     @contextmanager
     def if_equal(self, stored: Value) -> Iterator[None]:
         """For a key in a table that has the same hash."""

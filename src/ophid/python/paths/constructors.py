@@ -3,18 +3,33 @@
 from typing import Final
 
 from ophid.ir import ops
+from ophid.ir.emitter import Emitter
 from ophid.ir.graph import Value
 from ophid.ir.types import PTR
 from ophid.python import kinds
-from ophid.python.cpython import fields, heaps
+from ophid.python.cpython import api, fields, heaps
+from ophid.python.passes.molds import LISTS, Member, Mold
 from ophid.python.paths import raw, text
-from ophid.python.paths.cases import require
+from ophid.python.paths.cases import prove_seen, require
 from ophid.python.translate.builder import Builder, Operand
 
 _MOST_DIGITS: Final = 1000  # Far longer numbers are read by a module that is written in Python.
 _ITERATED_IN_C: Final = (
     kinds.LIST | kinds.TUPLE | kinds.RANGE | kinds.STR | kinds.BYTES | kinds.SET | kinds.DICT
 )
+
+
+def _build_dict(e: Emitter, members: list[Member], held: list[Value]) -> Value:
+    return api.call(e, "PyDict_New", PTR, [], heaps.ALLOCATES)
+
+
+def _build_set(e: Emitter, members: list[Member], held: list[Value]) -> Value:
+    return api.call(e, "PySet_New", PTR, [e.fn.const(PTR, 0)], heaps.ALLOCATES)
+
+
+# Empty ones, so that `d.setdefault(key, {})` seldom makes any.
+DICT: Final = Mold("dict", kinds.DICT, {}, _build_dict)
+SET: Final = Mold("set", kinds.SET, {}, _build_set)
 
 
 def _text(b: Builder, args: list[Operand]) -> Value:
@@ -40,7 +55,7 @@ def call_str(b: Builder, args: list[Operand]) -> Value:
 
 def call_list(b: Builder, args: list[Operand]) -> Value:
     if not args:
-        return b.take(b.call("PyList_New", PTR, [raw.word(b.ir, 0)], heaps.MAKES_CONTAINER), kinds.LIST)
+        return b.allocate(LISTS[0], [])
     return _copy(b, "PySequence_List", args, kinds.LIST)
 
 
@@ -55,11 +70,14 @@ def _copy(b: Builder, function: str, args: list[Operand], result: int) -> Value:
 
 def call_set(b: Builder, args: list[Operand]) -> Value:
     require(len(args) <= 1)
-    if args:
-        return b.take(b.open_call("PySet_New", PTR, [args[0].value]), kinds.SET)
-    return b.take(b.call("PySet_New", PTR, [b.empty()], heaps.MAKES_CONTAINER), kinds.SET)
+    return b.take(b.open_call("PySet_New", PTR, [args[0].value]), kinds.SET) if args else b.allocate(SET, [])
 
 
 def call_dict(b: Builder, args: list[Operand]) -> Value:
     require(not args)
-    return b.take(b.call("PyDict_New", PTR, [], heaps.MAKES_CONTAINER), kinds.DICT)
+    return b.allocate(DICT, [])
+
+
+def call_index(b: Builder, args: list[Operand]) -> Value:
+    require(len(args) == 1 and kinds.within(args[0].kinds, kinds.INT))
+    return prove_seen(b, args[0])

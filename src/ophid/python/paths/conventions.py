@@ -48,6 +48,7 @@ def _arrange(b: Builder, callee: object, args: list[Operand]) -> tuple[Value, li
     function = b.fn.const(PTR, read_word(definition + layout.DEFINITION_FUNCTION))
     flags, values = read_int32(definition + layout.DEFINITION_FLAGS), [arg.value for arg in args]
     require(not keywords or flags & (_IN_ARRAY | _KEYWORDS) == _IN_ARRAY | _KEYWORDS)
+    require(not flags & _TAKES_CLASS or type(callee) is MethodDescriptorType)
     if flags & _IN_TUPLE:
         return function, [new_tuple(b, values), b.empty()]
     if not flags & _IN_ARRAY:

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from ophid.ir.effects import Effects
 from ophid.ir.graph import Value
 from ophid.ir.types import PTR
 from ophid.python import kinds
@@ -19,6 +20,9 @@ def binary(b: Builder, operator: str, left: Operand, right: Operand) -> Value:
     """For the instruction itself, whose `arg` says whether it is in place."""
     if operator == "%":
         return _interpolate(b, left, right)
+    if operator == "+" and b.instruction.arg == 1 and left.kinds == kinds.BYTEARRAY:
+        require(kinds.within(right.kinds, kinds.BYTES | kinds.BYTEARRAY))
+        return _extend(b, b.check(left, left.kinds), b.check(right, right.kinds), heaps.RESIZES_BUFFER)
     is_in_place = b.instruction.arg == 1 and left.kinds == kinds.LIST
     if operator == "*" and kinds.within(left.kinds, kinds.INT):
         left, right = right, left
@@ -33,9 +37,13 @@ def binary(b: Builder, operator: str, left: Operand, right: Operand) -> Value:
     require(operator == "+" and kinds.within(right.kinds, _NESTED if is_in_place else kind))
     args = [sequence, b.check(right, right.kinds)]
     if is_in_place:
-        b.release(b.take(b.call("PySequence_InPlaceConcat", PTR, args, lists.RESIZES), kind))
-        return sequence
+        return _extend(b, args[0], args[1], lists.RESIZES)
     return b.take(b.call("PySequence_Concat", PTR, args, effects), kind)
+
+
+def _extend(b: Builder, target: Value, more: Value, effects: Effects) -> Value:
+    b.release(b.take(b.call("PySequence_InPlaceConcat", PTR, [target, more], effects), b.known(target)))
+    return target
 
 
 def _interpolate(b: Builder, template: Operand, given: Operand) -> Value:

@@ -10,13 +10,12 @@ from ophid.ir.emitter import Emitter
 from ophid.ir.graph import Value
 from ophid.ir.types import PTR
 from ophid.python import kinds
-from ophid.python.cpython import api, heaps, layout, registry
+from ophid.python.cpython import api, fields, heaps, layout, registry
 from ophid.python.cpython.memory import read_word
 from ophid.python.kernels.lists import RESIZES, SCALARS
-from ophid.python.ops import OBJECT
 from ophid.python.passes.blueprints import Blueprint
 from ophid.python.paths import conventions, deques
-from ophid.python.paths.cases import is_new, require
+from ophid.python.paths.cases import require
 from ophid.python.paths.owners import instance_of, is_immutable
 from ophid.python.translate.builder import Builder, Declined, Operand
 
@@ -57,12 +56,13 @@ _ROWS: Final[list[tuple[str, str, int, int, Effects]]] = [
     ("bytes", "decode hex", kinds.NOTHING, kinds.STR, ANY_EFFECTS),
     (
         "bytearray",
-        "append",
-        kinds.INT,
+        "append extend",
+        kinds.INT | kinds.BYTES,
         kinds.NONE,
-        heaps.allocating([], [heaps.BUFFER_SHAPE, heaps.BUFFER_DATA]),
+        heaps.RESIZES_BUFFER,
     ),
     ("int", "to_bytes", _TEXT, kinds.BYTES, heaps.ALLOCATES),
+    ("int", "from_bytes", _TEXT, kinds.INT, heaps.ALLOCATES),
     ("float", "is_integer", _TEXT, kinds.BOOL, heaps.ALLOCATES),
     ("list", "copy", kinds.NOTHING, kinds.LIST, heaps.MAKES_CONTAINER),
     ("list", "reverse extend", _NESTED, kinds.NONE, RESIZES),
@@ -98,25 +98,19 @@ _CLOSED: Final[dict[str, _Closed]] = {
 
 
 def _build_bound(e: Emitter, parts: list[Value]) -> Value:
-    return api.call(e, "PyObject_GetAttr", PTR, parts, heaps.ALLOCATES)
+    binder = e.fn.const(PTR, read_word(id(MethodDescriptorType) + layout.TYPE_DESCRIPTOR_GET))
+    return api.call_pointer(e, binder, PTR, [*parts, fields.TYPE.load(e, parts[1])], heaps.ALLOCATES)
 
 
-BOUND: Final = Blueprint("built-in method", kinds.BUILTIN, _build_bound)  # Its object, and its name.
+BOUND: Final = Blueprint("built-in method", kinds.BUILTIN, _build_bound)  # Its descriptor, and its object.
 
 
 def bind(b: Builder, owner: Operand, name: str) -> Value:
     """`append = items.append`. The object has no attributes of its own."""
     require(kinds.within(owner.kinds, _WITHOUT_ATTRIBUTES) and owner.kinds.bit_count() == 1)
-    require(type(vars(registry.type_of(owner.kinds)).get(name)) is MethodDescriptorType)
-    return b.new(BOUND, [b.check(owner, owner.kinds), b.constant(name)])
-
-
-def unbind(b: Builder, bound: Value) -> tuple[object, Operand] | None:
-    """The descriptor and the object of a result of `bind`."""
-    if not is_new(bound, BOUND) or bound.args[1].op is not OBJECT or b.known(bound.args[0]).bit_count() != 1:
-        return None
-    owner = b.operand(bound.args[0])
-    return vars(registry.type_of(owner.known))[str(bound.args[1].aux)], owner
+    method = vars(registry.type_of(owner.kinds)).get(name)
+    require(type(method) is MethodDescriptorType)
+    return b.new(BOUND, [b.constant(method), b.check(owner, owner.kinds)])
 
 
 def name_of(callee: object) -> str:
@@ -124,6 +118,8 @@ def name_of(callee: object) -> str:
     if type(callee) is BuiltinFunctionType and type(callee.__self__) is ModuleType:
         # From 3.15, `gcd` is in "math.integer".
         return f"{callee.__self__.__name__.removesuffix('.integer')}.{callee.__name__}"
+    if type(callee) is BuiltinFunctionType:  # Perhaps a class method.
+        return f"{name_of(callee.__self__)}.{callee.__name__}" if isinstance(callee.__self__, type) else ""
     owner = callee.__objclass__ if type(callee) is MethodDescriptorType else callee
     if not isinstance(owner, type) or not is_immutable(owner):
         return ""
@@ -159,5 +155,5 @@ def _owner(b: Builder, callee: object, args: list[Operand]) -> tuple[Value, list
     if type(callee) is MethodDescriptorType:
         require(len(args) > len(conventions.keywords_of(b)))
         return instance_of(b, args[0], callee.__objclass__), args[1:]
-    require(type(callee) is BuiltinFunctionType and type(callee.__self__) is ModuleType)
+    require(type(callee) is BuiltinFunctionType and isinstance(callee.__self__, (ModuleType, type)))
     return b.fn.const(PTR, read_word(id(callee) + layout.BUILTIN_SELF)), args

@@ -106,6 +106,24 @@ def call_test(b: Builder, name: str, args: list[Operand]) -> Value:
     return b.box(_look_up(b, args[0], list(map(vars(str)[name], CHARACTERS))), kinds.BOOL)
 
 
+def call_lower(b: Builder, args: list[Operand]) -> Value:
+    return _change_case(b, args, "A", "a")
+
+
+def call_upper(b: Builder, args: list[Operand]) -> Value:
+    return _change_case(b, args, "a", "A")
+
+
+def _change_case(b: Builder, args: list[Operand], old: str, new: str) -> Value:
+    """Of a character from the table. `old` and `new` are where the two alphabets start."""
+    e, known = b.ir, known_code(b, args[0]) if len(args) == 1 else None
+    if known is None:
+        raise Declined
+    b.guard(raw.with_int(e, ops.ULT, known, 128), "character", "a character was not ASCII")
+    is_letter = raw.with_int(e, ops.ULT, raw.with_int(e, ops.SUB, known, ord(old)), 26)
+    return character(b, raw.select(e, is_letter, raw.with_int(e, ops.ADD, known, ord(new) - ord(old)), known))
+
+
 def _exact(b: Builder, operand: Operand) -> Value:
     require(operand.kinds == kinds.STR)
     return b.check(operand, kinds.STR)

@@ -1,7 +1,6 @@
 """Attributes, and the methods that CALL takes in two slots."""
 
 import opcode
-from _collections import deque
 from types import MethodDescriptorType
 from typing import Final, cast
 
@@ -12,7 +11,6 @@ from ophid.python import kinds
 from ophid.python.cpython import fields, heaps, objects, registry
 from ophid.python.cpython.native import fork
 from ophid.python.paths import entry as paths
-from ophid.python.paths.owners import class_of
 from ophid.python.translate.builder import Builder
 from ophid.python.translate.callees import without_self
 from ophid.python.translate.names import module_attribute
@@ -38,11 +36,7 @@ def fast_load(b: Builder) -> list[Value] | None:
 
 
 def load(b: Builder) -> list[Value]:
-    owner = b.operands()[0]
-    found = b.take(b.open_call("PyObject_GetAttr", PTR, [owner.value, _name(b)]))
-    if class_of(b, owner) is deque:  # After `push = queue.append`, feedback sees a new callee every time.
-        b.lookalikes[found.id] = getattr(deque(), cast(str, b.instruction.value), None)
-    return [found]
+    return [b.take(b.open_call("PyObject_GetAttr", PTR, [b.frame.slots[-1], _name(b)]))]
 
 
 def store(b: Builder) -> list[Value]:

@@ -13,13 +13,12 @@ from ophid.ir.graph import Value
 from ophid.ir.ops import ADD, EQ, NE, SELECT, XOR, ZEXT
 from ophid.ir.types import I64, PTR
 from ophid.python import kinds
-from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython import fields, heaps, layout, registry
 from ophid.python.cpython.fields import Field
 from ophid.python.cpython.memory import read_word
 from ophid.python.ops import ALLOCATE, NEW, OBJECT
 from ophid.python.paths import entry as paths
-from ophid.python.paths.methods import unbind
+from ophid.python.paths.methods import BOUND
 from ophid.python.runtime import endings
 from ophid.python.translate.arguments import bind, spread, vectorcall
 from ophid.python.translate.builder import Builder, Declined, Operand
@@ -28,15 +27,8 @@ from ophid.python.translate.callees import ANOTHER, MARKER, callee_and_arguments
 from ophid.python.translate.direct import call_directly
 from ophid.python.translate.exits import AWAIT
 from ophid.python.translate.frame import Frame, Scope, identity_of
+from ophid.python.translate.inlining import profile_to_call, should_inline
 from ophid.python.translate.names import builtins_of, is_permanent
-from ophid.python.translate.routines import MAX_INLINED
-
-# In bytecode instructions.
-MAX_INLINED_SIZE: Final = 140
-MAX_UNROLLED_SIZE: Final = 60
-INLINING_STOPS_AT: Final = 1_500  # For the size of the unit, like the next.
-DIRECT_CALLS_STOP_AT: Final = 4_000
-MAX_CALLEE_SIZE: Final = 1_500
 
 _USUAL: Final = "usual result"
 _RESULTS: Final = {
@@ -86,7 +78,7 @@ def method_target(
     if registry.kind_of(function) != kinds.FUNCTION:
         raise Declined
     sample, constant = cast(FunctionType, function), b.constant(function)
-    profile = _profile_to_call(b, sample)
+    profile = profile_to_call(b, sample)
     if profile is None:
         raise Declined
     guard_code(b, constant, sample, "code")
@@ -97,7 +89,7 @@ def method_target(
 
 def invoke(b: Builder, target: Target, inline: Callable[[Frame], bool]) -> bool:
     """In place of the instruction. Returns whether the builder goes on."""
-    if not _should_inline(b, target.scope.profile):
+    if not should_inline(b, target.scope.profile):
         call_directly(b, target.scope, target.arguments, target.waiting)
     elif not inline(_enter(b, target)):
         return False
@@ -137,7 +129,7 @@ def translate_call(b: Builder, sample: FunctionType | None, code_guess: str) -> 
     `code_guess` names the guess that the callee has its code, and is empty if that is known.
     """
     target = None if sample is None else b.attempt(lambda b: _find_target(b, sample, code_guess))
-    if target is not None and _should_inline(b, target.scope.profile):
+    if target is not None and should_inline(b, target.scope.profile):
         return _enter(b, target)
     if target is not None:
         call_directly(b, target.scope, target.arguments, [])
@@ -160,13 +152,11 @@ def _call_builtin(b: Builder) -> Value | None:
         return None
     if callee.value.op is OBJECT:
         return paths.call(b, callee.value.aux, arguments)
-    unbound = unbind(b, callee.value)
-    if unbound is not None:
-        return paths.call(b, unbound[0], [unbound[1], *arguments])
-    likely = b.lookalikes.get(identity_of(callee.value).id)
-    if likely is None:
-        latest = b.profile.latest_callee(b.instruction.site)  # Each bound method is a new object.
-        likely = b.profile.callee(b.instruction.site) if is_permanent(latest) else latest
+    made = identity_of(callee.value)
+    if made.op is NEW and made.aux is BOUND and made.args[0].op is OBJECT:
+        return paths.call(b, made.args[0].aux, [b.operand(made.args[1]), *arguments])
+    latest = b.profile.latest_callee(b.instruction.site)  # Each bound method is a new object.
+    likely = b.profile.callee(b.instruction.site) if is_permanent(latest) else latest
     if is_permanent(likely):
         b.check(callee, kinds.OBJECT)
         b.check_same(callee, likely, ANOTHER)
@@ -208,18 +198,8 @@ def _call_anything(b: Builder) -> Value:
     return vectorcall(b, callee, first, count, keywords, pointers)
 
 
-def _profile_to_call(b: Builder, sample: FunctionType) -> Profile | None:
-    profile = b.draft.profile_of(sample)
-    if profile is None or profile.calls == 0 or profile.bytecode.code is not sample.__code__:
-        return None
-    if len(profile.bytecode.instructions) > MAX_CALLEE_SIZE or b.draft.size > DIRECT_CALLS_STOP_AT:
-        return None
-    b.draft.note(profile)
-    return profile
-
-
 def _find_target(b: Builder, sample: FunctionType, code_guess: str) -> Target | None:
-    profile = _profile_to_call(b, sample)
+    profile = profile_to_call(b, sample)
     if profile is None:
         return None
     function, arguments = prove_callee(b, sample, code_guess)
@@ -252,27 +232,6 @@ def guard_code(b: Builder, function: Value, sample: FunctionType, name: str) -> 
 def _guard_field(b: Builder, function: Value, field: Field, expected: object, name: str) -> None:
     same = b.ir.binary(EQ, field.load(b.ir, b.address_of(function)), b.address_of(b.constant(expected)))
     b.guard(same, name, ANOTHER)
-
-
-def _should_inline(b: Builder, profile: Profile) -> bool:
-    size, level = len(profile.bytecode.instructions), b.frame.scope.level
-    if size > MAX_INLINED_SIZE or level == MAX_INLINED or b.draft.size > INLINING_STOPS_AT:
-        return False
-    if profile is b.routine.profile:  # One level of a tiny recursion saves the calls to all of its leaves.
-        is_tiny = size <= MAX_UNROLLED_SIZE and not profile.bytecode.loops
-        return is_tiny and level == 0 and b.routine is not b.draft.unit.root
-    return not _is_active(b.frame.scope, profile) and not _calls_itself(profile)
-
-
-def _calls_itself(profile: Profile) -> bool:
-    code = profile.bytecode.code
-    return any(isinstance(callee, FunctionType) and callee.__code__ is code for callee in profile.callees())
-
-
-def _is_active(scope: Scope | None, profile: Profile) -> bool:
-    while scope is not None and scope.profile is not profile:
-        scope = scope.caller
-    return scope is not None
 
 
 def _enter(b: Builder, target: Target) -> Frame:

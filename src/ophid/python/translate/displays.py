@@ -9,7 +9,7 @@ from ophid.python.cpython import fields, heaps, registry
 from ophid.python.kernels.lists import SCALARS
 from ophid.python.ops import OBJECT
 from ophid.python.passes import molds
-from ophid.python.paths import dicts, sets, slices, text
+from ophid.python.paths import constructors, dicts, sets, slices, text
 from ophid.python.paths import entry as paths
 from ophid.python.translate.arguments import new_tuple, spread
 from ophid.python.translate.builder import Builder, Operand
@@ -62,7 +62,7 @@ def _are_scalars(b: Builder, keys: list[Operand]) -> bool:
 
 def build_set(b: Builder) -> list[Value]:
     is_closed = _are_scalars(b, b.operands())
-    made = b.take(b.call("PySet_New", PTR, [b.empty()], heaps.MAKES_CONTAINER), kinds.SET)
+    made = b.allocate(constructors.SET, [])
     for item in _items(b):
         _put(b, "PySet_Add", [made, item], is_closed)
     return [made]
@@ -84,7 +84,7 @@ def build_keyed_dict(b: Builder) -> list[Value] | None:
 
 def _new_dict(b: Builder, keys: list[Value], values: list[Value], is_closed: bool) -> Value:
     """A value that a repeated key displaces is still on the stack, so nothing is freed."""
-    made = b.take(b.call("PyDict_New", PTR, [], heaps.MAKES_CONTAINER), kinds.DICT)
+    made = b.allocate(constructors.DICT, [])
     for index, key in enumerate(keys):
         _put(b, "PyDict_SetItem", [made, key, values[index]], is_closed)
     return made

@@ -14,6 +14,7 @@ from ophid.python.kernels import unpacking
 from ophid.python.ops import NEW
 from ophid.python.paths import entry as paths
 from ophid.python.paths.cursors import is_cursor
+from ophid.python.paths.methods import name_of
 from ophid.python.paths.owners import class_of, exactly
 from ophid.python.translate.builder import Builder
 from ophid.python.translate.operators import listed
@@ -28,6 +29,10 @@ _SAMPLES: Final[list[Iterable[object]]] = [
 ]
 _OTHER_PLAIN_ITERATORS: Final = {id(type(iter(sample))) for sample in _SAMPLES}
 _PLAIN_ITERABLES: Final = _OTHER_PLAIN_ITERATORS | {id(type(sample)) for sample in _SAMPLES}
+_COMBINATORICS: Final = [  # They have read all their inputs already.
+    f"itertools.{name}"
+    for name in ("product", "permutations", "combinations", "combinations_with_replacement")
+]
 _COUNTED_IN_ERRORS: Final = kinds.LIST | kinds.TUPLE | kinds.DICT
 
 
@@ -112,6 +117,6 @@ class Step:
 def _check_plain(b: Builder) -> Value | None:
     operand = b.watched(b.frame.slots[-ITERATOR_SLOTS], 0)
     class_ = class_of(b, operand) if operand.kinds == kinds.OTHER else None
-    if class_ is not None and id(class_) in _OTHER_PLAIN_ITERATORS:
+    if class_ is not None and (id(class_) in _OTHER_PLAIN_ITERATORS or name_of(class_) in _COMBINATORICS):
         return exactly(b, operand, class_)
     return b.check(operand, operand.kinds) if kinds.within(operand.kinds, _PLAIN_ITERATORS) else None

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import collections
 from array import array
-from types import MemberDescriptorType, MethodDescriptorType, WrapperDescriptorType
+from types import ClassMethodDescriptorType, MemberDescriptorType, MethodDescriptorType, WrapperDescriptorType
 from typing import Any, Final, cast
 
 from ophid.ir.graph import Value
@@ -21,6 +21,7 @@ from ophid.python.bytecode.opcodes import LOAD_METHOD
 from ophid.python.cpython import fields as layout_fields
 from ophid.python.cpython import heaps, layout, registry
 from ophid.python.cpython.shapes import MISSING, Shape, is_class
+from ophid.python.paths.methods import BOUND
 from ophid.python.runtime import endings
 from ophid.python.translate import classes, fields
 from ophid.python.translate.builder import Builder, Declined, Operand
@@ -53,6 +54,8 @@ def _pushed(b: Builder, value: Value) -> list[Value]:
 def bound(b: Builder, function: object, owner: Value, is_for_call: bool) -> list[Value]:
     if is_for_call:
         return [b.constant(function), owner]
+    if type(function) is MethodDescriptorType:
+        return [b.new(BOUND, [b.constant(function), owner])]
     if not is_function(function):
         raise Declined
     return [b.new(BOUND_METHOD, [b.constant(function), owner])]
@@ -187,6 +190,8 @@ def load_from_class(b: Builder, owner: Operand) -> Outcome:
         return _pushed(b, b.constant(found))
     if type(found) is classmethod or type(found) is staticmethod:
         return _unwrapped(b, found, class_)
+    if type(found) is ClassMethodDescriptorType and shape.is_immutable and _is_for_call(b):
+        return _pushed(b, b.constant(found.__get__(None, class_)))
     getter = classes.shape_for(b, type(found)).lookup("__get__")
     if getter is MISSING:
         return _pushed(b, _class_value(b, [shape], b.address_of(b.constant(class_)), found))
