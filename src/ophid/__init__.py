@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from ophid.driver.api import Module, compile, optimize, parse
     from ophid.driver.builder import Builder
     from ophid.python.api import jit
-    from ophid.python.report import explain
+    from ophid.python.explain.report import explain
 del TYPE_CHECKING
 
 __all__ = ["Builder", "Error", "Module", "__version__", "compile", "explain", "jit", "optimize", "parse"]
@@ -18,7 +18,7 @@ _HOMES = {
     "Builder": "ophid.driver.builder",
     "Module": "ophid.driver.api",
     "compile": "ophid.driver.api",
-    "explain": "ophid.python.report",
+    "explain": "ophid.python.explain.report",
     "jit": "ophid.python.api",
     "optimize": "ophid.driver.api",
     "parse": "ophid.driver.api",

@@ -21,10 +21,12 @@ options:
   -O0, -O2        no optimiser, or all of it (the default)
   -I DIR, -D NAME[=VALUE], -U NAME, -std=STANDARD
                   for C, as in gcc
+  --explain       for Python: at the end, say what became of the hottest functions
   -l NAME         also look for symbols in libNAME.so
 {SHARED_HELP}
 examples:
   ophid run script.py
+  ophid run --explain script.py
   ophid run hello.c
   ophid run -O0 program.ll input.txt
   ophid run -DLEVEL=9 -lz compress.c
@@ -35,13 +37,16 @@ def run(words: list[str]) -> int | Callable[[], int]:
     arguments = Arguments("run", words, "-O2")
     flags: list[str] = []
     libraries: list[str] = []
+    explains = False
     while (has_program := arguments.advance()) and arguments.is_option():
         if arguments.has_value("-m") and not arguments.help:
             from ophid.python.scripts import run_module
 
-            _prepare_jit(arguments)
+            _prepare_jit(arguments, explains)
             return partial(run_module, arguments.value, arguments.rest())
-        if arguments.has_value("-l"):
+        if arguments.word == "--explain":
+            explains = True
+        elif arguments.has_value("-l"):
             libraries.append(arguments.value)
         elif not arguments.take_c_flag(flags):
             raise arguments.unknown_option(HELP)
@@ -52,8 +57,10 @@ def run(words: list[str]) -> int | Callable[[], int]:
     if arguments.word.lower().endswith(".py"):
         from ophid.python.scripts import run_script
 
-        _prepare_jit(arguments)
+        _prepare_jit(arguments, explains)
         return partial(run_script, arguments.word, read_bytes(arguments.word), arguments.rest())
+    if explains:
+        raise arguments.misuse("--explain is for Python programs, and 'ophid view' for the others")
     from ophid.cli.sources import load
     from ophid.driver.program import run_main
 
@@ -62,10 +69,15 @@ def run(words: list[str]) -> int | Callable[[], int]:
     run_main(module, options, [arguments.word, *arguments.rest()], libraries)
 
 
-def _prepare_jit(arguments: Arguments) -> None:
+def _prepare_jit(arguments: Arguments, explains: bool) -> None:
     from ophid.python import settings
 
     gc.enable()
+    if explains:
+        from ophid.python.explain.report import explain_hottest
+
+        settings.hot_tiers = []
+        atexit.register(explain_hottest, settings.hot_tiers)
     if arguments.has_options():
         options = settings.options = arguments.options()
         atexit.register(lambda: sys.stderr.write(options.report()))

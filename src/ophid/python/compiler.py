@@ -11,12 +11,16 @@ from ophid.driver.pipeline import optimize_module
 from ophid.ir.module import Module
 from ophid.python import settings
 from ophid.python.bytecode.profile import Profile
+from ophid.python.explain.outcomes import Outcomes
 from ophid.python.passes.call_effects import narrow_call_effects
 from ophid.python.passes.pipeline import lower_routine
 from ophid.python.runtime import forcing
 from ophid.python.runtime.recipes import ExitTable
+from ophid.python.runtime.structures import IS_LEAF, index_of
+from ophid.python.runtime.worth import cost_over_saving
+from ophid.python.translate.exits import Untranslatable
 from ophid.python.translate.translator import translate
-from ophid.python.translate.unit import Unit
+from ophid.python.translate.unit import ACTIVATION, Unit
 
 
 @final
@@ -26,6 +30,7 @@ class Compiled:
     def __init__(self, unit: Unit, table: ExitTable, options: Options) -> None:
         self.unit = unit
         self.table = table
+        table.header[index_of(IS_LEAF)] = not unit.root.fn.params[ACTIVATION].users
         self._loaded = load_optimized(unit.module, options, lambda name: None)
         self.root = self._loaded.addresses[unit.root.fn.name]
         unit.module, unit.routines = Module(""), []  # The IR is far larger than the code.
@@ -33,19 +38,30 @@ class Compiled:
 
 
 def compile_unit(
-    profile: Profile, function: FunctionType, site: int, profile_of: Callable[[FunctionType], Profile | None]
+    profile: Profile,
+    function: FunctionType,
+    site: int,
+    profile_of: Callable[[FunctionType], Profile | None],
+    tolerance: float | None = None,
 ) -> Compiled:
+    """It raises `Untranslatable` if the unit's costs would be more than `tolerance` times its savings."""
     options = settings.options or Options()
     with PausedCollector():
         profile.refresh()
         unit = translate(profile, function, site, profile_of)
+        if tolerance is not None and cost_over_saving(unit, site) > tolerance:
+            raise Untranslatable("it does little but call or be called, so compiled code would not be faster")
+        for _ in unit.profiles:
+            options.tally.note("compiled_functions")
         if options.observer is not None:
             options.observer("", unit.module)
-        table = ExitTable(unit.module)
+        outcomes, table = Outcomes(unit), ExitTable(unit.module)
         for routine in unit.routines:
             lower_routine(routine.fn, table, options)
         narrow_call_effects([routine.fn for routine in unit.routines])
         optimize_module(unit.module, options)
         if forcing.is_on:
             forcing.count_guards(unit.module, table)
-        return Compiled(unit, table, options)
+        compiled = Compiled(unit, table, options)
+        outcomes.record(table.allocations)
+        return compiled

@@ -174,6 +174,7 @@ class ExitTable:
     def __init__(self, module: Module) -> None:
         self.guesses: list[Guess] = []  # By exit number, like the next.
         self.can_be_forced: list[bool] = []
+        self.allocations: list[tuple[int, str]] = []  # In loops: where, and what. For `explain`.
         self.kept: list[object] = []
         self.header = structures.UNIT.new()
         self.records = structures.EXIT.new(0)

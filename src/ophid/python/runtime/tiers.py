@@ -12,6 +12,7 @@ from collections.abc import Callable
 from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any, Final, final
 
+from ophid.python import settings
 from ophid.python.bytecode import records
 from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython.fields import Field
@@ -156,6 +157,8 @@ class Tier(_Native):
             needed *= _TOP_PATIENCE
         if has_new_callees:
             needed += _LOOKS * self._step
+        if site == TOP and calls == 0:  # A call that came from a counting copy began in mid-loop.
+            needed = max(needed, warmth + 1)
         passes = min(self._step, needed - warmth)
         if passes <= 0 and self.policy.is_thrifty:
             passes = min(warmth, min(self._price(warmth), needed + _MOST_UNPAID) - warmth)
@@ -185,6 +188,8 @@ class Tier(_Native):
             return None if tier is None else tier.profile
 
         assert self.profile is not None
+        hot_tiers = [] if settings.hot_tiers is None else settings.hot_tiers
+        hot_tiers.append(self)
         start = time.thread_time()
         compiled = compile_unit(self.profile, function, site, profile_of, self.policy.tolerance)
         hot = min(_HOT_EXIT, max(2, self.threshold)) << self._recompiles // 2
@@ -196,6 +201,7 @@ class Tier(_Native):
         self.compiles.append(self._note(site, "compiled" if site == TOP else "compiled from this loop on"))
         self.notes += unit.left_out
         for callee in [callees[profile] for profile in compiled.unit.profiles if profile in callees]:
+            hot_tiers.append(callee)
             callee.compiles.append(callee._note(TOP, f"compiled as a part of {self.code.co_qualname}"))
 
     def _review(self, site: int) -> None:

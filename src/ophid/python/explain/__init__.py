@@ -1,0 +1,1 @@
+"""`ophid.explain`: what is noted while compiling, the words for it, and their layout."""
