@@ -8,6 +8,7 @@
 # make campaign-csmith, campaign-ir, campaign-python, campaign-reader
 #              random programs against a judge (CAMPAIGN=--help lists the options)
 # make packages      build C extensions from PyPI with ophid-cc, and test them (PACKAGES=... picks some)
+# make memory  the JIT's memory over a million calls, and over ten thousand functions compiled and dropped
 # make clean   remove the virtual environments
 
 PYTHON ?= python3
@@ -25,7 +26,7 @@ QUICK_JIT_TESTS := $(addprefix tests/python/test_,bytecode_decoder.py cpython_la
 	profile.py shadow.py cases.py::test_a_scenario_is_exact_and_really_compiles)
 
 .PHONY: packages test-pythons test-newest test-jit-qemu
-.PHONY: demo test lint bench clean test-packages bench-packages
+.PHONY: demo test lint bench memory clean test-packages bench-packages
 
 demo: $(DEMO)/bin/ophid
 	$(DEMO)/bin/ophid run examples/mandelbrot.ll
@@ -55,6 +56,9 @@ lint: $(DEV)/tools
 bench: bench-packages $(DEV)/compiled
 	$(PIP) install --group bench
 	$(DEV)/bin/python bench/compare.py $$(sh tools/bench_pythons.sh $(lastword $(VERSIONS))) $(BENCH)
+
+memory: $(DEV)/compiled
+	$(DEV)/bin/python tests/python/memory_use.py 1000000 10000
 
 campaign-%: test-packages $(DEV)/compiled
 	PYTHONPATH=tests $(DEV)/bin/python -m campaigns $* $(CAMPAIGN)

@@ -21,13 +21,14 @@ if TYPE_CHECKING:
     from typing import Any, TypeVar, overload
 
     Target = TypeVar("Target")
-
-    @overload
-    def jit(target: Target, /, *, threshold: int | None = None) -> Target: ...
-    @overload
-    def jit(*, threshold: int | None = None) -> Callable[[Target], Target]: ...
+else:
+    globals().update(overload=lambda signature: signature)
 
 
+@overload
+def jit(target: Target, /, *, threshold: int | None = None) -> Target: ...
+@overload
+def jit(*, threshold: int | None = None) -> Callable[[Target], Target]: ...
 def jit(target: object = _NO_TARGET, /, *, threshold: int | None = None) -> object:
     """Compile a function to native code once it is hot. Its results never change.
 

@@ -33,6 +33,7 @@ OBJECT_SIZE: Final = 16  # Of a list, tuple, str, bytes, bytearray or `array.arr
 TYPE_VECTORCALL_OFFSET: Final = 56
 TYPE_AS_NUMBER: Final = 96
 TYPE_HASH: Final = 120
+TYPE_STR: Final = 136
 TYPE_AS_BUFFER: Final = 160  # It points first to the function that gets one.
 TYPE_FLAGS: Final = 168
 TYPE_COMPARE: Final = 200
@@ -118,6 +119,7 @@ DEQUE_LIMIT: Final = 64  # Negative if it has none.
 
 REPEAT_COUNT: Final = 24  # How many items an `itertools.repeat` has left.
 
+EXCEPTION_ARGS: Final = 24
 CELL_CONTENTS: Final = 16
 MODULE_DICT: Final = 16
 METHOD_FUNCTION: Final = 16
@@ -189,6 +191,7 @@ THREAD_TRACING: Final = _by_version(44, 44, 60, 60, 64)  # Not zero inside a tra
 THREAD_PROFILE_FUNCTION: Final = _by_version(64, 64, 80, 80, 104)
 THREAD_TRACE_FUNCTION: Final = THREAD_PROFILE_FUNCTION + 8
 THREAD_EXCEPTION: Final = _by_version(96, 96, 112, 112, 136)  # Null unless one is being raised.
+THREAD_HANDLED: Final = _by_version(120, 104, 120, 120, 144)  # It points to the exception being handled.
 THREAD_DATA_STACK_TOP: Final = _by_version(304, 240, 240, 240, 264)
 
 INTERPRETER_BREAKER: Final = _by_version(100, 368, ABSENT)  # 32 bits.

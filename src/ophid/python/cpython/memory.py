@@ -2,8 +2,13 @@
 
 import ctypes
 import sys
+from _thread import _local, get_ident
 
 from ophid.python.cpython import layout
+
+PTHREAD_ATTRIBUTES_SIZE = 64  # At most.
+
+_this_thread = _local()
 
 
 def read_word(address: int) -> int:
@@ -39,6 +44,17 @@ def symbol_address(name: str) -> int:
 def thread_state() -> int:
     address: int = ctypes.PYFUNCTYPE(ctypes.c_void_p)(symbol_address("PyThreadState_Get"))()
     return address
+
+
+def stack_size() -> int:
+    """That of this thread, in bytes."""
+    if not hasattr(_this_thread, "stack_size"):
+        attributes, size = ctypes.create_string_buffer(PTHREAD_ATTRIBUTES_SIZE), ctypes.c_size_t()
+        if ctypes.pythonapi.pthread_getattr_np(ctypes.c_ulong(get_ident()), attributes) == 0:
+            ctypes.pythonapi.pthread_attr_getstacksize(attributes, ctypes.byref(size))
+            ctypes.pythonapi.pthread_attr_destroy(attributes)
+        _this_thread.stack_size = size.value
+    return int(_this_thread.stack_size)
 
 
 def forget_depth() -> None:

@@ -30,7 +30,9 @@ class Routines:
 
             module = Module(self._name)
             self._define(module)
-            loaded = compile_loaded(module, Options(passes=["slots", "dce"]), lambda name: None)
+            options = Options(passes=["slots", "dce"])
+            options.disable = frozenset({"vectorize"})  # Their loops are short, and a program is waiting.
+            loaded = compile_loaded(module, options, lambda name: None)
             self._loaded.append(loaded)
         return self._loaded[0].addresses[routine]
 

@@ -36,6 +36,7 @@ def find_mismatch() -> str:
         ("dicts", _dicts()),
         ("hash tables", _hash_tables()),
         ("functions", _functions()),
+        ("exceptions", _exceptions()),
         ("instances", _instances()),
     ]:
         if not all(checks):
@@ -249,7 +250,24 @@ def _generators() -> Checks:
     states = [state(), next(generator), state()]
     yield states == [layout.GENERATOR_CREATED, layout.GENERATOR_RUNNING, layout.GENERATOR_SUSPENDED]
     offset = read_word(frame + layout.FRAME_INSTRUCTION) - id(sample.__code__) - layout.CODE_INSTRUCTIONS
-    yield opname[sample.__code__.co_code[offset - (0 if layout.RESUMES_AFTER_INSTRUCTION else 2)]] == "YIELD_VALUE"
+    yield (
+        opname[sample.__code__.co_code[offset - (0 if layout.RESUMES_AFTER_INSTRUCTION else 2)]]
+        == "YIELD_VALUE"
+    )
+
+
+def _exceptions() -> Checks:
+    text = 70  # As typeslots.h numbers it.
+    yield read_word(id(KeyError) + layout.TYPE_STR) == _slot(KeyError, text)
+    try:
+        raise KeyError(...)
+    except KeyError as error:
+        yield _holds(error, layout.EXCEPTION_ARGS, error.args)
+        # In a generator, the thread points into that.
+        item = read_word(thread_state() + layout.THREAD_HANDLED)
+        yield abs(item - _interpreter_frame(sys._getframe())) < layout.GENERATOR_FRAME and read_word(
+            item
+        ) == id(error)
 
 
 def _check_running(marker: object) -> str:

@@ -27,6 +27,7 @@ _SUSPENDS = 0x20 | 0x80 | 0x100 | 0x200  # CO_GENERATOR and the three kinds of c
 
 HEADROOM = 400  # Of recursion, for the compiler and its imports.
 _LEAST_DEPTH = 32
+_LEAST_STACK = 128 << 10
 _RETRY = 2000  # Passes, when now is a bad time.
 _WATCHED_RETRY = 100_000
 _FOREVER = -1
@@ -79,7 +80,7 @@ class Counter(repeat):  # type: ignore[type-arg]
             depth = c_int32.from_address(memory.thread_state() + layout.THREAD_DEPTH_LEFT)
         except RecursionError:
             return None
-        if depth.value < _LEAST_DEPTH or not self._is_hot(left):
+        if depth.value < _LEAST_DEPTH or not self._is_hot(left) or memory.stack_size() < _LEAST_STACK:
             return None
         depth.value += HEADROOM
         try:

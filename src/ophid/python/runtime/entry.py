@@ -6,7 +6,7 @@ from typing import Final
 from ophid.ir.effects import MEMORY
 from ophid.ir.graph import Value
 from ophid.ir.module import Module
-from ophid.ir.ops import AND, SGT
+from ophid.ir.ops import AND, SGE, SGT
 from ophid.ir.types import I32, I64, PTR, VOID
 from ophid.python.cpython import fields, layout, memory, objects, threads
 from ophid.python.cpython.fields import Field
@@ -15,7 +15,7 @@ from ophid.python.runtime import structures as s
 from ophid.python.runtime.driver import call_root, run_root, words_of
 from ophid.python.runtime.function_type import marked_type
 from ophid.python.runtime.places import BEFORE_PROLOGUE
-from ophid.python.runtime.room import has_room, known_stack_limit, refuse_if_exhausted
+from ophid.python.runtime.room import has_depth, has_stack, quick_stack_limit, refuse_if_exhausted
 from ophid.python.runtime.watchers import is_watched
 from ophid.python.runtime.writer import Writer, define
 
@@ -26,18 +26,23 @@ _SHORT_LIST: Final = 8  # Of parameters, which are then bound on the stack.
 _FUNCTION_DICT: Final = Field(FunctionType.__dictoffset__, PTR, MEMORY)
 _FUNCTION_VECTORCALL: Final = Field(layout.FUNCTION_VECTORCALL, PTR, MEMORY)
 _FUNCTION_VERSION: Final = Field(layout.FUNCTION_VERSION, I32, MEMORY)
+_CODE_VERSION: Final = Field(layout.CODE_VERSION, I32, MEMORY)
 _MARK_TIER: Final = Field(dict.__basicsize__, PTR, MEMORY)
 
 
 def define_entry(module: Module) -> None:
     with define(module, "unmark", VOID, [PTR]) as w:
-        _set_entry(w, w.params[0], _default_entry(w), FunctionType)
+        _unmark(w, *w.params)
     with define(module, "call_plainly", PTR, _VECTORCALL) as w:
         _call_plainly(w)
     with define(module, "start", PTR, [PTR, PTR, PTR, PTR, I64]) as w:
         _start(w, *w.params)
     with define(module, "enter_slowly", PTR, _VECTORCALL) as w:
         _enter_slowly(w, *w.params)
+    with define(module, "enter_with_defaults", PTR, [PTR, PTR, I64, PTR]) as w:
+        _enter_with_defaults(w, *w.params)
+    with define(module, "drive_leaf", PTR, [PTR, PTR]) as w:
+        _drive_leaf(w, *w.params)
     with define(module, "enter", PTR, _VECTORCALL) as w:
         _enter(w, *w.params)
         enter = w.e.fn
@@ -48,6 +53,12 @@ def define_entry(module: Module) -> None:
 def _default_entry(w: Writer) -> Value:
     """Not every version exports it. Nothing of the runtime's own is ever marked."""
     return w.value(memory.read_word(id(_default_entry) + layout.FUNCTION_VECTORCALL), PTR)
+
+
+def _unmark(w: Writer, function: Value) -> None:
+    _set_entry(w, function, _default_entry(w), FunctionType)
+    if layout.CODE_VERSION != layout.ABSENT:  # From 3.13 CPython would never again specialise a call of it.
+        w.set(function, _FUNCTION_VERSION, w.get(w.get(function, fields.FUNCTION_CODE), _CODE_VERSION))
 
 
 def _set_entry(w: Writer, function: Value, entry: Value, type_: type) -> None:
@@ -74,47 +85,82 @@ def _call_plainly(w: Writer) -> None:
 def _enter(w: Writer, function: Value, arguments: Value, flagged_count: Value, names: Value) -> None:
     """The usual call of a compiled function, in a straight line. It has to beat the interpreter's own."""
     with w.once():
-        w.stop_unless(w.equal(names, 0))
-        words = words_of(w, _fitting_tier(w, function))
-        w.stop_unless(w.equal(w.apply(AND, flagged_count, _COUNT_MASK), w.get(words, s.PLAIN_COUNT)))
-        thread, stack_limit = threads.thread_state(w.e), known_stack_limit(w)
+        w.expect(w.equal(names, 0))
+        words, count = _fitting_tier(w, function)[1], w.apply(AND, flagged_count, _COUNT_MASK)
         gate = w.get(words, s.GATES)
         unit = w.get(gate, s.GATE_UNIT)
-        w.stop_unless(unit)
-        root = w.get(unit, s.ENTRY)
-        for condition in (
-            root,
-            stack_limit,
-            w.equal(is_watched(w, thread), 0),
-            *has_room(w, thread, stack_limit),
-        ):
-            w.stop_unless(condition)
-        activation, owner = new_activation(w, thread, stack_limit), w.get(gate, s.GATE_OWNER)
-        w.increase(gate, s.ENTERED)
-        w.increase(owner, fields.REFERENCE_COUNT)
-        chain, result = call_root(w, root, activation, function, arguments)
-        objects.decref(w.e, owner)
-        with w.when(chain):
-            w.give(w.call("drive", activation, chain))
-        w.give(result)
+        w.expect(unit)
+        with w.when(w.differ(count, w.get(words, s.PLAIN_COUNT)), is_rare=True):
+            w.give(w.call("enter_with_defaults", function, arguments, count, words))
+        with w.once():
+            thread, root = threads.thread_state(w.e), w.get(unit, s.ENTRY)
+            w.expect(root, w.equal(is_watched(w, thread), 0), has_depth(w, thread))
+            with w.when(w.get(unit, s.IS_LEAF)):
+                w.give(w.call("drive_leaf", _run_unit(w, gate, root, w.null, function, arguments), function))
+            stack_limit = quick_stack_limit(w)
+            w.expect(*has_stack(w, thread, stack_limit))
+            activation = new_activation(w, thread, stack_limit)
+            w.give(w.call("drive", activation, _run_unit(w, gate, root, activation, function, arguments)))
+        w.give(w.call("enter_slowly", function, arguments, count, 0))
     w.give(w.call("enter_slowly", *w.params))
 
 
-def _fitting_tier(w: Writer, function: Value) -> Value:
-    """Borrowed. It leaves the innermost loop unless one has a shadow for the function as it is."""
+def _run_unit(w: Writer, gate: Value, root: Value, activation: Value, function: Value, slots: Value) -> Value:
+    """It gives the result, or else goes on with the chain."""
+    owner = w.get(gate, s.GATE_OWNER)
+    w.increase(gate, s.ENTERED)
+    w.increase(owner, fields.REFERENCE_COUNT)
+    chain, result = call_root(w, root, activation, function, slots)
+    objects.decref(w.e, owner)
+    with w.once():
+        w.expect(w.equal(chain, 0))
+        w.give(result)
+    return chain
+
+
+def _drive_leaf(w: Writer, chain: Value, function: Value) -> None:
+    """Nothing has checked the stack. If it is low, the unit closes, so that the next call is checked."""
+    thread, stack_limit = threads.thread_state(w.e), w.call("stack_limit")
+    with w.when(w.either(*[w.equal(each, 0) for each in has_stack(w, thread, stack_limit)])), w.once():
+        unit = w.get(w.get(_fitting_tier(w, function)[1], s.GATES), s.GATE_UNIT)
+        w.stop_unless(unit)
+        w.set(unit, s.ENTRY, 0)
+    w.give(w.call("drive", new_activation(w, thread, stack_limit), chain))
+
+
+def _enter_with_defaults(w: Writer, function: Value, arguments: Value, count: Value, words: Value) -> None:
+    wanted, defaults = w.get(words, s.PLAIN_COUNT), w.get(function, fields.FUNCTION_DEFAULTS)
+    with w.once():
+        w.expect(defaults, w.less(count, wanted), w.less(wanted, _SHORT_LIST + 1))
+        required = w.subtract(wanted, w.get(defaults, fields.FIXED_SIZE))
+        w.expect(w.apply(SGE, count, required))
+        area, items = w.e.slot(_SHORT_LIST * s.WORD, s.WORD), fields.TUPLE_ITEMS.address(w.e, defaults)
+        with w.count(count) as index:
+            w.write(area, index, w.read(arguments, index))
+        with w.count(wanted, count) as index:
+            w.write(area, index, w.read(items, w.subtract(index, required)))
+        objects.incref(w.e, defaults)
+        result = w.call_pointer(w.get(function, _FUNCTION_VECTORCALL), PTR, function, area, wanted, w.null)
+        objects.decref(w.e, defaults)
+        w.give(result)
+    w.give(w.call("enter_slowly", function, arguments, count, 0))
+
+
+def _fitting_tier(w: Writer, function: Value) -> tuple[Value, Value]:
+    """Borrowed, with its words. It leaves the innermost loop unless one has a shadow for the function."""
     mark = w.get(function, _FUNCTION_DICT)
-    w.stop_unless(mark)
-    w.stop_unless(w.equal(w.get(mark, fields.TYPE), w.pinned(marks.Mark)))
+    w.expect(mark)
+    w.expect(w.equal(w.get(mark, fields.TYPE), w.pinned(marks.Mark)))
     tier = w.get(mark, _MARK_TIER)
     words = words_of(w, tier)
-    w.stop_unless(w.equal(w.get(function, fields.FUNCTION_CODE), w.get(words, s.ORIGINAL)))
-    w.stop_unless(w.equal(w.get(function, fields.FUNCTION_GLOBALS), w.get(words, s.GLOBALS)))
-    return tier
+    w.expect(w.equal(w.get(function, fields.FUNCTION_CODE), w.get(words, s.ORIGINAL)))
+    w.expect(w.equal(w.get(function, fields.FUNCTION_GLOBALS), w.get(words, s.GLOBALS)))
+    return tier, words
 
 
 def _enter_slowly(w: Writer, function: Value, arguments: Value, flagged_count: Value, names: Value) -> None:
     thread, stack_limit = threads.thread_state(w.e), w.call("stack_limit")
-    is_cramped = [w.equal(condition, 0) for condition in has_room(w, thread, stack_limit)]
+    is_cramped = [w.equal(each, 0) for each in (has_depth(w, thread), *has_stack(w, thread, stack_limit))]
     with w.unless(w.either(is_watched(w, thread), *is_cramped)):
         tier = _ready_tier(w, function)
         with w.when(tier):
@@ -133,7 +179,7 @@ def _ready_tier(w: Writer, function: Value) -> Value:
     tier, has_asked = w.variable(w.null), w.variable(0)
     with w.repeat():
         with w.once():
-            tier.set(w.incref(_fitting_tier(w, function)))
+            tier.set(w.incref(_fitting_tier(w, function)[0]))
         w.stop_unless(w.equal(w.either(tier.get(), has_asked.get()), 0))
         w.give_if(w.equal(w.call("ask", w.pinned(marks.prepare), function, w.null, 0), 0), 0)
         has_asked.set(1)

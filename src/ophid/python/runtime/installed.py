@@ -10,6 +10,7 @@ from ophid.python.cpython.fields import Field
 from ophid.python.runtime import forcing
 from ophid.python.runtime import structures as s
 from ophid.python.runtime.failures import Note
+from ophid.python.runtime.worth import work_in
 from ophid.python.translate.exits import ENDURE, IGNORE, RECOMPILE, Guess
 
 # Verdicts.
@@ -19,6 +20,7 @@ GIVE_UP: Final = 2
 
 _NEVER: Final = 1 << 62
 _ENDURED: Final = 1000  # Exits that no new guess would avoid, between two reviews.
+_RARE: Final = 16
 _HARMLESS_SPACING: Final = 500e-6  # Seconds between exits, each of which costs a few microseconds.
 # In instructions of plain bytecode.
 _EXIT_COST: Final = 30
@@ -78,7 +80,7 @@ class Installed:
             if time.monotonic() - self._reviewed_at > sum(count for _, count in missed) * _HARMLESS_SPACING:
                 return GO_ON
             for guess, count in missed:
-                if count > hot // 4:  # One that failed just once or twice is still worth making.
+                if count > min(hot // 4, _RARE):  # One that failed just once or twice is still worth making.
                     guess.fail()
             return COMPILE_AGAIN
         count, number = max(
@@ -98,12 +100,7 @@ class Installed:
 
     def _shadow_work(self) -> int:
         """How many instructions the shadows have run so far."""
-        profiles = self._compiled.unit.profiles
-        return sum(
-            each.count(block) * (block.end - block.start)
-            for each in profiles
-            for block in each.bytecode.blocks
-        )
+        return sum(map(work_in, self._compiled.unit.profiles))
 
     def _get(self, number: int, field: Field) -> int:
         return self.table.records[s.element_index(s.EXIT, number, field)]

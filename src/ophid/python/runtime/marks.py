@@ -52,20 +52,24 @@ class Mark(dict[str, Any]):
         self.tier = _NO_TIER if tier is None else tier
         self.weak_function = None if function is None else weakref.ref(function)
 
+    def _traveller(self) -> FunctionType | None:
+        """Its function, unless only `ophid run` has marked that."""
+        is_sent = self.tier.policy is not policies.SCRIPTED
+        return self.weak_function() if is_sent and self.weak_function else None
+
     def __reduce__(self) -> tuple[Any, ...]:
         """A function that is pickled by value is marked again where it arrives."""
-        function, policy = self.weak_function and self.weak_function(), self.tier.policy
-        if function is None or policy is policies.SCRIPTED:
-            return dict, (), None, None, iter(dict.items(self))
-        return api.mark_unpickled, (function, policy.key), None, None, iter(dict.items(self))
+        function, items = self._traveller(), iter(dict.items(self))
+        if function is None:
+            return dict, (), None, None, items
+        return api.mark_unpickled, (function, self.tier.policy.key), None, None, items
 
     def items(self) -> Any:
         """From 3.1 cloudpickle takes the items and leaves the dictionary, so the mark goes as one of them."""
-        function, reader = self.weak_function and self.weak_function(), sys._getframe().f_back
-        if reader is None or "cloudpickle" not in str(reader.f_globals.get("__name__")):
+        function, reader = self._traveller(), sys._getframe().f_back
+        if function is None or reader is None or "cloudpickle" not in str(reader.f_globals.get("__name__")):
             return dict.items(self)
-        is_sent = self.tier.policy is not policies.SCRIPTED
-        return (self | ({"__ophid__": Mark((), self.tier, function)} if is_sent else {})).items()
+        return {**self, "__ophid__": Mark((), self.tier, function)}.items()
 
 
 _NO_TIER: Final = Tier(compile("", "", "exec"), {}, policies.NAMED)
@@ -130,8 +134,7 @@ def _attach(function: FunctionType, tier: Tier) -> None:
         function.__code__ = tier.code
     if _own_tier(function) is not tier:
         function.__dict__ = Mark(function.__dict__, tier, function)
-    if not tier.is_given_up:
-        _switch("mark")(function)
+    _switch("unmark" if tier.is_given_up else "mark")(function)
 
 
 @cache

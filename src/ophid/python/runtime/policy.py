@@ -25,6 +25,11 @@ class Policy:
         return isinstance(self.key, int)
 
     @property
+    def tolerance(self) -> float | None:
+        """Of a unit's estimated costs over its savings. A named function has the benefit of doubt."""
+        return None if self.is_exact else 1.0 if self.is_thrifty else 2.0
+
+    @property
     def for_callees(self) -> "Policy":
         return FOUND if self is NAMED else self
 

@@ -58,12 +58,14 @@ LOCAL_COUNT: Final = PLACE.field(I64)
 SLOT_CAPACITY: Final = PLACE.field(I64)
 HAS_NAMESPACE: Final = PLACE.field(I64)  # As a module's own code has: its globals.
 THROWS: Final = PLACE.field(I64)
+SETTLER: Final = PLACE.field(PTR)  # In a handler: `catching.settle`.
 
 # What comes just before each `_PyInterpreterFrame` that the runtime makes. Its fields count from the frame.
 HEADER: Final = Structure(grows_down=True)
 SIGNATURE: Final = HEADER.field(PTR)  # On the heap, the frame's own address, which tells it from any other.
 NEXT: Final = HEADER.field(PTR)  # In a chain, the frame that this one called.
 RESUME_AT: Final = HEADER.field(PTR)  # The place's RESUMING, or null to throw. A frame may outlive its unit.
+SETTLED_BY: Final = HEADER.field(PTR)  # The place's SETTLER.
 ACTIVATED_BY: Final = HEADER.field(PTR)
 NUMBER: Final = HEADER.field(I64)  # Of a linked frame: one for its activation's outermost, and so on.
 CHARGE: Final = HEADER.field(I64)  # What linking it took from the thread's depth.
@@ -73,6 +75,7 @@ LINKED_LOCALS: Final = HEADER.field(I64)
 UNIT: Final = Structure()
 ENTRY: Final = UNIT.field(PTR)  # Its root, or null once an exit has got hot.
 EXITS: Final = UNIT.field(PTR)
+IS_LEAF: Final = UNIT.field(I64)  # Whether its root does without the activation: no loops, and no calls out.
 
 EXIT: Final = Structure()
 TAKEN: Final = EXIT.field(I64)

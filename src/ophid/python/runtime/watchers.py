@@ -8,6 +8,7 @@ from ophid.python.runtime.writer import Writer
 
 
 def is_watched(w: Writer, thread: Value) -> Value:
+    """A word that is not zero if so."""
     e = w.e
     found = e.pure(ZEXT, I64, [e.load(I32, e.offset(thread, layout.THREAD_TRACING), 4)])
     for offset in layout.THREAD_PROFILE_FUNCTION, layout.THREAD_TRACE_FUNCTION:
@@ -17,4 +18,4 @@ def is_watched(w: Writer, thread: Value) -> Value:
         names = e.offset(w.read(e.offset(thread, layout.THREAD_INTERPRETER)), monitoring.tool_names_offset())
         for tool in range(monitoring.TOOL_COUNT):
             found = w.apply(OR, found, w.read(names, tool, I64))
-    return w.differ(found, 0)
+    return found

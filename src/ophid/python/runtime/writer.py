@@ -10,7 +10,7 @@ from typing import final
 from ophid.ir.cfg import remove_unreachable
 from ophid.ir.emitter import Emitter
 from ophid.ir.function import Function
-from ophid.ir.graph import Block, Value
+from ophid.ir.graph import LIKELY_WEIGHT, Block, Value
 from ophid.ir.module import Module
 from ophid.ir.ops import ADD, AND, EQ, NE, OR, PTRADD, SHL, SLT, SUB, UNREACHABLE, Op
 from ophid.ir.types import I1, I64, PTR, VOID, Type
@@ -158,8 +158,10 @@ class Writer:
     # Control. A condition holds if it is not zero.
 
     @contextmanager
-    def when(self, condition: Value) -> Iterator[None]:
+    def when(self, condition: Value, is_rare: bool = False) -> Iterator[None]:
         skipped = fork(self.e, self._truth(condition))
+        if is_rare:
+            skipped.preds[0].weight = LIKELY_WEIGHT
         yield
         join(self.e, [self.e.block, skipped])
 
@@ -190,6 +192,12 @@ class Writer:
         going_on = self.e.fn.new_block()
         self.e.branch(self._truth(condition), going_on, self._loop_exits[-1])
         self.e.enter(going_on)
+
+    def expect(self, *conditions: Value) -> None:
+        """`stop_unless` for each, where stopping is rare."""
+        for condition in conditions:
+            self.stop_unless(condition)
+            self.e.block.preds[0].weight = LIKELY_WEIGHT
 
     @contextmanager
     def count(self, stop: Value, start: Operand = 0) -> Iterator[Value]:

@@ -1,0 +1,132 @@
+"""The JIT does nothing until there is something to gain, and stops where there is not."""
+
+import sys
+import types
+from pathlib import Path
+
+import pytest
+from support import tools
+from support.scripts import run_script
+
+import ophid
+from ophid.python.runtime import policy
+
+RUN = "-m", "ophid", "run"
+LOADED = """
+import sys
+print([name for name in ("ophid.ir", "ophid.python.runtime.marks") if name in sys.modules])
+"""
+
+
+def module_of(source):
+    module = types.ModuleType("sample")
+    exec(compile(source, "<test>", "exec"), vars(module))
+    return ophid.jit(module)
+
+
+@pytest.fixture
+def no_debt(monkeypatch):
+    """The clock stands still, and compiling is free, but for what a test charges."""
+    monkeypatch.setattr(policy, "time", types.SimpleNamespace(process_time=lambda: 0.0))
+    monkeypatch.setattr(policy, "_spent", 0.0)
+    monkeypatch.setattr(policy, "charge", lambda seconds: None)
+
+
+def test_decorating_and_cold_calls_load_no_compiler(tmp_path):
+    source = """
+import sys
+had_typing = "typing" in sys.modules
+import ophid
+@ophid.jit
+def f(n):
+    return sum([i for i in range(n)])
+print(f(100), had_typing == ("typing" in sys.modules))
+"""
+    assert run_script(tmp_path, source + LOADED) == "4950 True\n[]\n"
+
+
+def test_a_script_with_nothing_hot_loads_no_compiler(tmp_path):
+    source = "def f(n):\n    return n + 1\nfor i in range(5000):\n    f(i)"
+    assert run_script(tmp_path, source + LOADED, *RUN) == "[]\n"
+
+
+def test_a_scripts_own_loop_is_compiled_and_what_follows_it_is_marked(tmp_path):
+    source = """
+import ophid, sys
+total = 0
+for i in range(30_000):
+    total += sum([k for k in range(2)])
+class Later:
+    def count(self, n):
+        while n:
+            n -= 1
+        return n
+print(total, Later().count(10**6), ophid.explain(Later.count).osr_entries > 0)
+"""
+    assert run_script(tmp_path, source, *RUN) == "30000 0 True\n"
+
+
+def test_the_compiler_does_not_import_the_programs_modules(tmp_path):
+    (tmp_path / "heapq.py").write_text("print('not this one')")
+    source = "import ophid\ndef f(n):\n    while n: n -= 1\nf(10**5)\nprint(ophid.explain(f).compiles)"
+    assert run_script(tmp_path, source, *RUN) == "1\n"
+
+
+def test_a_chosen_threshold_marks_libraries_too(tmp_path):
+    source = """
+import colorsys, ophid
+list(map(colorsys.rgb_to_yiq, *[[0.5] * 30] * 3))
+print(ophid.explain(colorsys.rgb_to_yiq).compiles)
+"""
+    assert run_script(tmp_path, source, *RUN, OPHID_THRESHOLD="10") == "1\n"
+
+
+def test_the_first_hot_loop_may_be_on_a_small_stack(tmp_path):
+    source = """
+import ophid, threading
+@ophid.jit
+def f(n):
+    while n: n -= 1
+    print(n)
+for size in 32 << 10, 128 << 10, 0:
+    threading.stack_size(size and max(size, os.sysconf("SC_THREAD_STACK_MIN")))
+    thread = threading.Thread(target=f, args=[5000])
+    thread.start(), thread.join()
+print(ophid.explain(f).compiles)
+"""
+    assert run_script(tmp_path, "import os" + source) == "0\n0\n0\n1\n"
+
+
+def test_after_much_compiling_only_hotter_code_is_compiled(no_debt, monkeypatch):
+    source = "def f(n):\n while n: n -= 1"
+    module = module_of(source)
+    module.f(5000)
+    assert ophid.explain(module).compiles == 1
+    monkeypatch.setattr(policy, "_spent", 1.0)
+    module = module_of(source)
+    module.f(50_000)
+    assert ophid.explain(module).compiles == 0
+    module.f(100_000)
+    assert ophid.explain(module).compiles == 1
+
+
+def test_a_function_that_only_calls_out_goes_back_to_cpython(no_debt):
+    names = ", ".join(f"unused{number}=0" for number in range(30))
+    source = f"""
+import functools, sys
+callee = functools.partial(lambda: sys._getframe(1).f_code)
+def f(n, {names}):
+    for _ in range(n):
+        callee(), callee(), callee()
+    return callee()
+"""
+    module = module_of(source)
+    module.f(9000)
+    assert [module.f(1) for _ in range(9000)][-1] is module.f.__code__
+    assert type(module.f) is types.FunctionType
+    assert ophid.explain(module).compiles == 0
+    assert "would not be faster" in str(ophid.explain(module))
+
+
+def test_memory_stays_flat():
+    tools.run(sys.executable, Path(__file__).with_name("memory_use.py"), "50000", "20")
