@@ -19,7 +19,6 @@ class Failed(Exception):
 
 
 def step(name, command, folder, environment):
-    """Returns the last line that it printed."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "errors": "replace"}
     try:
         done = subprocess.run(command, cwd=folder, env=environment, timeout=PATIENCE, **options)
@@ -27,7 +26,6 @@ def step(name, command, folder, environment):
         raise Failed(f"{name} took over {PATIENCE} s") from None
     if done.returncode != 0:
         raise Failed(f"{name} failed:\n{done.stdout[-6000:]}")
-    return done.stdout.strip().rpartition("\n")[2]
 
 
 def name_of(package):
@@ -46,8 +44,8 @@ def try_package(package, folder, pip, environment):
     seconds = time.monotonic() - start
     step("the check", ["python", "-I", "-c", package["check"]], folder, environment)
     step("unpacking", ["tar", "xf", archive, "--strip-components=1"], folder, environment)
-    summary = step("its tests", ["sh", "-c", package["tests"]], folder, environment)
-    return f"built in {seconds:.0f} s; {summary}"
+    step("its tests", ["sh", "-c", package["tests"]], folder, environment)
+    return f"built in {seconds:.0f} s, and passed its check and its tests"
 
 
 def main():
