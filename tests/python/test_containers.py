@@ -352,6 +352,11 @@ def test_calls_of_c_functions():
     Trial(snippets, [(lambda: [2, 1], negate)]).compare(rows([lambda: [2, "a"], dict, None], [negate, None]))
 
 
+def test_random_numbers_need_no_frames():
+    seeded = lambda: random.Random(5)  # noqa: E731
+    check(["a.random()", "draw = a.getrandbits\nreturn draw(b)"], [(seeded, 9)], [(seeded, -1), (seeded, 99)])
+
+
 def test_finalisers_run_in_order():
     class Noisy:
         def __init__(self, log, name):

@@ -28,7 +28,7 @@ COMPARES: Final = Effects(COMPARED, [])
 STR_HASH: Final = Field(layout.STR_HASH, I64, heaps.IMMUTABLE)
 
 _LESS, _EQUAL, _GREATER = 0, 2, 4
-_HASHED_IN_C: Final = (object, str, int, float, bytes, NoneType, frozenset)
+_HASHED_IN_C: Final = (object, str, int, float, bytes, NoneType)
 _COMPARED_IN_C: Final = (object, NoneType, str, int, float, tuple, list)
 _MODULUS: Final = 2**61 - 1
 # Tuples are hashed as by xxHash.

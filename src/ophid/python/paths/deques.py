@@ -1,6 +1,6 @@
 """Deques, heaps and sorted lists."""
 
-from _collections import deque
+from collections import deque
 from typing import Final
 
 from ophid.ir import ops

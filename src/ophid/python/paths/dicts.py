@@ -5,7 +5,7 @@
 A search only reads, so the one for `d[k]` after `k in d` is not repeated.
 """
 
-from _collections import defaultdict
+from collections import defaultdict
 from types import FunctionType
 from typing import Final
 

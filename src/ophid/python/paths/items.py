@@ -1,6 +1,6 @@
 """Loads and stores of items, unpacking, and `in`."""
 
-from _collections import deque
+from collections import deque
 from typing import Final
 
 from ophid.ir import ops

@@ -120,11 +120,13 @@ def name_of(callee: object) -> str:
         return f"{callee.__self__.__name__.removesuffix('.integer')}.{callee.__name__}"
     if type(callee) is BuiltinFunctionType:  # Perhaps a class method.
         return f"{name_of(callee.__self__)}.{callee.__name__}" if isinstance(callee.__self__, type) else ""
-    owner = callee.__objclass__ if type(callee) is MethodDescriptorType else callee
-    if not isinstance(owner, type) or not is_immutable(owner):
-        return ""
-    name = f"{owner.__module__}.{owner.__name__}".removeprefix("builtins.")
-    return f"{name}.{callee.__name__}" if type(callee) is MethodDescriptorType else name
+    if type(callee) is MethodDescriptorType:
+        return f"{_name_of_class(callee.__objclass__)}.{callee.__name__}"
+    return _name_of_class(callee) if isinstance(callee, type) and is_immutable(callee) else ""
+
+
+def _name_of_class(class_: type) -> str:
+    return f"{class_.__module__}.{class_.__name__}".removeprefix("builtins.")
 
 
 def call_closed(callee: object, b: Builder, args: list[Operand]) -> Value:
@@ -133,7 +135,8 @@ def call_closed(callee: object, b: Builder, args: list[Operand]) -> Value:
         raise Declined
     if type(callee) is MethodDescriptorType:
         kind = registry.kind_of_type(callee.__objclass__)
-        require(len(args) > 0 and kinds.within(args[0].kinds, kind))  # A subclass might be the result.
+        # A method of `str` might give back an instance of a subclass.
+        require(len(args) > 0 and (kind == kinds.OTHER or kinds.within(args[0].kinds, kind)))
     owner, rest = _owner(b, callee, args)
     for arg in rest:
         require(kinds.within(arg.kinds, row.arguments))

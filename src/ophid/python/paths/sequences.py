@@ -1,6 +1,6 @@
 """Lists, tuples, strings, bytes and arrays, as a length and an address for each index."""
 
-from _collections import deque
+from collections import deque
 from typing import Final, final
 
 from ophid.ir import ops

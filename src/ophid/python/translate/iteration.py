@@ -1,6 +1,6 @@
 """Iterators and unpacking. A fast path's iterator is a `new`, and each step replaces it by another."""
 
-from _collections import deque
+from collections import deque
 from collections.abc import Iterable
 from typing import Final, final
 
