@@ -39,6 +39,7 @@ COLD = [
     "ir/printer.py",
     "llvm/assembly.py",
     "llvm/atomics.py",
+    "llvm/constrained.py",
     "llvm/cpu_queries.py",
     "llvm/x86_intrinsics.py",
     "llvm/float_intrinsics.py",

@@ -113,6 +113,7 @@ UNSUPPORTED = [
     (instruction('call void %p() »[ "deopt"() ]'), "operand bundle"),
     (instruction("%x = call i64 »@llvm.x86.rdtsc()"), "llvm.x86.rdtsc"),
     (instruction("call »ghccc void %p()"), "ghccc"),
+    ('declare void »@g(<8 x float>) "target-features"="+avx"', "AVX register"),
     ("declare void @g(i32 »inreg)", "inreg"),
     ("declare »coldcc void @g()", "coldcc"),
     ("declare void @g() »novel", "novel"),

@@ -259,7 +259,7 @@ def test_atomics_and_va_arg():
     program.check()
 
 
-@pytest.mark.parametrize(("count", "lane"), [(4, 32), (16, 8), (3, 24), (24, 3), (2, 64)])
+@pytest.mark.parametrize(("count", "lane"), [(4, 32), (16, 8), (3, 24), (24, 3), (2, 64), (4, 8)])
 def test_vectors(count, lane):
     program, bits = Program(), count * lane
     t, v, mask, suffix = f"i{bits}", f"<{count} x i{lane}>", f"<{count} x i1>", f"v{count}i{lane}"

@@ -1,6 +1,7 @@
 """Programs that use the rarer parts of C print what they print when gcc compiles them.
 
-The first line of a program may say `judge: clang`, if gcc lacks the feature, or `since: N`, if clang 14 does.
+If gcc lacks the feature, a `.out` file has what clang 19 gives on x86-64. If clang 14 lacks it, the first
+line says `since: 19`.
 """
 
 import functools
@@ -26,18 +27,13 @@ def source(name):
     return FOLDER / f"{name}.c"
 
 
-def heading(name):
-    return source(name).read_text().partition("\n")[0]
-
-
 @functools.cache
 def expected(name, cpu):
-    is_for_clang = "judge: clang" in heading(name)
-    judge = (
-        [tools.clang(19), f"--target={tools.triple(cpu)}", *CLANG_FLAGS] if is_for_clang else [tools.gcc(cpu)]
-    )
+    recorded = source(name).with_suffix(".out")
+    if recorded.exists():
+        return recorded.read_text()
     with tempfile.TemporaryDirectory() as folder:
-        tools.run(*judge, *FLAGS, "-c", source(name), "-o", f"{folder}/judge.o")
+        tools.run(tools.gcc(cpu), *FLAGS, "-c", source(name), "-o", f"{folder}/judge.o")
         return tools.link_and_run(cpu, [Path(folder, "judge.o")], Path(folder), LIBRARIES).stdout
 
 
@@ -54,7 +50,7 @@ def check(name, cpu, text, level, folder):
 @pytest.mark.parametrize("cpu", tools.CPUS)
 @pytest.mark.parametrize("name", NAMES)
 def test_as_an_object(name, cpu, version, level, tmp_path):
-    version = max(version, 19) if heading(name).startswith(("// judge", "// since")) else version
+    version = max(version, 19) if source(name).read_text().startswith("// since: 19") else version
     check(
         name,
         cpu,

@@ -113,6 +113,8 @@ def _unsupported(param: Param) -> str:
         return f"an aggregate by value ({'byval' if param.attributes & BYVAL else 'sret'})"
     if param.shape.kind == WIDE:
         return f"an i{param.shape.bits}"
+    if param.shape.spelling:
+        return param.shape.spelling
     if param.shape.kind == VECTOR:
         return "a vector by value"
     return "" if param.shape.kind == SCALAR else "an aggregate by value"

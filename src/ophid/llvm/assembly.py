@@ -7,10 +7,12 @@ Two idioms of portable libraries are also known: asking what the CPU is, and a `
 import re
 from typing import Final
 
+from ophid.ir.effects import MEMORY
 from ophid.ir.graph import Value
 from ophid.ir.ops import BARRIER, EQ, NE, OPAQUE, SLE, SLT, ULE, ULT
 from ophid.ir.types import VOID
 from ophid.llvm.cpu_queries import lower_query, query_in
+from ophid.llvm.memory import Access
 from ophid.llvm.operands import Operands
 from ophid.llvm.tokens import Tokens, is_integer, shown
 from ophid.llvm.types import STRUCT, LlvmType
@@ -18,6 +20,7 @@ from ophid.llvm.types import STRUCT, LlvmType
 _WORDS: Final = ("sideeffect", "alignstack", "inteldialect")
 _COMMENT: Final = re.compile(r"/\*.*?\*/|(?:#|//)[^\n]*", re.DOTALL)
 _OLD_PAUSE: Final = re.compile(r"\brep[\s;]+nop\b")
+_OLD_FENCE: Final = re.compile(r"\block[\s;]+(?:add|or)[lq] +\$\$0, *(?:-?\d+)?\(%rsp\)")
 _HARMLESS: Final = re.compile(r"nop|pause|yield|[lsm]fence|isb|(?:dmb|dsb) (?:sy|ld|st|ish|ishld|ishst)")
 _ALIGNMENT: Final = re.compile(r"\.(?:p2align|balign|align) +[\d, ]+")
 # How C asks for a choice with no branch.
@@ -32,6 +35,7 @@ def read_instructions(tokens: Tokens) -> list[str]:
     while tokens.text in _WORDS:
         tokens.advance()
     text = _OLD_PAUSE.sub("pause", _ALIGNMENT.sub("", _COMMENT.sub("", tokens.string().lower())))
+    text = _OLD_FENCE.sub("mfence", text)
     instructions = [
         " ".join(line.split()).replace("isb sy", "isb") for line in re.split("[;\n]", text) if line.strip()
     ]
@@ -59,24 +63,33 @@ def lower(
         return _choose(operands, choice, constraints, result, types, args)
     emitter, void = operands.emitter, operands.types.void
     outputs = [number for number, each in enumerate(constraints) if each[0] == "=" and "*" not in each]
-    inputs = [each for number, each in enumerate(constraints) if number not in outputs and each[0] != "~"]
+    inputs = [number for number, each in enumerate(constraints) if number not in outputs and each[0] != "~"]
     members = (
         [] if result is void else result.members if len(outputs) > 1 and result.kind == STRUCT else [result]
     )
-    tied = {int(each): index for index, each in enumerate(inputs) if is_integer(each)}
-    if (
-        len(inputs) != len(args)
-        or sorted(tied) != outputs
-        or [types[tied[number]] for number in outputs] != members
-        or any("{" in each for each in constraints if each[0] != "~")
-    ):
+    if len(inputs) != len(args) or len(members) != len(outputs):
         return None
     hidden = [[emitter.emit(OPAQUE, part.type, [part]) for part in parts] for parts in args]
+    tied = {
+        int(constraints[number]): at for at, number in enumerate(inputs) if is_integer(constraints[number])
+    }
+    parts: list[Value] = []
+    for number, member in zip(outputs, members, strict=True):
+        if number in tied and types[tied[number]] is member:
+            parts += hidden[tied.pop(number)]
+        elif number in tied or "{" in constraints[number]:  # It would read a register by name.
+            return None
+        else:
+            parts += [emitter.fn.const(scalar, 0) for scalar in member.scalars()]
+    for number, at in tied.items():  # These outputs are in memory.
+        if number not in inputs or types[inputs.index(number)] is not operands.types.pointer:
+            return None
+        Access(operands.integers, args[inputs.index(number)][0], 1, MEMORY, 0).store(types[at], hidden[at])
     for instruction in instructions:
         operands.integers.call_primitive(f"asm.{instruction}", void, [], [])
-    if "~{memory}" in constraints or any("*" in each for each in inputs):
+    if "~{memory}" in constraints or any("*" in each for each in constraints):
         emitter.emit(BARRIER, VOID, [])
-    return [part for number in outputs for part in hidden[tied[number]]]
+    return parts
 
 
 def _choose(

@@ -22,9 +22,10 @@ from ophid.llvm.tokens import GROUP, LABEL, STRING, WORD, Tokens, is_integer
 from ophid.llvm.type_table import TypeTable
 from ophid.llvm.types import INTEGER, POINTER, LlvmType
 
-# A function's attributes are one integer: the flags of `ir/graph.py`, and these two promises above them.
+# A function's attributes are one integer: the flags of `ir/graph.py`, and these above them.
 NO_READS: Final = 1 << 30
 NO_WRITES: Final = 1 << 31
+HAS_AVX: Final = 1 << 32  # It changes where wide vectors are passed.
 _NO_ACCESS: Final = NO_READS | NO_WRITES
 _ACCESSES: Final = {"none": _NO_ACCESS, "read": NO_WRITES, "write": NO_READS, "readwrite": 0}
 
@@ -79,7 +80,7 @@ _ODD_CONVENTIONS: Final = ("cc", "cc10", "cc11", "aarch64_vector_pcs", "aarch64_
 
 
 def flags_in(attributes: int) -> int:
-    return attributes & ~_NO_ACCESS
+    return attributes & ~(_NO_ACCESS | HAS_AVX)
 
 
 def effects_in(attributes: int, params: list[Param]) -> Effects:
@@ -170,6 +171,8 @@ class Attributes:
         value = tokens.string() if tokens.accept("=") else ""
         if key in _REFUSED_STRINGS and value != "false":
             raise tokens.error_at(at, f"the attribute {key} is not supported")
+        if key == '"target-features"' and "+avx" in value:
+            return HAS_AVX
         return NO_BUILTIN if key.startswith('"no-builtin') else 0
 
     def _read_memory(self) -> int:

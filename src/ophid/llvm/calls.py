@@ -1,4 +1,4 @@
-"""The `call` instruction: of a function, an intrinsic, a guard, or empty inline assembly."""
+"""The `call` instruction: of a function, an intrinsic, a guard, or inline assembly."""
 
 from typing import final
 
@@ -9,7 +9,7 @@ from ophid.ir.types import VOID
 from ophid.llvm import guards
 from ophid.llvm.abi import from_outside, to_outside
 from ophid.llvm.attributes import effects_in, flags_in, skip_fast_math
-from ophid.llvm.intrinsic_table import NOTES
+from ophid.llvm.intrinsic_table import CONSTRAINED, NOTES
 from ophid.llvm.intrinsics import lower
 from ophid.llvm.operands import Operands
 from ophid.llvm.tokens import GLOBAL, name_of, shown
@@ -130,6 +130,10 @@ class Calls:
             tokens.skip_group()
             self._unit.attributes.read_for_function()
             return []
+        if token.startswith(CONSTRAINED):
+            from ophid.llvm.constrained import read_constrained
+
+            return read_constrained(self._operands, type_)
         if not intrinsic.forms:
             return self._target_intrinsic(type_)
         tokens.advance()

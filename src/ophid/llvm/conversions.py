@@ -8,7 +8,7 @@ from ophid.ir.types import I64, PTR, VOID
 from ophid.llvm.integers import Integers
 from ophid.llvm.types import FLOAT, INTEGER, POINTER, REFERENCE, LlvmType
 
-CASTS: Final = frozenset(
+CASTS: Final[frozenset[str]] = frozenset(
     """trunc zext sext fptrunc fpext fptoui fptosi uitofp sitofp ptrtoint ptrtoaddr inttoptr bitcast
     addrspacecast""".split()
 )

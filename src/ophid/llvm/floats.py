@@ -15,8 +15,8 @@ def by_name(names: str, prefix: str = "") -> dict[str, Op]:
     return {name: ours[prefix + name] for name in names.split()}
 
 
-FLOAT_ARITHMETIC: Final = frozenset(["fadd", "fsub", "fmul", "fdiv", "frem", "fneg"])
-FLOAT_TESTS: Final = by_name("oeq one olt ole ogt oge ord uno ueq une ult ule ugt uge", "f")
+FLOAT_ARITHMETIC: Final[frozenset[str]] = frozenset(["fadd", "fsub", "fmul", "fdiv", "frem", "fneg"])
+FLOAT_TESTS: Final[dict[str, Op]] = by_name("oeq one olt ole ogt oge ord uno ueq une ult ule ugt uge", "f")
 _OPS: Final = by_name("fadd fsub fmul fdiv")
 _LIBM_SUFFIXES: Final = {32: "f", 64: "", 80: "l", 128: "f128"}
 

@@ -19,6 +19,8 @@ NOTES: Final = frozenset(
     "dbg.declare dbg.value dbg.label dbg.assign dbg.addr fake.use experimental.noalias.scope.decl".split()
 )
 
+CONSTRAINED: Final = "@llvm.experimental.constrained."
+
 _SYSTEM_BY_FORMS: Final = {
     "pk": "frameaddress returnaddress",
     "i": "get.rounding flt.rounds",
@@ -30,7 +32,7 @@ _SYSTEM_BY_FORMS: Final = {
     "v": "x86.sse2.pause x86.sse2.mfence x86.sse2.lfence x86.sse.sfence",
     "vk": "aarch64.hint",
 }
-SYSTEM: Final = frozenset(" ".join(_SYSTEM_BY_FORMS.values()).split())
+SYSTEM: Final[frozenset[str]] = frozenset(" ".join(_SYSTEM_BY_FORMS.values()).split())
 _REDUCTIONS: Final = "add mul and or xor smin smax umin umax fadd fmul fmin fmax fminimum fmaximum".split()
 
 _NAMES_BY_FORMS: Final = {

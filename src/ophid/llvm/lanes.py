@@ -8,7 +8,7 @@ from ophid.ir.graph import Value
 from ophid.ir.ops import BITCAST, INTTOPTR, LSHR, OR, PTRTOINT, SHL, UNDEF
 from ophid.ir.types import I64, PTR, REF, VOID, int_type
 from ophid.llvm.integers import Integers
-from ophid.llvm.types import VECTOR, LlvmType
+from ophid.llvm.types import INTEGER, VECTOR, LlvmType
 
 Lanes = list[list[Value]]
 
@@ -86,7 +86,9 @@ def into_registers(ints: Integers, type_: LlvmType, parts: list[Value]) -> list[
         if leaf.type.is_repacked:
             carriers = leaf.type.param().shape.scalars
             width = sum(carrier.bits for carrier in carriers)
-            own = ints.resize(to_bits(ints, leaf.type, own), leaf.type.bits, width)
+            passed_as = _promoted(ints, leaf.type)
+            own = _with_lanes_of(ints, passed_as, leaf.type, own)
+            own = ints.resize(to_bits(ints, passed_as, own), passed_as.bits, width)
             if carriers[0] is not I64:
                 own = [ints.emitter.pure(BITCAST, carriers[0], own)]
         passed += own
@@ -104,6 +106,21 @@ def out_of_registers(ints: Integers, type_: LlvmType, passed: list[Value]) -> li
             width = sum(carrier.bits for carrier in carriers)
             if carriers[0] is not I64:
                 own = [ints.emitter.pure(BITCAST, int_type(width), own)]
-            own = from_bits(ints, leaf.type, ints.resize(own, width, leaf.type.bits))
+            passed_as = _promoted(ints, leaf.type)
+            own = from_bits(ints, passed_as, ints.resize(own, width, passed_as.bits))
+            own = _with_lanes_of(ints, leaf.type, passed_as, own)
         parts += own
     return parts
+
+
+def _promoted(ints: Integers, type_: LlvmType) -> LlvmType:
+    """A short vector of integers spreads out to fill 64 bits. Only on AArch64 does C return one."""
+    if type_.bits >= 64 or type_.length not in (2, 4, 8) or type_.element.kind != INTEGER:
+        return type_
+    return ints.types.vector(type_.length, ints.types.integer(64 // type_.length), 0)
+
+
+def _with_lanes_of(ints: Integers, target: LlvmType, source: LlvmType, parts: list[Value]) -> list[Value]:
+    if target is source:
+        return parts
+    return [ints.resize([lane], source.element.bits, target.element.bits)[0] for lane in parts]

@@ -27,7 +27,7 @@ from ophid.llvm.unit import Unit
 if TYPE_CHECKING:
     from ophid.llvm.vectors import Vectors
 
-ARITHMETIC: Final = by_name("add sub mul sdiv udiv srem urem and or xor shl lshr ashr")
+ARITHMETIC: Final[dict[str, Op]] = by_name("add sub mul sdiv udiv srem urem and or xor shl lshr ashr")
 _INTEGER_TESTS: Final = by_name("eq ne slt sle sgt sge ult ule ugt uge")
 _FLAGS: Final = {"nsw": NSW, "nuw": NUW, "exact": EXACT, "disjoint": 0}
 _ALLOWED_FLAGS: Final[dict[str, tuple[str, ...]]] = {
@@ -35,7 +35,7 @@ _ALLOWED_FLAGS: Final[dict[str, tuple[str, ...]]] = {
     **dict.fromkeys(["sdiv", "udiv", "lshr", "ashr"], ("exact",)),
     "or": ("disjoint",),
 }
-_REFUSED: Final = ("dso_local_equivalent", "no_cfi", "ptrauth", "asm")
+_REFUSED: Final = ("ptrauth", "asm")
 
 
 @final
@@ -94,7 +94,7 @@ class Operands:
 
     def constant(self, type_: LlvmType) -> list[Value]:
         tokens = self.tokens
-        if tokens.kind == GLOBAL:
+        if tokens.kind == GLOBAL or tokens.accept("no_cfi") or tokens.accept("dso_local_equivalent"):
             if type_.kind != POINTER:
                 raise tokens.error(f"{shown(tokens.text)} is ptr, but this {self.scope.user} takes {type_}")
             symbol = self.unit.read_global().symbol

@@ -5,12 +5,12 @@ from typing import Final, final
 from ophid.ir.function import Function
 from ophid.ir.signature import Param, Signature
 from ophid.ir.symbols import EXTERN_WEAK, EXTERNAL, Alias, Symbol, Variable
-from ophid.llvm.attributes import effects_in, flags_in
+from ophid.llvm.attributes import HAS_AVX, effects_in, flags_in
 from ophid.llvm.body import Body
 from ophid.llvm.initializers import Initializers
 from ophid.llvm.outline import Entity
 from ophid.llvm.tokens import GLOBAL, LOCAL, METADATA, WORD, is_numbered, name_of, shown
-from ophid.llvm.types import FUNCTION, NOTHING, UNSIZED, LlvmType
+from ophid.llvm.types import FUNCTION, NOTHING, UNSIZED, VECTOR, LlvmType
 from ophid.llvm.unit import Global, Unit, is_intrinsic
 
 _LINKAGES: Final = frozenset(
@@ -259,6 +259,10 @@ class Symbols:
         found = Global(fn, self._types.function(members, fn.signature.variadic), self._read_trailer(fn))
         fn.flags, fn.effects = flags_in(found.attributes), effects_in(found.attributes, fn.signature.params)
         self._add(token, token_at, found)
+        if found.attributes & HAS_AVX and not fn.is_local:
+            for type_ in members:
+                if type_.kind == VECTOR and type_.bits > 128:
+                    raise tokens.error_at(token_at, f"passing {type_} in one AVX register is not supported")
         if tokens.kind == WORD and tokens.at != entity.end:
             raise tokens.unsupported(f"the attribute '{shown(tokens.text)}'")
         if has_body:

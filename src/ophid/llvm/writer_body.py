@@ -80,6 +80,9 @@ class BodyWriter:
             for phi in block.phis:
                 out.add(out.name(phi), self._phi(phi))
             for value in block.instructions():
+                if _must_tail(value, self._fn):
+                    out.add("", self._call(value))
+                    break
                 out.add(out.name(value), self._instruction(value))
             for edge in block.succs:
                 if edge in self._detours:
@@ -205,8 +208,10 @@ class BodyWriter:
             from ophid.llvm.writer_primitives import primitive_text
 
             instruction = primitive_text(out, self._trailer, call, args)
-        elif call.flags & MUST_TAIL and _is_returned(call, self._fn):
-            instruction = "musttail " + instruction
+        elif _must_tail(call, self._fn):
+            type_ = shape_text(signature.result.shape)
+            out.add("" if type_ == "void" else out.name(call), "musttail " + instruction)
+            return "ret void" if type_ == "void" else f"ret {type_} {out.name(call)}"
         if call.type is TUPLE or is_plain(signature.result.shape):
             return instruction
         if not signature.result_types:  # An empty struct, which LLVM would number if it had no name.
@@ -254,11 +259,9 @@ class BodyWriter:
         return f"call {result} @{name}({', '.join([f'{types[n]} {arg}' for n, arg in enumerate(args)])})"
 
 
-def _is_returned(call: Value, fn: Function) -> bool:
-    """Whether the next line will return its result, as `musttail` demands."""
-    after = call.next
-    is_alike = call.signature.matches(fn.signature) and is_plain(fn.signature.result.shape)
-    return is_alike and after is not None and after.op is ops.RET and after.args in ([], [call])
+def _must_tail(call: Value, fn: Function) -> bool:
+    """Whether LLVM will take `musttail`. Nothing after the call in its block is written then."""
+    return call.flags & MUST_TAIL != 0 and not call.block.succs and call.signature.matches(fn.signature)
 
 
 def _checked_type(value: Value) -> str:

@@ -13,7 +13,7 @@ from ophid.ir.graph import Block
 from ophid.ir.module import Module
 from ophid.ir.ops import JUMP
 from ophid.ir.phis import clean_phis
-from ophid.machine import calls, demotion, emit, extensions, if_conversion, returns, sinking
+from ophid.machine import calls, demotion, emit, extensions, if_conversion, label_tables, returns, sinking
 from ophid.machine.allocation.allocator import allocate
 from ophid.machine.allocation.checker import check_allocation
 from ophid.machine.assembler import Output
@@ -33,6 +33,7 @@ from ophid.machine.target import Target
 
 RULES: Final = (
     *if_conversion.RULES,
+    *label_tables.RULES,
     *returns.RULES,
     *demotion.RULES,
     *calls.RULES,
@@ -53,6 +54,8 @@ class Backend:
     def __init__(
         self, module: Module, fn: Function, target: Target, output: Output, optimizes: bool, verifies: bool
     ) -> None:
+        if optimizes:
+            label_tables.switch_on_indices(fn)
         lower_switches(fn)
         remove_unreachable(fn)
         if optimizes:

@@ -8,10 +8,10 @@
 from typing import Final
 
 from ophid.ir.graph import MUST_TAIL, NO_RETURN, RETURNS_TWICE, Value
-from ophid.ir.ops import ADDR, CALL, MEMCPY, PURE, RET, SEXT, TRUNC, ZEXT
+from ophid.ir.ops import ADDR, BITCAST, CALL, MEMCPY, PURE, RET, SEXT, TRUNC, ZEXT
 from ophid.ir.primitives import primitive_of
-from ophid.ir.signature import BYVAL, SIGNEXT, SRET, ZEROEXT, Param, Signature, scalar_shape
-from ophid.ir.types import I1, I8, I32, I64, PTR, TUPLE, VOID, Type
+from ophid.ir.signature import ARRAY, BYVAL, HALF, SIGNEXT, SRET, ZEROEXT, Param, Signature, scalar_shape
+from ophid.ir.types import I1, I8, I16, I32, I64, PTR, TUPLE, VOID, Type
 from ophid.machine.frame import STACK_ALIGN, StackArea
 from ophid.machine.ops import INCOMING, INVOKE, RETURN, TAIL_CALL, Constraints, Site
 from ophid.machine.registers import NO_PLACE
@@ -194,6 +194,10 @@ def _pass(
                 copy = s.stack_address(stack, passing.offsets[index])
                 s.emit(MEMCPY, VOID, [copy, value, s.fn.const(I64, param.pointee_size)])
             else:
+                if (
+                    param.shape.kind == ARRAY and param.shape.members[0].kind == HALF
+                ):  # They lie side by side.
+                    value = s.emit(TRUNC, I16, [s.emit(BITCAST, I32, [value])])
                 s.store(s.stack_address(stack, passing.offsets[index]), 0, value)
             index += 1
     if passing.float_count_register != NO_PLACE:

@@ -1,4 +1,4 @@
-// judge: clang
+// since: 19
 #include <stdio.h>
 
 typedef _BitInt(200) wide;

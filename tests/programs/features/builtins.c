@@ -2,7 +2,8 @@
 #include <stdio.h>
 
 #ifdef __x86_64__
-#define RELAX() ({ __asm__ volatile("rep; nop"); __asm__ volatile("pause\n\tmfence" ::: "memory"); __builtin_ia32_pause(); })
+#define RELAX() ({ __asm__ volatile("rep; nop"); __asm__ volatile("pause\n\tmfence" ::: "memory"); \
+                  __asm__ volatile("lock; addl $0,(%%rsp)" ::: "memory"); __builtin_ia32_pause(); })
 #else
 #define RELAX() ({ __asm__ volatile("yield"); __asm__ volatile("dmb ish\n\tisb" ::: "memory"); })
 #endif
@@ -17,6 +18,8 @@ static void clean_up(int *p) { printf("cleaned %d\n", *p); }
 int main(void) {
     __attribute__((cleanup(clean_up))) int hidden = renamed, in_memory = 3;
     __asm__("" : "+r"(hidden), "+m"(in_memory));
+    __asm__("" : "+g"(in_memory), "+&r"(hidden) : "i"(3), "m"(renamed) : "cc");
+    printf("%d\n", in_memory);
     __asm__ volatile("nop /* a mark */");
     RELAX();
     for (int i = 0; i < 5; i++) {

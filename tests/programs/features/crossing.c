@@ -18,6 +18,7 @@ typedef short shorts __attribute__((vector_size(8)));
 typedef struct { long double x; } boxed;
 typedef struct { ints a, b; } vectors;
 typedef struct { quad a, b, c; } quads;
+typedef struct { _Float16 a, b, c, d; } halves;
 
 BOTH(long double, mixed, int a, long double b, double c, long double d, char e) { return a + b * c - d / e; }
 BOTH(long double complex, swapped, long double complex z) { return CMPLXL(cimagl(z), creall(z)); }
@@ -32,6 +33,9 @@ BOTH(ints, lanes, ints a, shorts s, vectors v, vectors w, vectors x, ints b, int
 BOTH(shorts, negated, shorts s) { return -s; }
 BOTH(vectors, exchanged, vectors v) { return (vectors){v.b, v.a}; }
 BOTH(_Float16, halved, int unused, _Float16 a, _Float16 b) { return a / b; }
+BOTH(halves, reversed, quads p, quads q, halves g, halves h, halves i) {
+    return (halves){g.d + h.d + i.d, h.c - i.c, h.b * i.b, i.a};
+}
 BOTH(long double, listed, int count, ...) {
     va_list args;
     long double total = 0;
@@ -54,6 +58,8 @@ BOTH(void, report, void) {
     ints r = CALL(lanes)(u, s, (vectors){u, v}, (vectors){v, u}, (vectors){u, -u}, v, u);
     printf("%g %g %g %d %d\n", (double)q.a, (double)q.b, (double)q.c, r[0], r[3]);
     printf("%d %d %a\n", CALL(negated)(s)[2], CALL(exchanged)((vectors){u, v}).a[1], (double)CALL(halved)(0, 1, 3));
+    halves h = CALL(reversed)(q, q, (halves){1, 2, 3, 4}, (halves){5, 6, 7, 8}, (halves){9, 10, 12, 14});
+    printf("%g %g %g %g\n", (double)h.a, (double)h.b, (double)h.c, (double)h.d);
     printf("%La\n", CALL(listed)(5, .1L, u, .2L, v, .3L, u, .4L, v, .5L, u));
 }
 

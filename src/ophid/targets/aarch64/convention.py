@@ -4,7 +4,7 @@ from typing import Final, final
 
 from ophid.ir.bits import align_up
 from ophid.ir.graph import Value
-from ophid.ir.signature import ARRAY, BYVAL, SRET, WIDE, Param, Shape, Signature
+from ophid.ir.signature import ARRAY, BYVAL, HALF, SRET, WIDE, Param, Shape, Signature
 from ophid.ir.types import I32, Type
 from ophid.machine.convention import Passing
 from ophid.machine.frame import STACK_ALIGN
@@ -52,14 +52,15 @@ class _Assigner:
         else:
             leaves = _leaves(shape)
             if shape.kind == ARRAY and _is_block(leaves):
-                self.add_block(shape.scalars, min(param.stack_align or shape.align, STACK_ALIGN))
+                align = min(param.stack_align or shape.align, STACK_ALIGN)
+                self.add_block(shape.scalars, align, leaves[0].size if leaves[0].kind == HALF else 0)
                 return
             for leaf in leaves:
                 if leaf.kind == WIDE:
                     passing.general_used = align_up(passing.general_used, 2)
                 self.add_block(leaf.scalars, STACK_ALIGN if leaf.kind == WIDE else STACK_SLOT)
 
-    def add_block(self, scalars: list[Type], align: int) -> None:
+    def add_block(self, scalars: list[Type], align: int, stride: int = 0) -> None:
         """Scalars of one kind go in consecutive registers, or else side by side on the stack.
 
         After that no later argument may use a register of the bank.
@@ -75,7 +76,7 @@ class _Assigner:
             for number in range(first, end):
                 passing.add(FIRST_FLOAT + number if is_float else number)
         else:
-            size = scalars[0].size
+            size = stride or scalars[0].size
             offset = self._reserve(size * len(scalars), max(align, size))
             for index in range(len(scalars)):
                 passing.add(NO_PLACE, offset + size * index)

@@ -1,15 +1,16 @@
-"""`long double`. The x87's stack is empty between operations, so it needs no allocator.
+"""`long double`. The x87's stack is empty between expressions, so it needs no allocator.
 
-Each operation loads its operands from the frame, and stores its result to an area of its own. The next finds
-it there, so the words of a value reach general registers only if something else wants them.
+An expression is computed on that stack, and its result stored to an area of its own in the frame. Later ones
+find it there, so the words of a value reach general registers only if something else wants them.
 """
 
 from collections.abc import Callable
 from typing import Final
 
+from ophid.ir.bits import unsigned
 from ophid.ir.effects import ANY_EFFECTS
 from ophid.ir.graph import Value
-from ophid.ir.ops import CALL, KEEP, OR, PROJ, ZEXT
+from ophid.ir.ops import AND, CALL, CONST, KEEP, OR, PROJ, TRUNC, ZEXT
 from ophid.ir.primitives import primitive_of
 from ophid.ir.types import F32, F64, I1, I16, I64, VOID, Type
 from ophid.machine.ops import CLEARS_UPPER, PLAIN, WRITES_FLAGS, Address, MachineOp
@@ -22,6 +23,8 @@ from ophid.targets.x86_64.conditions import ABOVE, ABOVE_EQUAL, EQUAL, NO_PARITY
 Encode = Callable[[X86Assembler, Value], None]
 
 _TOWARD_ZERO: Final = 0xC00  # In the control word.
+_MAX_DEPTH: Final = 5  # Of an expression. Each level takes one more of the eight registers.
+_MAX_DISTANCE: Final = 100  # How far an operation may move down, into its user.
 
 
 def fixed(name: str, encoding: str) -> MachineOp:
@@ -33,6 +36,10 @@ def fixed(name: str, encoding: str) -> MachineOp:
 
 def on_memory(name: str, opcode: int, member: int) -> MachineOp:
     return MachineOp(name, lambda asm, v: asm.operand(opcode, 32, member, v, 0), PLAIN, KEEP, 0, ANY_EFFECTS)
+
+
+def _load_constant(asm: X86Assembler, v: Value) -> None:
+    asm.relative(0xDB, 32, 5, asm.pooled(v.imm, 16))
 
 
 def _compare(asm: X86Assembler, v: Value) -> None:
@@ -48,6 +55,7 @@ def _compare(asm: X86Assembler, v: Value) -> None:
 
 
 _FLD: Final = on_memory("fld80", 0xDB, 5)
+_FLD_CONSTANT: Final = MachineOp("fld_constant", _load_constant, PLAIN, KEEP, 0, ANY_EFFECTS)
 _FSTP: Final = on_memory("fstp80", 0xDB, 7)
 _FLDCW: Final = on_memory("fldcw", 0xD9, 5)
 _FNSTCW: Final = on_memory("fnstcw", 0xD9, 7)
@@ -80,16 +88,10 @@ def expand(s: Selector, words: list[str], type_: Type, args: list[Value]) -> lis
     name = words[0]
     if name == "pop":
         return _pop(s, scratch(s))
-    if name == "from":
-        area = scratch(s)
-        s.store(area, 0, args[0])
-        access(s, _LOADS[args[0].type], area)
+    if name == "from" or name in _ARITHMETIC:
+        _compute(s, s.root, _MAX_DEPTH)
         return _pop(s, _result_area(s, s.root))
-    for index in range(0, len(args), 2):
-        access(s, _FLD, _in_memory(s, args[index], args[index + 1]))
-    if name in _ARITHMETIC:
-        place(s, _ARITHMETIC[name])
-        return _pop(s, _result_area(s, s.root))
+    _push_all(s, args, _MAX_DEPTH)
     if name in _CONDITIONS:
         test = place(s, _COMPARE, I1, width=32)
         test.imm = _CONDITIONS[name]
@@ -113,17 +115,54 @@ def _result_area(s: Selector, call: Value) -> Value:
     return s.result_areas[call.id]
 
 
-def _in_memory(s: Selector, low: Value, high: Value) -> Value:
-    """Lowering goes backward, so an operand's own operation is still a call."""
-    if low.op is PROJ and high.op is PROJ and low.args == high.args and (low.imm, high.imm) == (0, 1):
-        call = low.args[0]
-        if call.op is CALL and primitive_of(call).startswith("x87."):
+def _compute(s: Selector, call: Value, depth: int) -> None:
+    """Leave its result on top of the x87's stack."""
+    name, args = primitive_of(call).split(".")[1], call.args[1:]
+    if name == "from":
+        area = scratch(s)
+        s.store(area, 0, args[0])
+        access(s, _LOADS[args[0].type], area)
+    else:
+        _push_all(s, args, depth)
+        place(s, _ARITHMETIC[name])
+
+
+def _push_all(s: Selector, words: list[Value], depth: int) -> None:
+    for low, high in zip(words[::2], words[1::2], strict=True):
+        call = _producer(low, high)
+        if low.op is CONST and high.op is CONST:
+            place(s, _FLD_CONSTANT).imm = (high.imm & 0xFFFF) << 64 | unsigned(low.imm, 64)
+        elif call is None:
+            area = scratch(s)
+            s.store(area, 0, low)
+            s.store(area, 8, s.emit(TRUNC, I16, [high]))
+            access(s, _FLD, area)
+        elif depth > 0 and len(low.users) == 1 and _is_just_above(call, s.root):
+            _compute(s, call, depth - 1)
+        else:
             call.effects = ANY_EFFECTS  # It is needed, though it may be left with no users.
-            return _result_area(s, call)
-    area = scratch(s)
-    s.store(area, 0, low)
-    s.store(area, 8, high)
-    return area
+            access(s, _FLD, _result_area(s, call))
+
+
+def _producer(low: Value, high: Value) -> Value | None:
+    """The operation that gives these words. Lowering goes backward, so it is still a call."""
+    if high.op is ZEXT and high.args[0].op is TRUNC and high.args[0].type is I16:
+        high = high.args[0].args[0]
+    elif high.op is AND and high.args[1].op is CONST and high.args[1].imm == 0xFFFF:
+        high = high.args[0]
+    if low.op is not PROJ or high.op is not PROJ or low.args != high.args or (low.imm, high.imm) != (0, 1):
+        return None
+    return low.args[0] if low.args[0].op is CALL and primitive_of(low.args[0]).startswith("x87.") else None
+
+
+def _is_just_above(call: Value, root: Value) -> bool:
+    """Whether no other kind of call, which might change the rounding mode, lies between the two."""
+    value = root.prev
+    for _ in range(_MAX_DISTANCE):
+        if value is None or value is call or (value.op is CALL and not primitive_of(value)):
+            break
+        value = value.prev
+    return value is call
 
 
 def _pop(s: Selector, area: Value) -> list[Value]:
