@@ -7,6 +7,7 @@ all back. Nothing that would die may have a finaliser or a weak reference, or be
 import re
 from array import array
 from collections import OrderedDict, defaultdict, deque
+from collections.abc import Iterable
 from types import BuiltinFunctionType, CellType, FunctionType, MethodType
 from typing import Final
 
@@ -34,16 +35,18 @@ _IS_COLLECTED: Final = 1 << 14
 _MAX_TRIALS: Final = 1024  # References. The log has their count, and then each object.
 _FREES: Final = Effects([MEMORY], heaps.ALLOCATES.writes)
 
-_SAMPLES: Final = (
-    iter([]),
-    iter(()),
+_ITERABLES: Final[list[Iterable[object]]] = [
+    [],
+    (),
+    "",
+    {},
+    {}.items(),
+    {}.values(),
+    set(),
+    deque(),
     reversed([]),
-    iter({}),
-    iter({}.items()),
-    iter({}.values()),
-    iter(set()),
-)
-_PLAIN_TYPES: Final = (
+]
+_PLAIN_TYPES: Final[list[type]] = [
     *(
         object,
         tuple,
@@ -58,9 +61,8 @@ _PLAIN_TYPES: Final = (
         complex,
     ),
     *(deque, defaultdict, OrderedDict, enumerate, zip, reversed, map, filter, type({}.items())),
-    re.Match,
-    *[type(sample) for sample in (*_SAMPLES, iter(""), iter(deque()))],
-)
+    *[type(iter(each)) for each in _ITERABLES],
+]
 _PLAIN_DEALLOCS: Final = array("Q", [read_word(id(type_) + _DEALLOC) for type_ in _PLAIN_TYPES])
 
 
