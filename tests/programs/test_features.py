@@ -13,6 +13,7 @@ from support import tools
 
 from ophid.driver.compiler import compile_object
 from ophid.driver.options import Options
+from ophid.ir.graph import RETURNS_TWICE
 from ophid.llvm.reader import read_module
 from ophid.targets import find_target
 
@@ -90,3 +91,11 @@ def test_calls_to_and_from_gcc(cpu, level, tmp_path):
     ours = compiled(tools.c_to_ir(source("crossing"), cpu, 22, flags), cpu, level)
     by_gcc = tools.link_and_run(cpu, objects, tmp_path).stdout
     assert tools.link_and_run(cpu, [objects[0], ours], tmp_path).stdout == by_gcc
+
+
+def test_setjmp_is_known_without_builtins():
+    text = tools.c_to_ir(
+        "#include <setjmp.h>\nint f(jmp_buf b) { return setjmp(b); }", flags=["-fno-builtin"]
+    )
+    assert "returns_twice" not in text
+    assert read_module(text).symbols["_setjmp"].flags & RETURNS_TWICE

@@ -3,6 +3,7 @@
 from typing import Final, final
 
 from ophid.ir.function import Function
+from ophid.ir.graph import RETURNS_TWICE
 from ophid.ir.signature import Param, Signature
 from ophid.ir.symbols import EXTERN_WEAK, EXTERNAL, Alias, Symbol, Variable
 from ophid.llvm.attributes import HAS_AVX, effects_in, flags_in
@@ -18,6 +19,8 @@ _LINKAGES: Final = frozenset(
     appending""".split()
 )
 _REFUSED: Final = frozenset("externally_initialized dllimport dllexport gc prefix prologue partition".split())
+# Under `-fno-builtin`, clang 14 and 19 do not say so.
+_RETURNING_TWICE: Final = frozenset("setjmp _setjmp sigsetjmp __sigsetjmp vfork getcontext".split())
 _THREAD_MODELS: Final = ("localdynamic", "initialexec", "localexec")
 _ADDRESS_EXPRESSIONS: Final = ("bitcast", "getelementptr", "inttoptr")
 _IGNORED: Final = frozenset(
@@ -257,6 +260,8 @@ class Symbols:
         names: list[tuple[str, int]] = []
         fn.signature = self._read_parameters(result, members, names)
         found = Global(fn, self._types.function(members, fn.signature.variadic), self._read_trailer(fn))
+        if fn.name in _RETURNING_TWICE and not has_body:
+            found.attributes |= RETURNS_TWICE
         fn.flags, fn.effects = flags_in(found.attributes), effects_in(found.attributes, fn.signature.params)
         self._add(token, token_at, found)
         if found.attributes & HAS_AVX and not fn.is_local:
