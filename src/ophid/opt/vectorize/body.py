@@ -36,6 +36,10 @@ _TABLES: Final = [
     sum([1 << way for way in range(1 << MAX_CONDITIONS) if way >> index & 1])
     for index in range(MAX_CONDITIONS)
 ]
+# The reasons for a demand.
+EXIT: Final = 0  # The loop would leave its usual way.
+GUESS: Final = 1  # The vector code relies on it.
+FETCH: Final = 2  # It is no condition but a uniform load, which must wait for the demands before it.
 RARE: Final = 50  # An arm with a call is left to the scalar loop if it runs on one trip in so many.
 PLAIN_OF: Final[dict[Op, Op]] = {
     ops.SADD_CHECKED: ops.ADD,
@@ -58,12 +62,12 @@ class Path:
 
 @final
 class Demand:
-    """A condition that must hold on a path. Or a uniform load, which must wait for the demands before it."""
+    """A condition that must hold on a path, for the vector loop to make the trip."""
 
-    def __init__(self, node: Node, path: Path, is_load: bool = False) -> None:
+    def __init__(self, node: Node, path: Path, reason: int = GUESS) -> None:
         self.node = node
         self.path = path
-        self.is_load = is_load
+        self.reason = reason
 
 
 @final
@@ -90,12 +94,12 @@ class Access:
 
 @final
 class Body:
-    def __init__(self, fn: Function, loop: InnerLoop, has_guards: bool) -> None:
+    def __init__(self, fn: Function, loop: InnerLoop, is_polled: bool) -> None:
         self.loop = loop
         self.graph = graph = Graph(fn)
         self.forms = Forms()
         self.always = Path(ALWAYS, graph.true)
-        self.has_guards = has_guards  # Then every access has a test of its bounds, unless none is needed.
+        self.is_polled = is_polled  # It is a JIT's, so each access that needs a test of its bounds has one.
         self.loads: list[Access] = []
         self.stores: list[Access] = []
         self.demands: list[Demand] = []
@@ -108,7 +112,6 @@ class Body:
         self._edges: dict[Edge, Path] = {}
         self._conditions: list[Node] = []
         self._counters: dict[int, Node] = {}  # By what the back edge carries.
-        self._is_bound_by_data = False
 
     def node(self, value: Value) -> Node:
         return self.graph.invariant(value) if self.loop.is_invariant(value) else self._nodes[value.id]
@@ -237,12 +240,12 @@ class Body:
         return is_rare and any(value.op is ops.CALL for value in edge.target.instructions())
 
     def _guard(self, condition: Node) -> None:
-        """A vector trip loads for lanes that come after one where this fails."""
-        if condition.kind == VARYING:
-            if not self.has_guards:
-                raise Declined
-            self._is_bound_by_data = self._is_bound_by_data or _relates(condition)
-        self.demand(condition, self._path)
+        self.demands.append(Demand(condition, self._path, EXIT))
+
+    def allow_early_loads(self, condition: Node) -> None:
+        """A vector trip loads for all its lanes, even those after one where this fails and the loop ends."""
+        if not self.is_polled or (_relates(condition) and not all(map(_is_checked, self.loads))):
+            raise Declined
 
     # Instructions.
 
@@ -264,6 +267,8 @@ class Body:
             raise Declined
         elif op.traits & CHECKED:
             self._check(value)
+        elif op is ops.FPTOSI and value.type is I64 and self.is_polled:
+            self._nodes[value.id] = self._to_small_integer(self.node(value.args[0]))
         elif op is ops.FREEZE:
             self._nodes[value.id] = self.node(value.args[0])
         else:
@@ -273,7 +278,7 @@ class Body:
     def _check(self, value: Value) -> None:
         """Guess that operands have 32 bits, where that spares a test on the lanes."""
         left, right = self.node(value.args[0]), self.node(value.args[1])
-        if self.has_guards and left.type is I64 and max(left.kind, right.kind) != UNIFORM:
+        if self.is_polled and left.type is I64 and max(left.kind, right.kind) != UNIFORM:
             half = WHOLE[I32.index]
             if value.op is ops.SMUL_CHECKED:
                 if max(left.kind, right.kind) == VARYING or CONST not in (left.op, right.op):
@@ -293,21 +298,28 @@ class Body:
         return self.graph.overflow(checked.op, PLAIN_OF[checked.op], left, right)
 
     def _narrowed(self, op: Op, args: list[Node]) -> list[Node]:
-        """Guess that what narrow data is compared with is as narrow, and that a counter has 32 bits."""
+        """Guess that what narrow data is compared with is as narrow, and that other integers have 32 bits."""
         first = args[0]
         if (op.traits & COMPARES or op in EXTREMES) and first.type.is_int:
             for index, arg in enumerate(args):
                 data = args[1 - index]
                 if arg.kind == UNIFORM and data.kind == VARYING and data.most < data.type.bits:
                     args[index] = self.within(arg, lane_range(data.most, data.range.low < 0))
-        elif first.type is I64 and (op is ops.SITOFP or op.traits & ops.MAY_TRAP):
-            if (
-                self.forms.of(first) is not None
-                if first.kind == COUNTED
-                else self.has_guards and op is not ops.SITOFP
-            ):
-                args[0] = self.within(first, lane_range(31 if op is ops.UDIV else 32, op is not ops.UDIV))
+        elif first.type is I64 and op is ops.SITOFP and first.kind == COUNTED:
+            args[0] = first if self.forms.of(first) is None else self.within(first, WHOLE[I32.index])
+        elif first.type is I64 and op.traits & ops.MAY_TRAP and first.kind != UNIFORM:
+            if self.is_polled or self.forms.of(first) is not None:
+                is_signed = op is ops.SDIV or op is ops.SREM
+                args[0] = self.within(first, lane_range(32 if is_signed else 31, is_signed))
         return args
+
+    def _to_small_integer(self, number: Node) -> Node:
+        graph = self.graph
+        if number.kind == UNIFORM:
+            return graph.make(ops.FPTOSI, I64, [number])
+        limit = graph.invariant(graph.fn.float_const(number.type, 2.0**31))
+        self.demand(graph.binary(ops.FOLT, graph.make(ops.FABS, number.type, [number]), limit), self._path)
+        return graph.make(ops.SEXT, I64, [graph.make(ops.FPTOSI, I32, [number])])
 
     def within(self, node: Node, known: Range) -> Node:
         """The vector loop runs only while the node is in that range."""
@@ -324,7 +336,7 @@ class Body:
         address = self.node(load.args[0])
         node = self.graph.new(LOAD, load.type, [address], load)
         if load.flags & VOLATILE:
-            if not self.has_guards or address.kind != UNIFORM:
+            if not self.is_polled or address.kind != UNIFORM:
                 raise Declined
             node.kind = POLLED
             return node
@@ -332,7 +344,7 @@ class Body:
         if address.kind != UNIFORM:
             node.kind = VARYING
         elif access.node is node:
-            self.demands.append(Demand(node, self._path, True))
+            self.demands.append(Demand(node, self._path, FETCH))
         access.path = self._either(access.path, self._path)
         return access.node
 
@@ -366,11 +378,14 @@ class Body:
             for store in self.stores:
                 if store.is_at(load.form, load.type):
                     load.path = self._either(load.path, store.path)
-            is_checked = all(is_vouched_for(model) for model in load.models)
-            if is_checked and trusts_guards:
+            if trusts_guards and _is_checked(load):
                 load.path = self.always
-            elif self._is_bound_by_data or (load.path is not self.always and load.form.slope == 0):
+            elif load.path is not self.always and load.form.slope == 0:
                 raise Declined
+
+
+def _is_checked(load: Access) -> bool:
+    return all(is_vouched_for(model) for model in load.models)
 
 
 def _relates(condition: Node) -> bool:

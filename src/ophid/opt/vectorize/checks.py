@@ -14,7 +14,7 @@ from ophid.ir import ops
 from ophid.ir.bits import float_bits, is_pow2
 from ophid.ir.ops import ADD, AND, CHECKED, COMPARES, CONST, OR, SGE, ULT, XOR, Op
 from ophid.ir.types import I64, int_type
-from ophid.opt.vectorize.body import PLAIN_OF, Body, Demand, Path
+from ophid.opt.vectorize.body import EXIT, FETCH, PLAIN_OF, Body, Demand, Path
 from ophid.opt.vectorize.linear import Linear
 from ophid.opt.vectorize.nodes import POLLED, UNIFORM, Declined, Node
 from ophid.opt.vectorize.reductions import Reduction
@@ -55,15 +55,15 @@ class Checks:
     def sort(self) -> None:
         body, graph = self._body, self._graph
         for demand in body.demands:
-            if demand.is_load:
+            if demand.reason == FETCH:
                 self.before.append(demand)
             else:
-                self._require(demand.node, demand.path)
+                self._meet(demand)
         for access in body.loads + body.stores:
             self._trust(access.form)
         self.last_trip = self._as_limit(body.stays)
         if self.last_trip is None:
-            self._require(body.stays, body.always)
+            self._meet(Demand(body.stays, body.always, EXIT))
         if self._small:
             bits = graph.const(I64, 0)
             for node in self._small:
@@ -74,29 +74,36 @@ class Checks:
     def cap(self, trips: int) -> None:
         self.most_trips = min(self.most_trips or trips, trips)
 
+    def _meet(self, demand: Demand) -> None:
+        count = len(self._on_lanes)
+        self._require(demand.node, demand.path)
+        if demand.reason == EXIT and len(self._on_lanes) > count:
+            self._body.allow_early_loads(demand.node)
+
     def _require(self, node: Node, path: Path) -> None:
         op, args = node.op, node.args
         if node is self._graph.true or node.id in self._seen:
             return
-        if op is CONST:
-            raise Declined
         if node.kind == POLLED:
             self.polls.append(node)
         elif op is AND:
             self._require(args[0], path)
             self._require(args[1], path)
-        elif node.kind == UNIFORM:
-            self.before.append(Demand(node, path))
-        elif op is XOR and args[0].op.traits & CHECKED and args[1] is self._graph.true:
+        elif op is CONST:
+            if path is self._body.always:
+                raise Declined
+            self._require(self._graph.invert(path.node), self._body.always)
+        elif (
+            op is XOR and args[0].op.traits & CHECKED and args[1] is self._graph.true and node.kind != UNIFORM
+        ):
             self._forbid_overflow(args[0], path)
-            return
         else:
-            limit = self._as_limit(node)
-            if limit is None:
+            step = Demand(node, path) if node.kind == UNIFORM else self._as_limit(node)
+            if step is None:
                 self._on_lanes.append(Demand(node, path))
-                return
-            self.before.append(limit)
-        self._seen.add(node.id)
+            else:
+                self.before.append(step)
+                self._seen.add(node.id)
 
     def _as_limit(self, node: Node) -> Limit | None:
         if not node.op.traits & COMPARES or node.op is ops.EQ or node.args[0].type.is_float:
@@ -195,7 +202,7 @@ class Checks:
 
     def _merge_failures(self) -> None:
         """Several tests for no high bits are one, and a test for a finite result covers its operands."""
-        graph = self._graph
+        graph, always = self._graph, self._body.always
         finite: dict[int, int] = {}  # By node, the table of the paths where a later test covers it.
         merged: dict[int, Node] = {}
         for demand in reversed(self._on_lanes):
@@ -206,7 +213,7 @@ class Checks:
                     continue
                 if node.op is ops.FOLT:
                     _cover(tested, table, finite)
-            if demand.path is self._body.always and _tests_high_bits(node):
+            if demand.path is always and _tests_high_bits(node):
                 bound = node.args[1]
                 earlier = merged.get(bound.id)
                 bits = node.args[0] if earlier is None else graph.binary(OR, earlier.args[0], node.args[0])
@@ -214,8 +221,8 @@ class Checks:
             else:
                 self.failures.append(graph.binary(AND, demand.path.node, graph.invert(node)))
         self.failures += [graph.make(node.op.inverse, node.type, node.args) for node in merged.values()]
-        if any(node is graph.true for node in self.failures):
-            raise Declined
+        self.before += [Demand(graph.invert(each), always) for each in self.failures if each.kind == UNIFORM]
+        self.failures = [each for each in self.failures if each.kind != UNIFORM]
 
 
 def _size_of(form: Linear | None) -> int:

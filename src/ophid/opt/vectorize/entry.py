@@ -10,6 +10,7 @@ from ophid.ir.emitter import Emitter
 from ophid.ir.graph import Block, Value
 from ophid.ir.ops import ADD, AND, CONST, LOAD, PTRADD, SUB, UGE, Op
 from ophid.ir.types import I1, I64, PTR, TUPLE, Type
+from ophid.opt.vectorize.body import FETCH
 from ophid.opt.vectorize.checks import Limit
 from ophid.opt.vectorize.nodes import COUNTED, POLLED, UNIFORM, Declined, Node
 from ophid.opt.vectorize.overlap import Hazard, Stream
@@ -22,8 +23,8 @@ _STRICT: Final[dict[Op, Op]] = {ops.SLT: ops.SMAX, ops.ULT: ops.UMAX, ops.SGT: o
 
 
 def with_number(out: Emitter, op: Op, value: Value, number: int) -> Value:
-    if op is ops.MUL and is_pow2(number):
-        op, number = ops.SHL, log2(number)
+    if (op is ops.MUL or op is ops.UDIV) and is_pow2(number):
+        op, number = ops.SHL if op is ops.MUL else ops.LSHR, log2(number)
     elif op is ADD and (value.op is ADD or value.op is SUB) and value.args[1].op is CONST and not value.flags:
         value, number = value.args[0], number + value.args[1].imm * (1 if value.op is ADD else -1)
     return out.binary(op, value, out.fn.const(value.type, number))
@@ -83,7 +84,9 @@ class Scalars:
             distance = with_number(out, ops.MUL, self.trip, node.number)
             if node.type is PTR:
                 return out.pure(PTRADD, PTR, [args[0], distance])
-            return out.binary(ADD, resized(out, distance, node.type, ops.ZEXT), args[0])
+            op, args = ADD, [resized(out, distance, node.type, ops.ZEXT), args[0]]
+        if op is ADD and args[1].op is CONST:
+            return with_number(out, ADD, args[0], args[1].imm)
         if op.traits & ops.CHECKED:
             return out.pure(ops.PROJ, I1, [out.pure(op, TUPLE, args)], 0, 1)
         return out.pure(op, node.type, args)
@@ -107,18 +110,18 @@ class Entry:
         checks, last = self._plan.checks, self._plan.checks.last_trip
         is_early = last is not None and not _loads(last.node) and not _loads(last.bound)
         if last is not None and is_early:
-            self._limit(with_number(self._out, ADD, self._trips_within(last), int(finishes)))
+            self._limit(self._trips_within(last, int(finishes)))
             self._branch()
         for step in checks.before:
             if isinstance(step, Limit):
-                self._limit(self._trips_within(step))
-            elif step.is_load:
+                self._limit(self._trips_within(step, 0))
+            elif step.reason == FETCH:
                 self._branch()
                 self.first.of(step.node)
             else:
                 self._require(self.first.of(step.node))
         if last is not None and not is_early:
-            self._limit(with_number(self._out, ADD, self._trips_within(last), int(finishes)))
+            self._limit(self._trips_within(last, int(finishes)))
         if self.first.count is self._unlimited:
             raise Declined
         if checks.most_trips:
@@ -148,8 +151,8 @@ class Entry:
             raise Declined
         self._passes, self._tested = out.fn.boolean(True), count
 
-    def _trips_within(self, limit: Limit) -> Value:
-        """How many trips in a row pass the test, or fewer."""
+    def _trips_within(self, limit: Limit, more: int) -> Value:
+        """How many trips in a row pass the test, plus `more`. Where that wraps it is only too few."""
         out, op, rises = self._out, limit.op, limit.slope > 0
         first, end = self.first.of(limit.node), self.first.of(limit.bound)
         type_ = first.type if first.type.is_int else I64
@@ -162,17 +165,11 @@ class Entry:
                 end = out.fn.const(type_, ~least if rises else least)
         elif op is not ops.NE and not (op is ops.ULT and first.op is CONST and first.imm == 0):
             end = out.binary(_STRICT[op], end, first)
-        distance = resized(
-            out, out.binary(SUB, end, first) if rises else out.binary(SUB, first, end), I64, ops.ZEXT
-        )
+        distance = out.binary(SUB, end, first) if rises else out.binary(SUB, first, end)
         step = abs(limit.slope)
-        if is_closed or op is not ops.NE:
-            distance = with_number(out, ADD, distance, step if is_closed else step - 1)  # If it wraps: fewer.
-        return (
-            with_number(out, ops.LSHR, distance, log2(step))
-            if is_pow2(step)
-            else with_number(out, ops.UDIV, distance, step)
-        )
+        rounding = step if is_closed else 0 if op is ops.NE else step - 1
+        distance = with_number(out, ADD, distance, rounding + more * step)
+        return with_number(out, ops.UDIV, resized(out, distance, I64, ops.ZEXT), step)
 
     def _is_harmless(self, hazard: Hazard) -> Value:
         out, store, other = self._out, hazard.store, hazard.other

@@ -18,11 +18,10 @@ from ophid.analysis.counters import InnerLoop, inner_loops
 from ophid.analysis.loops import Loops
 from ophid.ir import ops
 from ophid.ir.cfg import keep_only, remove_unreachable
-from ophid.ir.dead_code import remove_dead_code
 from ophid.ir.dominators import Dominators
 from ophid.ir.emitter import Emitter
 from ophid.ir.function import Function
-from ophid.ir.graph import LIKELY_WEIGHT, STRICT_FP, Block, Value
+from ophid.ir.graph import LIKELY_WEIGHT, STRICT_FP, VOLATILE, Block, Value
 from ophid.ir.ops import ADD, BR, CONST, GUARD, PHI
 from ophid.ir.ssa import SSAUpdater
 from ophid.ir.types import I32, VOID, int_type
@@ -62,22 +61,15 @@ def vectorize_loops(unit: VectorUnit, fn: Function) -> None:
             if block.terminator.op is BR and block.terminator.args[0].op is CONST:
                 keep_only(fn, block.succs[0 if block.terminator.args[0].imm else 1])
         remove_unreachable(fn)
-        remove_dead_code(fn)
 
 
 def _plan(fn: Function, loop: InnerLoop, provenance: Provenance, unit: VectorUnit) -> Plan | None:
-    size, has_guards = 0, False
-    for block in loop.blocks:
-        size += len(block.phis)
-        value = block.first
-        while value is not None:
-            size += 1
-            has_guards = has_guards or value.op is GUARD
-            if size > MAX_SIZE or (value.op is ops.CALL and (block is loop.header or block is loop.latch)):
-                return None
-            value = value.next
+    values = [value for block in loop.blocks for value in block.phis + block.instructions()]
+    if len(values) > MAX_SIZE or any(each.op is ops.CALL and each.block is loop.header for each in values):
+        return None
+    is_polled = any(each.op is GUARD for each in values) and any(each.flags & VOLATILE for each in values)
     try:
-        body = Body(fn, loop, has_guards)
+        body = Body(fn, loop, is_polled)
         body.read()
         plan = Plan(body, provenance, unit)
     except Declined:
@@ -149,9 +141,12 @@ class _VectorLoop:
         plan, before, out = self._plan, self._before, self._out
         entry = Entry(plan, before, self._scalar)
         trips = with_number(before, ops.AND, entry.emit(self._finishes), -plan.lanes)
+        # Some CPUs are slow to mix scalar and vector code, so the invariant vectors have their own block.
+        splats = Emitter(self._fn, self._fn.new_block())
+        splats.loc = out.loc
         header = self._fn.new_block("lanes")
         out.enter(header)
-        trip = Trip(plan, entry.first, out)
+        trip = Trip(plan, entry.first, splats, out)
         for poll in plan.checks.polls:
             self._leave_unless(entry.first.at(out, trips).of(poll))
         totals = self._emit_trip(trip)
@@ -174,7 +169,8 @@ class _VectorLoop:
         out.enter(self._leave)
         done = with_number(out, ops.MUL, trip.index.final, direction) if can_fail else trips
         self._emit_results(trip, totals, entry.first, done, can_fail)
-        before.jump(header)
+        before.jump(splats.block)
+        splats.jump(header)
         return cost
 
     def _leave_unless(self, condition: Value) -> None:

@@ -269,7 +269,9 @@ def _set_widths(node: Node) -> None:
         node.least = node.most = max(exact, widest)
     elif not first.type.is_float and not (is_shift(op) and last.op is not CONST):
         node.most = max(bits_for(node.range), widest)
-        if node.type is not I1:
+        if op is ops.LSHR and first.range.low < 0:
+            node.most = node.type.bits
+        elif node.type is not I1:
             node.most = min(node.most, node.type.bits)
         node.least = min(node.most, min([arg.least for arg in moving]))
 

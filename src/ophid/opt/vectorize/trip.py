@@ -4,7 +4,7 @@ A node at some size of lanes fills one register or several, its *parts*. Each pa
 so few are live at once. Lanes go by address, so in a loop that walks down the first has the latest trip.
 """
 
-from typing import final
+from typing import Final, final
 
 from ophid.ir import ops
 from ophid.ir.emitter import Emitter
@@ -30,6 +30,8 @@ from ophid.opt.vectorize.nodes import (
 from ophid.opt.vectorize.plan import Plan
 from ophid.opt.vectorize.reductions import Reduction, model_of
 
+_KEEP_BITS: Final = (SEXT, ZEXT, TRUNC, ops.FREEZE, ops.BITCAST, ops.PTRTOINT, ops.INTTOPTR)
+
 
 @final
 class Carry:
@@ -44,10 +46,10 @@ class Carry:
 
 @final
 class Trip:
-    def __init__(self, plan: Plan, first: Scalars, out: Emitter) -> None:
+    def __init__(self, plan: Plan, first: Scalars, before: Emitter, out: Emitter) -> None:
         self.plan = plan
         self.out = out
-        self.builder = LaneBuilder(plan.unit, first.out, out)
+        self.builder = LaneBuilder(plan.unit, before, out)
         self._first = first
         self._header = out.block
         self._vector = plan.unit.vector
@@ -85,7 +87,7 @@ class Trip:
             scalar = self._first.of(node)
             is_ready = scalar.type.bits == bits
             return builder.splat(
-                scalar if is_ready else resized(builder.before, scalar, int_type(bits), SEXT)
+                scalar if is_ready else resized(self._first.out, scalar, int_type(bits), SEXT)
             )
         if bits > node.most:
             narrow = self.part(node, bits // 2, index // 2)
@@ -104,13 +106,7 @@ class Trip:
             return (
                 self._counter(node, bits, index) if node.kind == COUNTED else self._recur(node, bits, index)
             )
-        if op is ops.FREEZE or op is SEXT or op is ZEXT or op is TRUNC or op is ops.BITCAST:
-            if op is ZEXT and bits > args[0].type.bits:
-                return builder.widen(
-                    ZEXT, int_type(bits // 2), self.part(node, bits // 2, index // 2), index % 2
-                )
-            return self.part(args[0], bits, index)
-        if op is ops.PTRTOINT or op is ops.INTTOPTR:
+        if op in _KEEP_BITS:
             return self.part(args[0], bits, index)
         if op is ops.SITOFP or op is ops.FPTOSI or op is ops.FPEXT or op is ops.FPTRUNC:
             return self._convert(op, args[0], bits, index)

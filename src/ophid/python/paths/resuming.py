@@ -65,14 +65,12 @@ def resume_iterator(b: Builder, operand: Operand, header: int) -> Value:
         require(not call.value and 1 <= call.arg <= MAX_ZIPPED)
         args = [b.profile.operand(call.site, 2 + index) for index in range(call.arg)]
         cursor, parts = _resume_wrapper(b, iterator, b.profile.callee(call.site), args)
-    if (
-        iterable.kinds == kinds.RANGE
-        and call.opcode is opcodes.CALL
-        and call.arg < 3
-        and b.profile.callee(call.site) is range
-    ):
-        _guard(b, raw.with_int(b.ir, ops.EQ, parts[2], 1))
-        parts[2] = raw.word(b.ir, 1)  # A constant step lets the optimiser bound the items.
+    if iterable.kinds == kinds.RANGE and call.opcode is opcodes.CALL and b.profile.callee(call.site) is range:
+        written = instructions[start - 2]
+        step = 1 if call.arg < 3 else written.value if written.opcode is opcodes.LOAD_CONST else None
+        if type(step) is int and abs(step) == 1:  # A constant step lets the optimiser bound the items.
+            _guard(b, raw.with_int(b.ir, ops.EQ, parts[2], step))
+            parts[2] = raw.word(b.ir, step)
     return new_iterator(b, cursor, parts)
 
 
