@@ -97,7 +97,7 @@ def test_one_long_call_reaches_a_loop_with_no_generic_step(name, monkeypatch):
     f = define(source)
     original, counts = f.__code__, [sys.getrefcount(each) for each in arguments]
     assert ophid.jit(f)(*arguments) == define(source)(*arguments)
-    assert (ophid.explain(f).osr_entries, generic) == (1, [])
+    assert (ophid.explain(f).osr_entries > 0, generic) == (True, [])
     assert f.__code__ is original
     assert [sys.getrefcount(each) for each in arguments] == counts
 

@@ -110,7 +110,8 @@ def test_after_much_compiling_only_hotter_code_is_compiled(no_debt, monkeypatch)
     assert ophid.explain(module).compiles == 1
 
 
-def test_a_function_that_only_calls_out_goes_back_to_cpython(no_debt):
+@pytest.mark.parametrize("is_named", [False, True])
+def test_a_function_that_only_calls_out_goes_back_to_cpython(no_debt, is_named):
     names = ", ".join(f"unused{number}=0" for number in range(30))
     source = f"""
 import functools, sys
@@ -121,11 +122,30 @@ def f(n, {names}):
     return callee()
 """
     module = module_of(source)
+    if is_named:
+        ophid.jit(module.f)
     module.f(9000)
     assert [module.f(1) for _ in range(9000)][-1] is module.f.__code__
     assert type(module.f) is types.FunctionType
-    assert ophid.explain(module).compiles == 0
+    assert (ophid.explain(module).compiles > 0) == is_named
     assert "would not be faster" in str(ophid.explain(module))
+
+
+CALLS_OUT = "for _ in range(9000): callee(), callee(), callee()"
+ADDS = "for i in range(90_000): total += i"
+
+
+@pytest.mark.parametrize(
+    "body", [f"{CALLS_OUT}\n {ADDS}", f"for _ in 'ab':\n  {CALLS_OUT}\n  {ADDS}"], ids=["later", "neighbour"]
+)
+def test_a_loop_that_would_lose_does_not_hold_back_another(no_debt, body):
+    names = ", ".join(f"unused{number}=0" for number in range(30))
+    start = "import functools\ncallee = functools.partial(lambda: 0)"
+    module = module_of(f"{start}\ndef f({names}):\n total = 0\n {body}\n return total")
+    for _ in range(2):
+        assert module.f() in (4049955000, 2 * 4049955000)
+        assert ophid.explain(module).osr_entries >= 1
+    assert "integer arithmetic" in str(ophid.explain(module))
 
 
 def test_memory_stays_flat():

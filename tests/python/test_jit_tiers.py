@@ -87,12 +87,9 @@ def test_recompiling_is_bounded(monkeypatch):
 def test_a_function_that_always_exits_goes_back_to_cpython():
     @eager
     def f(n):
-        try:
-            raise KeyError(n)
-        except KeyError:
-            return sys._getframe().f_code
+        raise KeyError(sys._getframe().f_code)
 
-    codes = [f(n) for n in range(3000)]
+    codes = [pytest.raises(KeyError, f, n).value.args[0] for n in range(3000)]
     assert codes[0] is not f.__code__
     assert codes[-1] is f.__code__
     assert "would not be faster" in str(ophid.explain(f))

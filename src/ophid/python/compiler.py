@@ -17,8 +17,7 @@ from ophid.python.passes.pipeline import lower_routine
 from ophid.python.runtime import forcing
 from ophid.python.runtime.recipes import ExitTable
 from ophid.python.runtime.structures import IS_LEAF, index_of
-from ophid.python.runtime.worth import cost_over_saving
-from ophid.python.translate.exits import Untranslatable
+from ophid.python.runtime.worth import BREAK_EVEN, cost_over_saving
 from ophid.python.translate.translator import translate
 from ophid.python.translate.unit import ACTIVATION, Unit
 
@@ -42,15 +41,15 @@ def compile_unit(
     function: FunctionType,
     site: int,
     profile_of: Callable[[FunctionType], Profile | None],
-    tolerance: float | None = None,
+    if_losing: Callable[[], None] = lambda: None,
 ) -> Compiled:
-    """It raises `Untranslatable` if the unit's costs would be more than `tolerance` times its savings."""
+    """`if_losing` is called, before most of the work, if the unit is not likely to be faster than CPython."""
     options = settings.options or Options()
     with PausedCollector():
         profile.refresh()
         unit = translate(profile, function, site, profile_of)
-        if tolerance is not None and cost_over_saving(unit, site) > tolerance:
-            raise Untranslatable("it does little but call or be called, so compiled code would not be faster")
+        if cost_over_saving(unit, site) > BREAK_EVEN:
+            if_losing()
         for _ in unit.profiles:
             options.tally.note("compiled_functions")
         if options.observer is not None:

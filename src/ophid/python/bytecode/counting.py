@@ -99,6 +99,7 @@ class Patcher:
         self._starts: list[int] = []
         self._shifts: list[int] = []
         self.headers = {jump.target for jump in self._patches if jump.data[-2] in _CLOSES_LOOP}
+        self.places = {self._opcodes.index(_RESUME) + _RESUME_LENGTH, *self.headers}  # Of the checks.
 
     def _find_jumps(self) -> list[_Patch]:
         raw, jumps, flags = self._raw, [], self._opcodes.translate(_IS_JUMP)
@@ -116,22 +117,22 @@ class Patcher:
     def finish(self, constants: tuple[object, ...], counter: object, loops: dict[int, int]) -> CodeType:
         """`loops` gets the original's offset of each header, by where the copy negates the counter for it."""
         code = self._code
-        for place in {self._opcodes.index(_RESUME) + _RESUME_LENGTH, *self.headers}:
+        for place in self.places:
             self._patches.append(_Patch(place, place, _check(len(constants), place in self.headers)[0]))
         self._patches.sort(key=lambda patch: (patch.start, patch.end))
         self._starts = [patch.start for patch in self._patches]
         self._aim_jumps()
-        tail, pieces, done = self._moved(len(self._opcodes)), [], 0
+        tail, pieces, done = self.moved(len(self._opcodes)), [], 0
         for patch in self._patches:
             if patch.target < 0 and patch.start in self.headers:
-                check = self._moved(patch.start)
+                check = self.moved(patch.start)
                 loops[check + _check(len(constants), True)[1]] = patch.start
                 leave = _leave(tail - (check + len(patch.data) // 2 - 1))
                 patch.data = patch.data[: -len(leave)] + leave
             pieces += [self._raw[2 * done : 2 * patch.start], patch.data]
             done = patch.end
         handlers = [
-            (self._moved(start), self._moved(end), self._moved(target), depth)
+            (self.moved(start), self.moved(end), self.moved(target), depth)
             for start, end, target, depth in read_handlers(code.co_exceptiontable)
         ]
         return code.replace(
@@ -142,7 +143,7 @@ class Patcher:
             co_exceptiontable=write_handlers(handlers),
         )
 
-    def _moved(self, unit: int) -> int:
+    def moved(self, unit: int) -> int:
         """A place with a check becomes the start of that check."""
         return unit + self._shifts[bisect_left(self._starts, unit)]
 
@@ -156,7 +157,7 @@ class Patcher:
                 if jump.target >= 0:
                     number, length = jump.data[-2], len(jump.data)
                     origin = jump.end + self._shifts[index + 1] + _CACHES[number]
-                    jump.data = _encode(number, abs(self._moved(jump.target) - origin), length // 2 - 1)
+                    jump.data = _encode(number, abs(self.moved(jump.target) - origin), length // 2 - 1)
                     has_grown |= len(jump.data) > length
 
     def _positions(self) -> bytes:

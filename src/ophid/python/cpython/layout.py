@@ -127,7 +127,6 @@ METHOD_SELF: Final = 24
 BUILTIN_DEFINITION: Final = 16
 DEFINITION_FUNCTION: Final = 8  # Of a `PyMethodDef`, which is in the stable ABI.
 DEFINITION_FLAGS: Final = 16  # 32 bits.
-DESCRIPTOR_DEFINITION: Final = 40
 BUILTIN_SELF: Final = 24
 
 FUNCTION_GLOBALS: Final = 16
@@ -143,7 +142,6 @@ FUNCTION_VECTORCALL: Final = _by_version(120, 128, 128, 136)
 FUNCTION_VERSION: Final = FUNCTION_VECTORCALL + 8  # 32 bits.
 
 CODE_VERSION: Final = _by_version(ABSENT, 92)  # 32 bits. A new function starts with it.
-CODE_VERSION: Final = _by_version(ABSENT, ABSENT, 92)  # 32 bits: what its functions start with.
 CODE_INSTRUCTIONS: Final = _by_version(184, 192, 200, 208)
 
 # `_PyInterpreterFrame`.
@@ -169,6 +167,7 @@ GENERATOR_STATE: Final = _by_version(75, 67)  # A signed byte.
 GENERATOR_FRAME: Final = _by_version(80, 72)
 GENERATOR_CREATED: Final = _by_version(-2, -2, -3, -3, 0)
 GENERATOR_SUSPENDED: Final = _by_version(-1, -1, -2, -2, 1)
+GENERATOR_DELEGATING: Final = _by_version(-1, -1, -1, -1, 2)
 GENERATOR_RUNNING: Final = _by_version(0, 0, 0, 0, 4)
 OWNED_BY_GENERATOR: Final = 1
 

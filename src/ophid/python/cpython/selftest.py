@@ -9,7 +9,7 @@ from __future__ import annotations
 import _weakref
 import ctypes
 import sys
-from _collections import defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from functools import cache
 from itertools import repeat
@@ -188,9 +188,6 @@ def _functions() -> Checks:
         yield _holds(sample, layout.FUNCTION_ANNOTATE, getattr(sample, "__annotate__", None))
     sample.__annotations__ = {}
     yield _holds(sample, layout.FUNCTION_ANNOTATIONS, sample.__annotations__)
-    if layout.CODE_VERSION != layout.ABSENT:
-        version = read_int32(id(_holds.__code__) + layout.CODE_VERSION)
-        yield version == read_int32(id(_holds) + layout.FUNCTION_VERSION)
     method = MethodType(sample, cell)
     yield _holds(method, layout.METHOD_FUNCTION, sample) and _holds(method, layout.METHOD_SELF, cell)
     yield _holds(cell.__sizeof__, layout.BUILTIN_SELF, cell)

@@ -42,7 +42,7 @@ _recent_copies: deque[CodeType] = deque(maxlen=32)
 class Counter(repeat):  # type: ignore[type-arg]
     """A constant of a counting copy. The collector does not look into code, so this holds no globals."""
 
-    __slots__ = ("has_promoted", "is_leaf", "loops", "original", "parent", "passes", "policy")
+    __slots__ = ("has_promoted", "is_leaf", "loops", "original", "parent", "passes", "policy", "rest")
 
     def __new__(cls, original: CodeType, policy: Policy, parent: Counter | None, is_leaf: bool) -> Counter:
         self = repeat.__new__(cls, True, _first_count(policy, is_leaf))
@@ -52,6 +52,7 @@ class Counter(repeat):  # type: ignore[type-arg]
         self.is_leaf = is_leaf
         self.loops = {}
         self.passes = _first_count(policy, is_leaf)  # So far, with those that are left.
+        self.rest = 0  # Passes after a promotion. None at all lets other frames and closures follow at once.
         self.has_promoted = False
         return self
 
@@ -61,6 +62,7 @@ class Counter(repeat):  # type: ignore[type-arg]
     is_leaf: bool
     loops: dict[int, int]
     passes: int
+    rest: int
     has_promoted: bool
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -131,7 +133,7 @@ class Counter(repeat):  # type: ignore[type-arg]
             left.value = _FOREVER
             return None
         if header is None or handover is not None:
-            left.value = 0  # For its other frames and closures.
+            left.value = self.rest
         return handover
 
     def _hurry(self) -> None:
@@ -207,6 +209,15 @@ def script_copy(code: CodeType, policy: Policy) -> CodeType:
         for each in code.co_consts
     ]
     return counting_copy(code.replace(co_consts=tuple(constants)), policy, None)
+
+
+def copy_for_later_loops(
+    code: CodeType, policy: Policy, headers: set[int], unit: int
+) -> tuple[CodeType, int]:
+    """For a frame whose loop is given back to CPython. Also returns where `unit` has moved to."""
+    patcher, counter = Patcher(code), Counter(code, policy, None, False)
+    patcher.places, counter.rest = headers & patcher.headers, _RETRY
+    return patcher.finish(code.co_consts, counter, counter.loops), patcher.moved(unit)
 
 
 def counting_copy(code: CodeType, policy: Policy, parent: Counter | None) -> CodeType:

@@ -88,6 +88,8 @@ def _pass_if_open(w: Writer, activation: Value, gate: Value) -> None:
     unit, place, root = w.get(gate, s.GATE_UNIT), w.get(gate, s.GATE_PLACE), w.variable(w.null)
     with w.when(unit):
         root.set(w.get(unit, s.ENTRY))
+        with w.when(w.get(unit, s.IS_FOR_ONE_RUN)):
+            w.set(unit, s.ENTRY, 0)
     with w.when(w.either(root.get(), place)):
         owner = w.get(gate, s.GATE_OWNER)
         objects.incref(w.e, owner)
@@ -141,6 +143,8 @@ def _link_chain(w: Writer, activation: Value, chain: Variable, waiting: Variable
         number.set(w.add(number.get(), 1))
         with w.when(w.get(activation, s.KEPT_FRAMES)):
             w.call("adopt_kept", activation, frame, number.get())
+        with w.when(w.get(frame, s.SETTLED_BY)):
+            w.call_pointer(w.get(frame, s.SETTLED_BY), VOID, activation, frame)
         innermost.set(frame)
         chain.set(w.get(frame, s.NEXT))
     waiting.set(w.add(waiting.get(), number.get()))

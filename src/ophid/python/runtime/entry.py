@@ -57,7 +57,7 @@ def _default_entry(w: Writer) -> Value:
 
 def _unmark(w: Writer, function: Value) -> None:
     _set_entry(w, function, _default_entry(w), FunctionType)
-    if layout.CODE_VERSION != layout.ABSENT:  # From 3.13 CPython would never again specialise a call of it.
+    if layout.MINOR >= 13:  # Or else CPython would never again specialise a call of it.
         w.set(function, _FUNCTION_VERSION, w.get(w.get(function, fields.FUNCTION_CODE), _CODE_VERSION))
 
 

@@ -24,6 +24,7 @@ _RARE: Final = 16
 _HARMLESS_SPACING: Final = 500e-6  # Seconds between exits, each of which costs a few microseconds.
 # In instructions of plain bytecode.
 _EXIT_COST: Final = 30
+_RAISING_EXIT_COST: Final = 120  # Each frame is also copied into a traceback.
 _SHADOW_COST: Final = 2.5
 
 
@@ -68,6 +69,8 @@ class Installed:
         guesses, unit = self.table.guesses, self._compiled.unit
         recent = [self._get(number, s.TAKEN) - taken for number, taken in enumerate(self._reviewed)]
         recent_entries, self._reviewed_entries = entries - self._reviewed_entries, entries
+        if self.table.header[s.index_of(s.IS_FOR_ONE_RUN)]:
+            return GIVE_UP
         if unit.review():
             return GO_ON
         if unit.is_stale:
@@ -96,7 +99,8 @@ class Installed:
         if handler is not None:
             arrivals = min(arrivals, counts[bytecode.block_at[handler.target].index])
         in_shadow = (self._shadow_work() - self._reviewed_work) / exits + block.end - guess.site
-        return _EXIT_COST + _SHADOW_COST * in_shadow > self._profiled_work / max(1, arrivals)
+        cost = _RAISING_EXIT_COST if handler is not None else _EXIT_COST
+        return cost + _SHADOW_COST * in_shadow > self._profiled_work / max(1, arrivals)
 
     def _shadow_work(self) -> int:
         """How many instructions the shadows have run so far."""

@@ -14,6 +14,7 @@ from types import CodeType, FunctionType
 from typing import Any, Final, final
 
 from ophid.python import api
+from ophid.python.bytecode.profile import Profile
 from ophid.python.runtime import policy as policies
 from ophid.python.runtime.counters import (
     CO_NESTED,
@@ -31,6 +32,7 @@ from ophid.python.runtime.turns import Turn
 
 _BUSY_WAIT: Final = 1000  # Passes of a gate, while the compiler cannot run.
 _CALLEE_PATIENCE: Final = 2  # Times the threshold, since the caller will probably take it in first.
+_THRIFTY_PATIENCE: Final = 10
 _REMADE_KEPT: Final = 32
 
 Key = tuple[int, int]
@@ -199,26 +201,30 @@ def knock(function: FunctionType, tier: Tier, site: int) -> None:
     tier.wait(site, _BUSY_WAIT)
 
 
-def _recruit(caller: Tier) -> bool:
-    """Mark what it calls, directly or not, so that there is feedback to inline with. True if any is new."""
-    found = False
+def _recruit(caller: Tier) -> tuple[bool, list[Profile]]:
+    """Mark what it calls, directly or not, so that there is feedback to inline with.
+
+    Returns whether any is new, and the profiles of all, with its own.
+    """
+    found, profiles = False, []
     seen, pending = {id(caller)}, [caller]
     while pending:
         profile = pending.pop().profile
+        profiles += [profile] if profile else []
         for callee in profile.callees() if profile else []:
             if not isinstance(callee, FunctionType) or _is_ours(callee) or can_suspend(callee.__code__):
                 continue
             tier = tier_of(callee)
             if tier is None:
                 tier = _new_tier(original_of(callee.__code__), callee.__globals__, caller.policy.for_callees)
-                tier.patience = _CALLEE_PATIENCE
+                tier.patience = _THRIFTY_PATIENCE if tier.policy.is_thrifty else _CALLEE_PATIENCE
                 found = True
             if _own_tier(callee) is None:
                 _attach(callee, tier)
             if id(tier) not in seen:
                 seen.add(id(tier))
                 pending.append(tier)
-    return found
+    return found, profiles
 
 
 def _is_ours(function: FunctionType) -> bool:

@@ -30,20 +30,24 @@ def describe_place(profile: Profile, site: int, resume: int) -> "array[int]":
             resuming = shadow.stepped_at.get(site, resuming)
         if tests_truth(profile.bytecode.instructions[site]):  # It runs again, on what `__bool__` gave.
             resuming = shadow.resume_at[site]
-    place = _place_in(shadow.code, profile.bytecode.local_count, running, resuming)
+    place = place_in(shadow.code, profile.bytecode.local_count, running, resuming)
     place[index_of(structures.THROWS)] = resume == THROW
+    if site != BEFORE_PROLOGUE and profile.bytecode.instructions[site].is_handling:
+        from ophid.python.runtime import catching
+
+        place[index_of(structures.SETTLER)] = catching.settle.address
     return place
 
 
-def describe_original_loop(bytecode: Bytecode, header: int) -> "array[int]":
-    """The top of a loop in the code that has no probes."""
-    unit, raw = bytecode.instructions[header].offset, bytecode.code.co_code
+def unit_of(bytecode: Bytecode, site: int) -> int:
+    """Where an instruction starts in the code that has no probes."""
+    unit, raw = bytecode.instructions[site].offset, bytecode.code.co_code
     while raw[_CODE_UNIT * (unit - 1)] == EXTENDED_ARG:
         unit -= 1
-    return _place_in(bytecode.code, bytecode.local_count, unit, unit)
+    return unit
 
 
-def _place_in(code: CodeType, local_count: int, running: int, resuming: int) -> "array[int]":
+def place_in(code: CodeType, local_count: int, running: int, resuming: int) -> "array[int]":
     start = id(code) + layout.CODE_INSTRUCTIONS
     place = structures.PLACE.new()
     place[index_of(structures.CODE)] = id(code)

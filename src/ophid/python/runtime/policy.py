@@ -9,6 +9,7 @@ import time
 _PASSES_PER_SECOND_OF_DEBT = 80_000
 _ALLOWANCE = 0.05  # Seconds of compiling that need no justification,
 _SHARE = 0.02  # and the share of the process's time that adds to them.
+_LARGEST_CHARGE = 0.1  # One big unit does not make a program lukewarm, and its size has raised its own price.
 LEAF_PATIENCE = 5  # With no loop, most of the gain needs the caller to be compiled, which then takes it in.
 
 
@@ -23,11 +24,6 @@ class Policy:
     def is_exact(self) -> bool:
         """Whether the user chose the threshold."""
         return isinstance(self.key, int)
-
-    @property
-    def tolerance(self) -> float | None:
-        """Of a unit's estimated costs over its savings. A named function has the benefit of doubt."""
-        return None if self.is_exact else 1.0 if self.is_thrifty else 2.0
 
     @property
     def for_callees(self) -> "Policy":
@@ -48,7 +44,7 @@ def policy_for(key: int | str) -> Policy:
 
 def charge(seconds: float) -> None:
     global _spent
-    _spent += seconds
+    _spent += min(seconds, _LARGEST_CHARGE)
 
 
 def extra_passes() -> int:

@@ -75,6 +75,7 @@ LINKED_LOCALS: Final = HEADER.field(I64)
 UNIT: Final = Structure()
 ENTRY: Final = UNIT.field(PTR)  # Its root, or null once an exit has got hot.
 EXITS: Final = UNIT.field(PTR)
+IS_FOR_ONE_RUN: Final = UNIT.field(I64)
 IS_LEAF: Final = UNIT.field(I64)  # Whether its root does without the activation: no loops, and no calls out.
 
 EXIT: Final = Structure()

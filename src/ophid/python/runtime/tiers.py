@@ -14,26 +14,30 @@ from typing import TYPE_CHECKING, Any, Final, final
 
 from ophid.python import settings
 from ophid.python.bytecode import records
+from ophid.python.bytecode.code import Loop
 from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython.fields import Field
 from ophid.python.runtime import structures as s
 from ophid.python.runtime.binding import describe_parameters
+from ophid.python.runtime.counters import copy_for_later_loops
 from ophid.python.runtime.failures import Note, describe_failure
 from ophid.python.runtime.natives import routine
-from ophid.python.runtime.places import BEFORE_PROLOGUE, describe_original_loop, describe_place
+from ophid.python.runtime.places import BEFORE_PROLOGUE, describe_place, place_in, unit_of
 from ophid.python.runtime.policy import Policy, extra_passes
-from ophid.python.translate.exits import RUN
+from ophid.python.translate.exits import RUN, Untranslatable
 
 if TYPE_CHECKING:
     from ophid.python.runtime.installed import Installed
 
 Finder = Callable[[FunctionType], "Tier | None"]
+Recruiter = Callable[["Tier"], tuple[bool, list[Profile]]]
 
 TOP: Final = BEFORE_PROLOGUE
 
 MOST_RECOMPILES: Final = 12
 _LOOKS: Final = 4  # For new callees while a gate warms up; and as many more, while each finds some.
 _TOP_PATIENCE: Final = 16  # For a function that is seldom called, and whose hottest loop is compiled.
+_LEAST_RUNS: Final = 1000  # Of the average instruction. They cost less than a second compilation would.
 _MOST_UNPAID: Final = 20_000  # Passes. By then the shadow has cost about as much as compiling would.
 _HOT_EXIT: Final = 32  # It doubles with every other recompilation.
 _EXIT_SECONDS: Final = 100e-6  # What is worth compiling for, to avoid one exit that has been seen.
@@ -116,13 +120,11 @@ class Tier(_Native):
         self.words[s.index_of(s.GLOBALS)] = id(self.globals)
         self.words[s.index_of(s.ORIGINAL)] = id(self.code)
 
-    def respond(
-        self, function: FunctionType, site: int, recruit: Callable[[Tier], bool], tier_of: Finder
-    ) -> None:
+    def respond(self, function: FunctionType, site: int, recruit: Recruiter, tier_of: Finder) -> None:
         try:
             if site in self.units:
                 self._review(site)
-            elif self._is_warm(site, recruit(self)):
+            elif self._is_warm(site, *recruit(self)):
                 self._compile(function, site, tier_of)
         except Exception as error:
             self._close(site, describe_failure(error, self.code))
@@ -147,7 +149,7 @@ class Tier(_Native):
         if self.profile is not None and self.profile.bytecode.is_hidden:
             self.wait(TOP, records.NEVER)  # A stand-in can take over a generator only in its loop.
 
-    def _is_warm(self, site: int, has_new_callees: bool) -> bool:
+    def _is_warm(self, site: int, has_new_callees: bool, reached: list[Profile]) -> bool:
         assert self.profile is not None
         warmth, calls = self._warmth[site] - self._get(site, s.WAIT), self.profile.calls
         needed = max(2, self.threshold)  # There is no feedback before the second pass.
@@ -161,25 +163,26 @@ class Tier(_Native):
             needed = max(needed, warmth + 1)
         passes = min(self._step, needed - warmth)
         if passes <= 0 and self.policy.is_thrifty:
-            passes = min(warmth, min(self._price(warmth), needed + _MOST_UNPAID) - warmth)
+            passes = min(warmth, min(self._price(warmth, reached), needed + _MOST_UNPAID) - warmth)
         if passes <= 0:
             return True
         self._warmth[site] = warmth + passes
         self.wait(site, passes)
         return False
 
-    def _price(self, warmth: int) -> int:
-        """In passes through the shadow. It is higher where each pass runs a small part of the code."""
-        assert self.profile is not None
-        blocks = [(self.profile.count(each), each.end - each.start) for each in self.profile.bytecode.blocks]
-        size, work = sum(size for runs, size in blocks if runs), sum(runs * size for runs, size in blocks)
-        return extra_passes() * size * warmth // max(1, work) - self.counted
+    def _price(self, warmth: int, reached: list[Profile]) -> int:
+        """In passes through the shadow. It is higher where each runs a small part of the unit."""
+        from ophid.python.runtime.worth import size_run, work_in
+
+        runs = _LEAST_RUNS + max(0, extra_passes() - self.counted)
+        return runs * sum(map(size_run, reached)) * warmth // max(1, sum(map(work_in, reached)))
 
     def _compile(self, function: FunctionType, site: int, tier_of: Finder) -> None:
         from ophid.python.compiler import compile_unit
         from ophid.python.runtime.installed import Installed
 
         callees: dict[Profile | None, Tier] = {}
+        is_doubted = False
 
         def profile_of(callee: FunctionType) -> Profile | None:
             tier = tier_of(callee)
@@ -187,11 +190,21 @@ class Tier(_Native):
                 callees[tier.profile] = tier
             return None if tier is None else tier.profile
 
+        def doubt() -> None:
+            """If the user named the function, its unit still serves the call that is under way."""
+            nonlocal is_doubted
+            is_doubted = not self.policy.is_exact and self._has_seen_enough(site)
+            if is_doubted and self.policy.is_thrifty:
+                raise Untranslatable(
+                    "it does little but call or be called: compiled code would not be faster"
+                )
+
         assert self.profile is not None
         hot_tiers = [] if settings.hot_tiers is None else settings.hot_tiers
         hot_tiers.append(self)
         start = time.thread_time()
-        compiled = compile_unit(self.profile, function, site, profile_of, self.policy.tolerance)
+        compiled = compile_unit(self.profile, function, site, profile_of, doubt)
+        compiled.table.header[s.index_of(s.IS_FOR_ONE_RUN)] = is_doubted
         hot = min(_HOT_EXIT, max(2, self.threshold)) << self._recompiles // 2
         if self.policy.is_thrifty:  # Meanwhile other guesses fail too, and one compilation mends them all.
             hot = max(hot, min(self.threshold, int((time.thread_time() - start) / _EXIT_SECONDS)))
@@ -203,6 +216,17 @@ class Tier(_Native):
         for callee in [callees[profile] for profile in compiled.unit.profiles if profile in callees]:
             hot_tiers.append(callee)
             callee.compiles.append(callee._note(TOP, f"compiled as a part of {self.code.co_qualname}"))
+
+    def _has_seen_enough(self, site: int) -> bool:
+        """The shadow's counts leave out loops that are compiled, and neighbours that have yet to run."""
+        assert self.profile is not None
+        bytecode, count = self.profile.bytecode, self.profile.count
+        if self.units or site == TOP:
+            return not self.units
+        block, nest = bytecode.block_at[site], _nest_of(bytecode.block_at[site].loop)
+        return all(
+            count(loop.header) or loop.contains(block) for loop in bytecode.loops if _nest_of(loop) is nest
+        )
 
     def _review(self, site: int) -> None:
         from ophid.python.runtime.installed import GIVE_UP, GO_ON
@@ -248,10 +272,23 @@ class Tier(_Native):
             self._remove(closed)
             self.wait(closed, records.NEVER)
             if closed != TOP:
-                place = describe_original_loop(self.profile.bytecode, closed)
-                self._kept.append(place)
+                place = self._way_out(closed)
                 self._set(closed, s.GATE_OWNER, id(self))
                 self._set(closed, s.GATE_PLACE, s.address_of(place))
+
+    def _way_out(self, site: int) -> array[int]:
+        """The loop's top in CPython's own code, or in a copy from which later loops can come back."""
+        assert self.profile is not None
+        bytecode = self.profile.bytecode
+        nest = _nest_of(bytecode.block_at[site].loop)
+        later = [each for each in bytecode.loops if _nest_of(each).header.order > nest.header.order]
+        code, unit = self.code, unit_of(bytecode, site)
+        if later and not self.is_given_up:
+            headers = {unit_of(bytecode, each.header.start) for each in later}
+            code, unit = copy_for_later_loops(self.code, self.policy, headers, unit)
+        place = place_in(code, bytecode.local_count, unit, unit)
+        self._kept += [code, place]
+        return place
 
     def _note(self, site: int, words: str) -> Note:
         assert self.profile is not None
@@ -263,3 +300,9 @@ class Tier(_Native):
 
     def _set(self, site: int, field: Field, word: int) -> None:
         self._gates[s.element_index(s.GATE, site + 1, field)] = word
+
+
+def _nest_of(loop: Loop | None) -> Loop:
+    """The outermost loop around it."""
+    assert loop is not None
+    return loop if loop.parent is None else _nest_of(loop.parent)

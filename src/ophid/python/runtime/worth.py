@@ -9,20 +9,22 @@ from typing import Final
 from ophid.ir.graph import LIKELY_WEIGHT, Block, Value
 from ophid.ir.ops import ADDR
 from ophid.python.bytecode.profile import Profile
+from ophid.python.cpython import layout
 from ophid.python.ops import OPEN_CALL
 from ophid.python.translate.exits import position_of
 from ophid.python.translate.unit import AT_TOP, Unit
 
+BREAK_EVEN: Final = 1.1  # Of `cost_over_saving`.
+
 # In nanoseconds, of which only the ratios matter.
 _DISPATCH: Final = 2.0
-_ENTRY: Final = 11.0
+_ENTRY: Final = 12.0 if layout.MINOR >= 14 else 5.0  # Beyond what the interpreter's own call takes.
 _OPEN_CALL: Final = 6.0
 _SHOWN_FRAME: Final = 6.0
 _SHOWN_LOCAL: Final = 1.0
 
 
 def cost_over_saving(unit: Unit, site: int) -> float:
-    """Above one, it loses."""
     costs: dict[tuple[Profile, int], float] = {}  # A site may have been translated several times.
     for routine in unit.routines:
         for block in routine.fn.blocks:
@@ -43,6 +45,11 @@ def is_generic(open_call: Value) -> bool:
 def work_in(profile: Profile) -> int:
     """How many instructions its shadow has run."""
     return sum(profile.count(block) * (block.end - block.start) for block in profile.bytecode.blocks)
+
+
+def size_run(profile: Profile) -> int:
+    """How many of its instructions have ever run."""
+    return sum(block.end - block.start for block in profile.bytecode.blocks if profile.count(block))
 
 
 def _cost_of(state: Value) -> float:
