@@ -158,6 +158,25 @@ INLINED = {
                 log.append(item.name)
             return all(Box().items(log))
     """,
+    "delegation": """
+        class Chain:
+            def __init__(self, log, n):
+                self.log, self.n = log, n
+            def __iter__(self):
+                yield from [7, 8]
+                yield from guarded(self.log, self.n)
+                if self.n == 2:
+                    yield from 5
+        def f(i, log):
+            for x in Chain(log, i % 6):
+                if x == 3:
+                    break
+                log.append(x)
+            g = iter(Chain(log, 4))
+            for x in g:
+                if x == 1:
+                    return g.gi_yieldfrom.__name__, g.throw(KeyError)
+    """,
     "mutation": """
         def f(i, log):
             xs = [1, 2, 3]

@@ -20,7 +20,7 @@ class Noisy:
         self.log.append(("enter", self.name))
         return self.name
     def __exit__(self, kind, *rest):
-        self.log.append(("exit", self.name, kind))
+        self.log.append(("exit", self.name, kind and kind.__name__))
         return self.name == "swallows"
 """
 
@@ -44,7 +44,7 @@ def observe(f, i):
         result = repr(f(i, log))
     except Exception as error:
         result = describe(error)
-    return result, log
+    return result, repr(log)
 
 
 def check(source, prelude="", inputs=range(12), rounds=6, most_guards=250):

@@ -34,6 +34,7 @@ class Instruction:
         self.target = -1  # The site that it may jump to.
         self.depth = -1  # Of the stack before it; -1 if it can never run.
         self.handler: Handler | None = None
+        self.is_handling = False  # Whether an exception that this frame has caught is being handled there.
         self.line = 0  # Its own, or else the last one before it.
         self.position: Position = (None, None, None, None)
         self.name = ""  # Of the CPython instruction that it came from,

@@ -7,11 +7,14 @@ from typing import Final, final
 from ophid.python.bytecode import dialect, opcodes
 from ophid.python.bytecode.code import Bytecode, Handler, Instruction
 from ophid.python.bytecode.flow import find_flow
+from ophid.python.bytecode.suspensions import is_generator
 from ophid.python.bytecode.tables import read_handlers
 
 _EXTENDED_ARG: Final = dialect.NUMBERS["EXTENDED_ARG"]
 # `END_FOR`, and from 3.13 a pop. FOR_ITER finds them by their place, so they stay as one instruction.
 _LOOP_END_LENGTH: Final = 0 if sys.version_info < (3, 12) else 1 if sys.version_info < (3, 13) else 2
+_LAST_OF_A_LOOP: Final = "POP_ITER" if "POP_ITER" in dialect.NUMBERS else "POP_TOP"
+_ENDS_OF_DELEGATION: Final = [["NOP"], ["END_FOR", "NOP"], ["END_FOR", _LAST_OF_A_LOOP]][_LOOP_END_LENGTH]
 
 
 def decode(code: CodeType) -> Bytecode:
@@ -34,6 +37,9 @@ class _Step:
         self.offset = offset
         self.end = offset + 1 + dialect.CACHE_SIZES[number]
 
+    def become(self, name: str, arg: int) -> None:
+        self.number, self.name, self.arg = dialect.NUMBERS[name], name, arg
+
 
 def _read_steps(data: bytes) -> list[_Step]:
     steps: list[_Step] = []
@@ -47,6 +53,26 @@ def _read_steps(data: bytes) -> list[_Step]:
             start = offset = steps[-1].end
             arg = 0
     return steps
+
+
+def _loop_over_delegates(steps: list[_Step]) -> None:
+    """Only None is ever sent to a generator's shadow, so the statement `yield from x` is a `for` loop there.
+
+    Its stack at the `yield` is the same.
+    """
+    ends = {step.start: index for index, step in enumerate(steps)}
+    for index in range(len(steps) - 1, 0, -1):
+        send = steps[index]
+        end = ends[send.end + send.arg] if send.name == "SEND" else 0
+        if end and steps[end + min(1, _LOOP_END_LENGTH)].name == "POP_TOP":
+            steps[index - 2].become("GET_ITER", 0)
+            steps[index - 1].become("NOP", 0)
+            send.become("FOR_ITER", send.arg)
+            for place, name in enumerate(_ENDS_OF_DELEGATION):
+                steps[end + place].become(name, 0)
+            back = steps[index + 3]
+            steps.insert(index + 3, _Step(dialect.NUMBERS["POP_TOP"], 0, back.start, back.offset))
+            back.become("JUMP_BACKWARD", back.arg)
 
 
 def _group_length(steps: list[_Step], index: int) -> int:
@@ -71,6 +97,8 @@ class _Decoder:
 
     def run(self) -> None:
         steps, index = _read_steps(self.code.co_code), 0
+        if is_generator(self.code.co_flags):
+            _loop_over_delegates(steps)
         while index < len(steps):
             group = steps[index : index + _group_length(steps, index)]
             self.site_at[group[0].start] = len(self.instructions)
@@ -82,6 +110,9 @@ class _Decoder:
                 instruction.target = self.site_at[instruction.target] + (1 if skips_end else 0)
         self._attach_handlers()
         self._find_first_site()
+        for stop in self.instructions:  # Its own handler is only for what is thrown into the generator.
+            if stop.opcode is opcodes.YIELD and self.instructions[stop.site - 1].opcode is opcodes.FOR_ITER:
+                stop.handler = self.instructions[stop.site + 1].handler
 
     def _find_first_site(self) -> None:
         sorts = [each.opcode for each in self.instructions]

@@ -9,6 +9,7 @@ from ophid.python.bytecode.code import BasicBlock, Bytecode, Instruction, Loop
 
 def find_flow(bytecode: Bytecode) -> None:
     _find_depths(bytecode.instructions)
+    _find_handling(bytecode.instructions)
     _cut_blocks(bytecode)
     ways_on = [_connect(bytecode, block) for block in bytecode.blocks]
     _order_blocks(bytecode, ways_on)
@@ -43,11 +44,33 @@ def _find_depths(instructions: list[Instruction]) -> None:
             work.append((site + 1, depth - instruction.pops + instruction.pushes))
 
 
+def _find_handling(instructions: list[Instruction]) -> None:
+    """From each PUSH_EXC_INFO to its POP_EXCEPT, which others may come between."""
+    for first in instructions:
+        work = [(first.site + 1, 1)] if first.name == "PUSH_EXC_INFO" and not first.is_handling else []
+        while work:
+            site, count = work.pop()
+            instruction = instructions[site]
+            if count == 0 or instruction.is_handling:
+                continue
+            instruction.is_handling = True
+            handler = instruction.handler
+            if handler and handler.depth >= first.depth and instructions[handler.target].name == first.name:
+                work.append((handler.target, count))
+            count += (instruction.name == first.name) - (instruction.name == "POP_EXCEPT")
+            if instruction.target >= 0:
+                work.append((instruction.target, count))
+            if _goes_on(instruction):
+                work.append((site + 1, count))
+
+
 def _cut_blocks(bytecode: Bytecode) -> None:
     starts = {0, len(bytecode.instructions), bytecode.first_site if bytecode.can_suspend else 0}
     for instruction in bytecode.instructions:
         if instruction.handler is not None:
             starts.add(instruction.handler.target)
+        if instruction.name == "PUSH_EXC_INFO":  # Compiled code comes in just after it.
+            starts.add(instruction.site + 1)
         if instruction.target >= 0:
             starts.add(instruction.target)
         if instruction.target >= 0 or not _goes_on(instruction) or instruction.opcode is opcodes.YIELD:

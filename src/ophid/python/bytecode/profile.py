@@ -193,6 +193,10 @@ class Profile:
             return went_on, self.count(target)
         return went_on, min(self.count(target), max(0, self._runs(self.shadow.before[site]) - went_on))
 
+    def may_have_raised(self, site: int) -> bool:
+        before, after = self.shadow.before[site], self.shadow.after[site]
+        return not before or not after or self._runs(before) > self._runs(after) + 1
+
     def _runs(self, probe: int) -> int:
         return self._words[probe + records.RUNS] if probe else 0
 

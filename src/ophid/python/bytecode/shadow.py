@@ -30,6 +30,8 @@ LEFT: Final = object()
 
 _NO_RECORDS: Final = range(0)
 _MOST_WATCHED: Final = 16  # Of one instruction's operands, or of its results.
+# How many slots each of these reads.
+_WATCHED_OTHERS: Final = {"BEFORE_WITH": 1, "GET_LEN": 1, "LOAD_SPECIAL": 1, "MATCH_CLASS": 3, "MATCH_KEYS": 2}
 _EXTRA_STACK: Final = 3  # For a probe, or for what waits with an `Ending`.
 
 _LOAD_CONST: Final = NUMBERS["LOAD_CONST"]
@@ -207,6 +209,8 @@ class _Builder:
             shadow.operands[site] = self._watch(top - opcodes.ITERATOR_SLOTS, 1)
         elif instruction.opcode.traits & opcodes.SEES_OPERANDS:
             shadow.operands[site] = self._watch(top - instruction.pops, min(instruction.pops, _MOST_WATCHED))
+        elif instruction.name in _WATCHED_OTHERS:
+            shadow.operands[site] = self._watch(top - _WATCHED_OTHERS[instruction.name], _WATCHED_OTHERS[instruction.name])
         if instruction.opcode is opcodes.CALL:
             shadow.callees[site] = self.probe
             self.words[self.probe + records.CALLEE_SLOT] = top - instruction.pops + 1

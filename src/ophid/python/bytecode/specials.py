@@ -63,6 +63,8 @@ def names_for(instruction: Instruction) -> list[str]:
     kind, value = instruction.opcode, instruction.value
     if kind is opcodes.LOAD_ATTR or kind is opcodes.LOAD_METHOD:
         return [str(value)]
+    if instruction.name == "BEFORE_WITH" or instruction.name == "LOAD_SPECIAL":
+        return ["__enter__", "__exit__"]
     if kind is opcodes.STORE_ATTR:
         return [str(value), "__setattr__"]
     if kind is opcodes.BINARY:

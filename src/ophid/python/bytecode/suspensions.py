@@ -43,7 +43,7 @@ def can_be_inlined(bytecode: Bytecode) -> bool:
     if not is_generator(bytecode.code.co_flags) or sees_locals(bytecode):
         return False
     return not any(
-        each.name == "SEND" or (each.opcode is opcodes.YIELD and _is_handling(bytecode, each))
+        each.name == "SEND" or (each.opcode is opcodes.YIELD and each.is_handling)
         for each in bytecode.instructions
     )
 
@@ -77,23 +77,17 @@ def slots_at(bytecode: Bytecode, stop: Instruction) -> int:
     return bytecode.local_count + stop.depth - stop.pops
 
 
+def delegates(bytecode: Bytecode, stop: Instruction) -> bool:
+    """Whether it is in a `yield from`, where nothing comes between it and its loop."""
+    return bytecode.instructions[stop.site - 1].opcode is opcodes.FOR_ITER
+
+
 def has_cleanup(bytecode: Bytecode, stop: Instruction) -> bool:
     """Whether closing it there runs any of its code. From 3.12 a handler of CPython's covers all of it."""
     handler = stop.handler
+    if delegates(bytecode, stop):
+        return True
     return handler is not None and bytecode.instructions[handler.target].name != "CALL_INTRINSIC_1"
-
-
-def _is_handling(bytecode: Bytecode, instruction: Instruction) -> bool:
-    """The body of an `except` is covered by code that restores the exception before: COPY 3, POP_EXCEPT."""
-    handler = instruction.handler
-    while handler is not None:
-        first = bytecode.instructions[handler.target]
-        if first.opcode is opcodes.COPY:
-            return True
-        handler = first.handler
-        if first.name == "PUSH_EXC_INFO" and handler is not None:  # That is its own, and not yet entered.
-            handler = bytecode.instructions[handler.target].handler
-    return False
 
 
 def instructions_in(bytecode: Bytecode, loop: Loop | None) -> list[Instruction]:

@@ -11,6 +11,7 @@ from ophid.python.cpython import registry
 from ophid.python.cpython.native import fork
 from ophid.python.passes.blueprints import TUPLE
 from ophid.python.paths import (
+    complexes,
     constructors,
     conventions,
     conversions,
@@ -22,6 +23,7 @@ from ophid.python.paths import (
     methods,
     operators,
     raw,
+    reductions,
     routines,
     scalars,
     sequences,
@@ -35,7 +37,6 @@ from ophid.python.paths.conversions import DOUBLES, FLOATS, INT64_MAX, NP_INTEGE
 from ophid.python.translate.builder import Builder, Declined, Operand
 
 MAX_EXTREME_ARGS: Final = 8
-_ROUNDER: Final = 1.5 * 2.0**52  # Adding it leaves no room for a fraction.
 
 
 def call(b: Builder, callee: object, args: list[Operand]) -> Value:
@@ -109,14 +110,16 @@ def _float(b: Builder, args: list[Operand]) -> Value:
 
 
 def _round(b: Builder, args: list[Operand]) -> Value:
+    if len(args) == 2:
+        return reductions.round_to_places(b, args[0], args[1])
     if kinds.within(_only(args).kinds, kinds.INT):
         return b.check(args[0], kinds.INT)
     require(kinds.within(args[0].kinds, DOUBLES))
     e, number = b.ir, conversions.to_double(b, args[0])
     b.guard(raw.is_below(e, number, 2.0**51), "rounds", "a float was too large to round")
-    sum_ = raw.bits_of(e, raw.with_float(e, ops.FADD, number, _ROUNDER))
+    sum_ = raw.bits_of(e, raw.with_float(e, ops.FADD, number, reductions.ROUNDER))
     return b.box(
-        e.binary(ops.SUB, sum_, raw.bits_of(e, b.fn.float_const(number.type, _ROUNDER))), kinds.INT64
+        e.binary(ops.SUB, sum_, raw.bits_of(e, b.fn.float_const(number.type, reductions.ROUNDER))), kinds.INT64
     )
 
 
@@ -173,6 +176,8 @@ def _max(b: Builder, args: list[Operand]) -> Value:
 
 def _extreme(b: Builder, comparison: int, args: list[Operand]) -> Value:
     """Of equal numbers the first wins, and keeps its type."""
+    if len(args) == 1:
+        return reductions.call_extreme(b, args, comparison == raw.GREATER)
     require(2 <= len(args) <= MAX_EXTREME_ARGS)
     for arg in args:
         require(kinds.within(arg.kinds, kinds.NUMBER))
@@ -218,6 +223,8 @@ def _bit_count(b: Builder, args: list[Operand]) -> Value:
 
 _PATHS: Final[dict[str, Form]] = {
     "builtins.abs": _abs,
+    "builtins.all": reductions.call_all,
+    "builtins.any": reductions.call_any,
     "builtins.chr": _chr,
     "builtins.divmod": _divmod,
     "builtins.isinstance": _isinstance,
@@ -227,12 +234,14 @@ _PATHS: Final[dict[str, Form]] = {
     "builtins.ord": _ord,
     "builtins.pow": _pow,
     "builtins.round": _round,
+    "builtins.sum": reductions.call_sum,
     "_operator.index": constructors.call_index,
     "str.lower": text.call_lower,
     "str.upper": text.call_upper,
     "bool": _bool,
     "int": _int,
     "float": _float,
+    "complex": complexes.call_complex,
     "str": constructors.call_str,
     "list": constructors.call_list,
     "tuple": constructors.call_tuple,

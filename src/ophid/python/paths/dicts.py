@@ -33,7 +33,7 @@ _ZEROS: Final[list[tuple[int, type]]] = [(kinds.INT, int), (kinds.FLOAT, float)]
 _TAKES_MORE: Final = 0x20 | 0x80 | 0x200  # Flags of code whose call does not just run it: generators.
 
 
-def _find(b: Builder, header: Value, key: Operand) -> Value:
+def find(b: Builder, header: Value, key: Operand) -> Value:
     spread = Key(b, key)
     return keys.unless_refused(b, dicts.find(spread.form)(b.ir, header, *spread.parts))
 
@@ -43,12 +43,12 @@ def _present(b: Builder, slot: Value) -> Value:
 
 
 def contains(b: Builder, key: Operand, container: Operand) -> Value:
-    return keys.is_present(b, _find(b, Owner(b, container, dict, "__contains__").header, key))
+    return keys.is_present(b, find(b, Owner(b, container, dict, "__contains__").header, key))
 
 
 def load(b: Builder, container: Operand, key: Operand) -> Value:
     e, owner = b.ir, Owner(b, container, dict, "__getitem__")
-    slot, missing = _find(b, owner.header, key), owner.shape.lookup("__missing__")
+    slot, missing = find(b, owner.header, key), owner.shape.lookup("__missing__")
     if missing is MISSING and not b.guess("present", "").has_failed:
         return b.borrow(_present(b, slot), heaps.DICT_ITEM)
     absent = fork(e, keys.is_present(b, slot), True)
@@ -114,7 +114,7 @@ def put(b: Builder, header: Value, key: Operand, item: Operand) -> None:
 
 def delete(b: Builder, container: Operand, key: Operand) -> None:
     header = Owner(b, container, dict, "__delitem__").header
-    b.release(_remove(b, header, _present(b, _find(b, header, key)), key))
+    b.release(_remove(b, header, _present(b, find(b, header, key)), key))
 
 
 def _remove(b: Builder, header: Value, slot: Value, key: Operand) -> Value:
@@ -129,7 +129,7 @@ def _remove(b: Builder, header: Value, slot: Value, key: Operand) -> Value:
 
 def call_get(b: Builder, args: list[Operand]) -> Value:
     require(2 <= len(args) <= 3)
-    slot = _find(b, instance_of(b, args[0], dict), args[1])
+    slot = find(b, instance_of(b, args[0], dict), args[1])
     absent = fork(b.ir, keys.is_present(b, slot))
     default = args[2].value if len(args) == 3 else b.constant(None)
     return b.merge([b.ir.block, absent], [b.borrow(slot, heaps.DICT_ITEM), default])
@@ -138,7 +138,7 @@ def call_get(b: Builder, args: list[Operand]) -> Value:
 def call_setdefault(b: Builder, args: list[Operand]) -> Value:
     require(len(args) == 3)
     e, header = b.ir, instance_of(b, args[0], dict)
-    slot = _find(b, header, args[1])
+    slot = find(b, header, args[1])
     absent = fork(e, keys.is_present(b, slot))
     found, hit = b.borrow(slot, heaps.DICT_ITEM), e.block
     e.enter(absent)
@@ -149,7 +149,7 @@ def call_setdefault(b: Builder, args: list[Operand]) -> Value:
 def call_pop(b: Builder, args: list[Operand]) -> Value:
     require(2 <= len(args) <= 3)
     header = instance_of(b, args[0], dict)
-    slot = _find(b, header, args[1])
+    slot = find(b, header, args[1])
     if len(args) == 2:
         return _remove(b, header, _present(b, slot), args[1])
     absent = fork(b.ir, keys.is_present(b, slot))

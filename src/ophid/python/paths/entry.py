@@ -2,7 +2,7 @@
 
 from ophid.ir.graph import Value
 from ophid.python import kinds
-from ophid.python.paths import methods, ndarrays
+from ophid.python.paths import complexes, methods, ndarrays
 from ophid.python.paths.calls import call
 from ophid.python.paths.cursors import cursor_of, new_iterator
 from ophid.python.paths.items import contains, delete_item, load_item, store_item, unpack, unpack_star
@@ -34,6 +34,8 @@ __all__ = [
 
 
 def load_attribute(b: Builder, owner: Operand, name: str) -> Value:
+    if complexes.is_complex(b, owner):
+        return complexes.load_attribute(b, owner, name)
     return (ndarrays.load_attribute if owner.kinds == kinds.NDARRAY else methods.bind)(b, owner, name)
 
 

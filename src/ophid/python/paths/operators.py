@@ -3,13 +3,25 @@
 from ophid.ir import ops
 from ophid.ir.graph import Value
 from ophid.python import kinds
-from ophid.python.paths import comparisons, conversions, floats, integers, joining, raw, scalars, sequences
+from ophid.python.paths import (
+    comparisons,
+    complexes,
+    conversions,
+    floats,
+    integers,
+    joining,
+    raw,
+    scalars,
+    sequences,
+)
 from ophid.python.paths.cases import by_cases, prove_seen, require
 from ophid.python.paths.conversions import DOUBLES, FLOATS
 from ophid.python.translate.builder import Builder, Operand
 
 
 def unary(b: Builder, operator: str, operand: Operand) -> Value:
+    if complexes.is_complex(b, operand):
+        return complexes.unary(b, operator, operand)
     """`operator` may be "abs"."""
     require(kinds.within(operand.kinds, kinds.NUMBER))
     return by_cases(b, [operand], lambda case: _unary(b, operator, case[0]))
@@ -30,6 +42,8 @@ def _unary(b: Builder, operator: str, operand: Operand) -> Value:
 
 
 def binary(b: Builder, operator: str, left: Operand, right: Operand) -> Value:
+    if complexes.is_complex(b, left) or (complexes.is_complex(b, right) and operator != "**"):
+        return complexes.binary(b, operator, left, right)
     if not kinds.within(left.kinds | right.kinds, kinds.NUMBER):
         return joining.binary(b, operator, left, right)
     return by_cases(b, _numbers(b, left, right), lambda case: _binary(b, operator, case[0], case[1]))

@@ -134,6 +134,7 @@ def _new_frame(w: Writer, place: Value, function: Value, objects_: Value, count:
     w.call("fill_slot", CODE.address(w.e, frame), w.get(place, s.CODE))
     throws = w.differ(w.get(place, s.THROWS), 0)
     w.set(frame, s.RESUME_AT, w.e.pure(SELECT, PTR, [throws, w.null, w.get(place, s.RESUMING)]))
+    w.set(frame, s.SETTLED_BY, w.get(place, s.SETTLER))
     w.set(frame, s.SIGNATURE, frame)
     w.set(frame, s.NEXT, 0)
     w.give(frame)

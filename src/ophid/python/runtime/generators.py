@@ -19,7 +19,7 @@ from ophid.ir.types import I8, I32, I64, PTR, VOID, Type
 from ophid.python import kinds
 from ophid.python.bytecode import opcodes, records, taps
 from ophid.python.bytecode.code import Bytecode, Instruction
-from ophid.python.bytecode.suspensions import slots_at, stops_of
+from ophid.python.bytecode.suspensions import delegates, slots_at, stops_of
 from ophid.python.cpython import api, fields, layout, objects, threads
 from ophid.python.cpython.fields import Field
 from ophid.python.kernels.kernel import kernel
@@ -73,7 +73,9 @@ def pointer_at(bytecode: Bytecode, stop: Instruction) -> int:
     return id(bytecode.code) + layout.CODE_INSTRUCTIONS + _CODE_UNIT * unit
 
 
-def state_at(stop: Instruction) -> int:
+def state_at(bytecode: Bytecode, stop: Instruction) -> int:
+    if delegates(bytecode, stop):
+        return layout.GENERATOR_DELEGATING
     return layout.GENERATOR_CREATED if stop.opcode is opcodes.START else layout.GENERATOR_SUSPENDED
 
 
@@ -84,7 +86,7 @@ def describe_stop(bytecode: Bytecode, stop: Instruction | None) -> array[int]:
         (_CODE, id(bytecode.code)),
         (_POINTER, pointer_at(bytecode, stop or start)),
         (_START, pointer_at(bytecode, start)),
-        (_STATE, layout.GENERATOR_RUNNING if stop is None else state_at(stop)),
+        (_STATE, layout.GENERATOR_RUNNING if stop is None else state_at(bytecode, stop)),
         (_SLOT_COUNT, 0 if stop is None else slots_at(bytecode, stop)),
         (_LOCAL_COUNT, bytecode.local_count),
         (_CAPACITY, bytecode.local_count + bytecode.code.co_stacksize),

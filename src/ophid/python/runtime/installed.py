@@ -96,7 +96,7 @@ class Installed:
         bytecode, counts = guess.profile.bytecode, self._counts[id(guess.profile)]
         block, handler = bytecode.block_at[guess.site], bytecode.instructions[guess.site].handler
         arrivals = counts[block.index]
-        if handler is not None:
+        if handler is not None and not bytecode.instructions[guess.site].is_handling:
             arrivals = min(arrivals, counts[bytecode.block_at[handler.target].index])
         in_shadow = (self._shadow_work() - self._reviewed_work) / exits + block.end - guess.site
         cost = _RAISING_EXIT_COST if handler is not None else _EXIT_COST

@@ -32,13 +32,14 @@ from ophid.python.bytecode.opcodes import BINARY
 from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython import api, layout, objects, registry
 from ophid.python.cpython.shapes import Shape
+from ophid.python.cpython.native import fork
 from ophid.python.passes.blueprints import Blueprint, blueprint_of
 from ophid.python.passes.molds import Member, Mold
 from ophid.python.runtime import checks
 from ophid.python.runtime.endings import Ending
 from ophid.python.translate.exits import AWAIT, ENDURE, IGNORE, RECOMPILE, RUN, THROW, Guess, Position
 from ophid.python.translate.forms import describe, raw_type
-from ophid.python.translate.frame import Frame, identity_of
+from ophid.python.translate.frame import Frame, catcher_of, identity_of, is_handling
 from ophid.python.translate.unit import Draft, Routine
 
 Result = TypeVar("Result")
@@ -83,6 +84,7 @@ class Builder:
         ] = {}  # By value and method: the classes that have it.
         self.sources: dict[int, object] = {}  # By real generator that a loop may inline: its `Source`.
         self.loop_start = 0  # Values with lower numbers may be from before the innermost loop's latest trip.
+        self.raised: list[tuple[Block, Frame, int]] = []  # Where an exception is yet to be caught, with the site.
         self._trunk = entry  # Where the instruction began: a check there holds for all that follows.
         self._state: Value | None = None
         self._has_released = False  # Since the last boundary.
@@ -104,6 +106,17 @@ class Builder:
         self._trunk = self.ir.block
         self._state = self.proved = None
 
+    def aside(self, block: Block, frame: Frame, site: int, action: Callable[[], None]) -> None:
+        """Build something elsewhere, and come back."""
+        here = self.ir.block, self.frame, self.instruction.site, self.has_called_out, self._has_released
+        self.enter(block, frame)
+        self.begin(site)
+        self.has_called_out = self._has_released = False
+        action()
+        self.enter(here[0], here[1])
+        self.begin(here[2])
+        self.has_called_out, self._has_released = here[3], here[4]
+
     def attempt(self, path: Callable[[Builder], Result | None]) -> Result | None:
         """Follow a path, and take back all that it did if it declines."""
         block, block_count, slots = self.ir.block, len(self.fn.blocks), self.frame.slots.copy()
@@ -121,6 +134,7 @@ class Builder:
         for dead in self.fn.blocks[block_count:]:
             for value in dead.phis + dead.instructions():
                 value.delete()
+        self.raised = [each for each in self.raised if each[0] not in self.fn.blocks[block_count:]]
         del self.fn.blocks[block_count:]
         while block.last is not last:
             block.terminator.delete()
@@ -202,6 +216,9 @@ class Builder:
             release.add_arg(self.state())
             release.aux = guess
             self.ir.block.append(release)
+
+    def expect_finalisers(self) -> None:
+        self.profile.mark_failed(self.profile.bytecode.first_site, _QUIET)
 
     def unless_seen(self) -> Value:
         guess = self.guess("seen", "a callee kept or inspected this frame", ENDURE)
@@ -441,14 +458,40 @@ class Builder:
         return self.open_call_to(api.function(self.ir, name), result, args)
 
     def open_call_to(self, target: Value, result: Type, args: list[Value]) -> Value:
+        self.exit_if_handling()
         self.has_called_out = True
         signature = plain_signature(result, [PTR if arg.type is REF else arg.type for arg in args])
         return self.ir.emit(ops.OPEN_CALL, result, [self.state(), target, *args], 0, signature)
 
-    def throw_unless(self, condition: Value) -> None:
-        """Exit with the exception that a call has just set."""
-        guess = self.guess("raises", "an exception was raised", ENDURE)
-        self.ir.emit(GUARD, VOID, [condition, self.describe_frame(THROW)], 0, guess)
+    def throw_unless(self, condition: Value, may_catch: bool = True) -> None:
+        """Exit with the exception that a call has just set, or else branch to its handler."""
+        guess = self.raising_guess()
+        if may_catch and self.is_caught():
+            self.raised.append((fork(self.ir, condition, True), self.frame.copy(), self.instruction.site))
+        else:
+            self.exit_from(self.describe_frame(THROW), condition, guess)
+
+    def raising_guess(self) -> Guess:
+        guess = self.guess("raises", "an exception was raised")
+        if guess.has_failed or catcher_of(self.frame.scope, self.instruction.site) is None:
+            guess.remedy = ENDURE
+        return guess
+
+    def is_caught(self) -> bool:
+        """Whether the instruction seems to have raised, and compiled code should catch that."""
+        site = self.instruction.site
+        catcher = catcher_of(self.frame.scope, site)
+        if catcher is None or catcher[0].count(catcher[1]) == 0:
+            return False
+        return self.profile.may_have_raised(site) or self.profile.has_failed(site, "raises")
+
+    def exit_if_handling(self) -> None:
+        """Before an open call, which could see that the exception has no traceback yet."""
+        if is_handling(self.frame.scope, self.instruction.site):
+            self.exit_unless(self.fn.boolean(False), self.guess("calls", "a handler made a call", ENDURE))
+
+    def exit_from(self, state: Value, condition: Value, guess: Guess) -> None:
+        self.ir.emit(GUARD, VOID, [condition, state], 0, guess)
 
     def take(self, pointer: Value, kinds: int = k.OBJECT) -> Value:
         """The result of a call that returns a new reference, or null having raised."""

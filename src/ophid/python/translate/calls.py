@@ -91,7 +91,7 @@ def invoke(b: Builder, target: Target, inline: Callable[[Frame], bool]) -> bool:
     """In place of the instruction. Returns whether the builder goes on."""
     if not should_inline(b, target.scope.profile):
         call_directly(b, target.scope, target.arguments, target.waiting)
-    elif not inline(_enter(b, target)):
+    elif not inline(enter(b, target)):
         return False
     return not target.waiting or _conclude(b, cast(endings.Ending, target.waiting[-1].aux))
 
@@ -130,7 +130,7 @@ def translate_call(b: Builder, sample: FunctionType | None, code_guess: str) -> 
     """
     target = None if sample is None else b.attempt(lambda b: _find_target(b, sample, code_guess))
     if target is not None and should_inline(b, target.scope.profile):
-        return _enter(b, target)
+        return enter(b, target)
     if target is not None:
         call_directly(b, target.scope, target.arguments, [])
     else:
@@ -234,7 +234,7 @@ def _guard_field(b: Builder, function: Value, field: Field, expected: object, na
     b.guard(same, name, ANOTHER)
 
 
-def _enter(b: Builder, target: Target) -> Frame:
+def enter(b: Builder, target: Target) -> Frame:
     """The arguments move from the caller's stack to the callee's locals."""
     popped = b.frame.pop(b.instruction.pops)
     b.frame.slots += target.waiting

@@ -13,6 +13,7 @@ from typing import Any, Final, cast
 
 from ophid.ir.graph import Value
 from ophid.ir.ops import OR
+from ophid.ir.types import PTR
 from ophid.python import kinds
 from ophid.python.cpython import fields as layout_fields
 from ophid.python.cpython import heaps, registry
@@ -56,6 +57,9 @@ def construct(b: Builder, callee: Operand) -> Outcome:
     has_initializer = not shape.inherits("__init__", object)
     if shape.derives_from(tuple) and not has_initializer:
         return _named_tuple(b, shape, arguments)
+    if not arguments and any(_is_just(shape, base) for base in (list, dict, set)):
+        made = b.call("PyObject_CallNoArgs", PTR, [b.constant(class_)], heaps.ALLOCATES)
+        return [b.refine(b.take(made, kinds.OTHER), kinds.OTHER, [shape])]
     if not shape.is_plain or not shape.inherits("__new__", object) or (arguments and not has_initializer):
         return None
     made = fields.new_instance(b, shape)
@@ -63,6 +67,10 @@ def construct(b: Builder, callee: Operand) -> Outcome:
         return [made]
     target = method_target(b, shape.lookup("__init__"), [b.operand(made), *arguments], keywords_of(b))
     return target.then(b, endings.INITIALIZER, [made])
+
+
+def _is_just(shape: Shape, base: type) -> bool:
+    return shape.derives_from(base) and shape.inherits("__new__", base) and shape.inherits("__init__", base)
 
 
 def _named_tuple(b: Builder, shape: Shape, arguments: list[Operand]) -> Outcome:
@@ -120,7 +128,7 @@ def _listed_classes(b: Builder, operand: Operand) -> list[type]:
     return listed
 
 
-def _isinstance(b: Builder, arguments: list[Operand]) -> Outcome:
+def test_instance(b: Builder, arguments: list[Operand]) -> Outcome:
     if len(arguments) != 2:
         return None
     subject, shapes = arguments[0], classes.shapes_of(b, arguments[0])
@@ -211,7 +219,7 @@ Form = Callable[[Builder, list[Operand]], Outcome]
 _FORMS: Final[dict[int, Form]] = {
     id(super): _super,
     id(type): _type,
-    id(builtins.isinstance): _isinstance,
+    id(builtins.isinstance): test_instance,
     id(builtins.len): _len,
     id(builtins.abs): _abs,
     id(vars(object)["__init__"]): _initialize_object,

@@ -36,6 +36,7 @@ def call_directly(b: Builder, scope: Scope, arguments: list[Operand], waiting: l
     if callee.items:
         args.append(b.scratch(len(callee.items)))
     signature = callee.fn.signature
+    b.exit_if_handling()
     call = e.emit(OPEN_CALL, TUPLE, [b.state(), *args], 0, signature)
     pending = e.emit(PROJ, PTR, [call], 0)
     result = e.emit(PROJ, signature.result_types[1], [call], 1)

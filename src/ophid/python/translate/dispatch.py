@@ -22,7 +22,7 @@ from ophid.python.bytecode.opcodes import Opcode
 from ophid.python.cpython.native import fork
 from ophid.python.cpython.shapes import Shape
 from ophid.python.ops import NEW, OBJECT
-from ophid.python.translate import calls, class_calls, classes, lookups, operators, overloads
+from ophid.python.translate import calls, class_calls, classes, lookups, makers, operators, overloads
 from ophid.python.translate.builder import Builder, Declined, Operand
 from ophid.python.translate.built import SUPER
 from ophid.python.translate.callees import MARKER
@@ -54,7 +54,7 @@ _FORMS: Final[dict[Opcode, tuple[int, Form]]] = {
     opcodes.TO_BOOL: (0, overloads.truth),
     opcodes.JUMP_IF_TRUE: (0, overloads.truth),
     opcodes.JUMP_IF_FALSE: (0, overloads.truth),
-    opcodes.GET_ITER: (0, _no_form),
+    opcodes.GET_ITER: (0, makers.iterate_instance),
     opcodes.UNPACK: (0, _no_form),
     opcodes.CALL: (1 - MARKER, class_calls.call_instance),
 }

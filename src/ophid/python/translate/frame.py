@@ -6,8 +6,11 @@ from types import FunctionType
 from typing import TYPE_CHECKING, final
 
 from ophid.ir.graph import Value
+from ophid.python.bytecode import opcodes
+from ophid.python.bytecode.code import BasicBlock
 from ophid.python.bytecode.profile import Profile
 from ophid.python.ops import CHECK, REFINE
+from ophid.python.translate.exits import position_of
 
 if TYPE_CHECKING:
     from ophid.python.translate.drains import Drain
@@ -71,6 +74,34 @@ class Frame:
                 count += _count(identity, scope.waiting.args)
             scope = scope.caller
         return count
+
+
+def is_handling(scope: Scope, site: int) -> bool:
+    """Whether this frame, or one that it is inlined into, has caught an exception and is handling it."""
+    while not scope.profile.bytecode.instructions[site].is_handling:
+        if scope.caller is None or scope.waiting is None:
+            return False
+        scope, site = scope.caller, position_of(scope.waiting).site
+    return True
+
+
+def catcher_of(scope: Scope, site: int) -> tuple[Profile, BasicBlock] | None:
+    """Where the `except` clauses start that an exception would come to, if compiled code can go there."""
+    if is_handling(scope, site):
+        return None
+    while True:
+        bytecode = scope.profile.bytecode
+        handler = bytecode.instructions[site].handler
+        if handler is not None:
+            if handler.saves_offset or bytecode.instructions[handler.target].name != "PUSH_EXC_INFO":
+                return None
+            block = bytecode.block_at[handler.target + 1]
+            body = bytecode.instructions[block.start : block.end]
+            is_except = body[0].opcode is opcodes.POP or any(each.name == "CHECK_EXC_MATCH" for each in body)
+            return (scope.profile, block) if is_except else None
+        if scope.caller is None or scope.waiting is None or scope.drain is not None:
+            return None
+        scope, site = scope.caller, position_of(scope.waiting).site
 
 
 def _count(identity: Value, values: list[Value]) -> int:

@@ -12,7 +12,16 @@ from ophid.python.bytecode.opcodes import NULL_BELOW_CALLEE, Opcode
 from ophid.python.bytecode.suspensions import MOVED
 from ophid.python.cpython import layout
 from ophid.python.ops import NEW
-from ophid.python.translate import attributes, displays, functions, iteration, names, operators
+from ophid.python.translate import (
+    attributes,
+    displays,
+    functions,
+    handlers,
+    iteration,
+    names,
+    operators,
+    patterns,
+)
 from ophid.python.translate.builder import Builder
 from ophid.python.translate.callees import without_self
 from ophid.python.translate.stubs import run_in_stub
@@ -171,11 +180,14 @@ _STUBBED: Final = {
     "LOAD_BUILD_CLASS": (0, 1),
     "MATCH_CLASS": (0, 1),
     "MATCH_KEYS": (2, 1),
-    "MATCH_MAPPING": (1, 1),
-    "MATCH_SEQUENCE": (1, 1),
 }
 _OTHER_FORMS: Final[dict[str, Form]] = {
-    "LOAD_SPECIAL": attributes.load_special,
+    "CHECK_EXC_MATCH": handlers.check_match,
+    "POP_EXCEPT": handlers.pop_except,
+    "GET_LEN": patterns.get_length,
+    "MATCH_MAPPING": patterns.test_flag,
+    "MATCH_SEQUENCE": patterns.test_flag,
+    "LOAD_SPECIAL": lambda b: b.attempt(patterns.load_special) or attributes.load_special(b),
     "LOAD_SUPER_ATTR": attributes.load_from_super,
 }
 
@@ -183,8 +195,10 @@ _OTHER_FORMS: Final[dict[str, Form]] = {
 def _translate_other(b: Builder) -> bool:
     instruction = b.instruction
     growth = instruction.pushes - instruction.pops
-    form = _other_in_stub if instruction.name in _STUBBED else _OTHER_FORMS.get(instruction.name)
+    form = _OTHER_FORMS.get(instruction.name)
     results = None if form is None else b.attempt(form)
+    if results is None and instruction.name in _STUBBED:
+        results = b.attempt(_other_in_stub)
     if results is not None:
         b.finish(results, len(results) - growth)
     return results is not None

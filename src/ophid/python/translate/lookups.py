@@ -80,7 +80,11 @@ def _is_written_descriptor(found: object) -> bool:
 
 
 def load(b: Builder, owner: Operand, shapes: list[Shape]) -> Outcome:
-    shape, name = shapes[0], cast(str, b.instruction.value)
+    return load_named(b, owner, shapes, cast(str, b.instruction.value))
+
+
+def load_named(b: Builder, owner: Operand, shapes: list[Shape], name: str) -> Outcome:
+    shape = shapes[0]
     if not shape.reads_plainly:
         return None
     classes.require(b, owner, shapes)

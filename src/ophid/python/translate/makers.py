@@ -10,12 +10,13 @@ from ophid.python.bytecode import opcodes, suspensions
 from ophid.python.bytecode.decoder import decode
 from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython import selftest
+from ophid.python.cpython.shapes import Shape
 from ophid.python.ops import OBJECT
-from ophid.python.translate import sources, suspended
+from ophid.python.translate import classes, sources, suspended
 from ophid.python.translate.arguments import bind
-from ophid.python.translate.builder import Builder, Operand
+from ophid.python.translate.builder import Builder, Declined, Operand
 from ophid.python.translate.callees import ANOTHER, callee_and_arguments, likely_functions
-from ophid.python.translate.calls import prove_callee
+from ophid.python.translate.calls import Outcome, guard_code, prove_callee
 from ophid.python.translate.exits import AWAIT
 from ophid.python.translate.frame import Frame, Scope
 from ophid.python.translate.functions import cells_of, definition_of
@@ -30,18 +31,34 @@ def make_generator(b: Builder) -> Value | None:
     """For a CALL of a generator function."""
     definition = _definition_called(b)
     samples = likely_functions(b) if definition is None else [definition]
-    if len(samples) != 1 or not suspensions.is_generator(samples[0].__code__.co_flags):
+    if len(samples) != 1:
         return None
-    sample, bytecode = samples[0], decode(samples[0].__code__)
-    if not suspensions.can_be_inlined(bytecode) or not selftest.knows_generators():
-        return None
+    sample, start = samples[0], _start_of(samples[0])
     if definition is None:
         function, arguments = prove_callee(b, sample, "generator")
     else:
         callee, arguments = callee_and_arguments(b)
         function = callee.value
-    start = suspended.Stop(bytecode, sample, suspensions.stops_of(bytecode)[0])
     return suspended.create(b, start, function, bind(b, sample, function, arguments))
+
+
+def iterate_instance(b: Builder, owner: Operand, shapes: list[Shape]) -> Outcome:
+    """For GET_ITER, if `__iter__` is a generator function."""
+    method = shapes[0].lookup("__iter__")
+    if not isinstance(method, FunctionType):
+        return None
+    start, function = _start_of(method), b.constant(method)
+    classes.require(b, owner, shapes)
+    guard_code(b, function, method, "code")
+    return [suspended.create(b, start, function, bind(b, method, function, [owner], ()))]
+
+
+def _start_of(function: FunctionType) -> suspended.Stop:
+    """Declines anything but a generator function that can be inlined."""
+    bytecode = decode(function.__code__) if suspensions.is_generator(function.__code__.co_flags) else None
+    if bytecode is None or not suspensions.can_be_inlined(bytecode) or not selftest.knows_generators():
+        raise Declined
+    return suspended.Stop(bytecode, function, suspensions.stops_of(bytecode)[0])
 
 
 def _definition_called(b: Builder) -> FunctionType | None:

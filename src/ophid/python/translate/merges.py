@@ -21,6 +21,7 @@ from ophid.python.bytecode.code import Bytecode, Loop
 from ophid.python.bytecode.suspensions import yields_in
 from ophid.python.ops import ADDRESS_OF, ALLOCATE, CHECK, EDGE_STATE, NEW
 from ophid.python.passes.blueprints import TUPLE, blueprint_of
+from ophid.python.paths.complexes import unallocated, was_always_one
 from ophid.python.paths.cursors import is_cursor
 from ophid.python.runtime import checks
 from ophid.python.translate.builder import Builder
@@ -154,6 +155,8 @@ class LoopHead:
         self.peels_below = b.draft.size + MAX_PEELED_SIZE if may_peel else 0
         # Slots, each with its phi or its `new` of phis: of this frame, and then of each that it yields to.
         self.carried: list[list[tuple[int, Value]]] = []
+        slots = [index for index in sorted(loop.assigned) if was_always_one(b.profile.slot(self.site, index))]
+        self.complexes = [index for index in slots if _unallocate(b, index)]
         _jump(b, self.site, self.block)
         frame = b.frame
         b.enter(self.block, frame)
@@ -173,6 +176,10 @@ class LoopHead:
         self.carried.append([])
         for index in sorted(loop.assigned):
             entry = frame.slots[index]
+            if frame is b.frame and index in self.complexes:
+                frame.slots[index] = self._carry(b, entry)
+                self.carried[-1].append((index, frame.slots[index]))
+                continue
             known = kinds.ANYTHING if index in unbound else b.known(entry) | kinds.OBJECT
             phi = frame.slots[index] = b.phi(self.block, [entry], known)
             phi.imm = profile.slot(loop.header.start, index).kinds
@@ -201,12 +208,22 @@ class LoopHead:
 
     def close(self, b: Builder) -> None:
         """Jump back from where the builder is."""
+        if not all(_unallocate(b, index) for index in self.complexes):
+            b.exit(b.guess("complex", "a value was not complex"))
+            return
         _jump(b, self.site, self.block)
         frame = b.frame
         for level, carried in enumerate(self.carried):
             frame = consumer_of(frame.scope) if level else frame
             for index, carrier in carried:
                 _feed(carrier, frame.slots[index])
+
+
+def _unallocate(b: Builder, index: int) -> bool:
+    value = b.frame.slots[index]
+    number = b.attempt(lambda b: unallocated(b, value, is_unseen(b.frame, value)))
+    b.frame.slots[index] = number or value
+    return number is not None
 
 
 def _is_fresh(value: Value) -> bool:

@@ -76,6 +76,8 @@ def unary(b: Builder) -> list[Value]:
 def fast_binary(b: Builder) -> list[Value] | None:
     left, right = b.operands()
     operator = cast(str, b.instruction.value)
+    if (operator == "//" or operator == "%") and right.kinds & kinds.INT and b.is_caught():
+        return None  # A zero divisor would exit.
     if operator == "+" and left.kinds == kinds.STR and right.kinds == kinds.STR:
         appended = _append_in_place(b, left, right)
         if appended is not None:

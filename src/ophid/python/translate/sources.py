@@ -169,7 +169,7 @@ def _expect(
     has_begun = e.binary(NE, state, b.fn.const(I8, layout.GENERATOR_CREATED))
     generator = guarded(has_begun, Guess(consumer, site, "begun", "a generator had not begun", ENDURE))
     frame = e.offset(generator, layout.GENERATOR_FRAME)
-    is_usual = e.binary(EQ, state, b.fn.const(I8, layout.GENERATOR_SUSPENDED))
+    is_usual = e.binary(EQ, state, b.fn.const(I8, generators.state_at(bytecode, source.stop)))
     for offset, expected in [
         (layout.FRAME_INSTRUCTION, generators.pointer_at(bytecode, source.stop)),
         (layout.FRAME_GLOBALS, id(sample.__globals__)),

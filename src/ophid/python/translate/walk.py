@@ -18,7 +18,7 @@ from ophid.python import kinds
 from ophid.python.bytecode import opcodes
 from ophid.python.bytecode.code import BasicBlock
 from ophid.python.runtime import forcing
-from ophid.python.translate import calls, dispatch, iteration, makers, operators, sources
+from ophid.python.translate import calls, dispatch, handlers, iteration, makers, operators, patterns, sources
 from ophid.python.translate.builder import Builder
 from ophid.python.translate.callees import likely_functions
 from ophid.python.translate.drains import Drain
@@ -57,6 +57,7 @@ class Walk:
         self.waiting: dict[int, list[Arrival]] = {}
         self.heads: dict[int, LoopHead] = {}
         self.returns: list[Arrival] = []  # Of an inlined frame, with only the result left in it.
+        self.caller: Walk | None = None  # Unless it is a generator.
         self.body_of: Drain | None = None  # If it goes through just one trip round a loop,
         self.trips: list[Arrival] = []  # and where those have come back to the header.
 
@@ -66,7 +67,7 @@ class Walk:
 
     def run_body(self, drain: Drain) -> list[Arrival]:
         """With an item on the stack."""
-        self.body_of, self.block = drain, drain.consumer.block
+        self.body_of, self.block, self.caller = drain, drain.consumer.block, drain.consumer.caller
         self.go(drain.instruction.site + 1)
         self._finish()
         return self.trips
@@ -128,19 +129,59 @@ class Walk:
         b.draft.size += (block.end - block.start) * (1 + len(b.frame.slots) // _SLOTS_AS_COSTLY)
         if b.draft.size > MAX_SIZE:
             raise Untranslatable("it is too large")
-        for site in range(block.start, block.end):
+        self._translate_from(block.start)
+
+    def _translate_from(self, start: int) -> None:
+        """To the end of the block."""
+        b, block = self.b, self.block
+        for site in range(start, block.end):
             if site > block.start:
                 b.begin(site)
                 b.settle()
-            if not self._step():
+            goes_on = self._step()
+            while b.raised:
+                raiser, frame, raised_at = b.raised.pop()
+                b.aside(raiser, frame, raised_at, lambda: self._go_to_handler(handlers.catch(b)))
+            if not goes_on:
                 return
         self.go(block.end)
+
+    def _go_to_handler(self, site: int) -> None:
+        """In this frame, or in one that it is inlined into."""
+        walk = self
+        while walk.caller is not None and walk.scope.level > self.b.frame.scope.level:
+            walk = walk.caller
+        walk.go(site)
+
+    def _match(self) -> bool:
+        b, instruction = self.b, self.b.instruction
+        form, pops = patterns.FORKING[instruction.name]
+        arms, frame = b.attempt(form), b.frame
+        for block, result in arms or []:
+            b.enter(block, frame.copy())
+            b.begin(instruction.site)
+            b.finish([result], pops)
+            self._translate_from(instruction.site + 1)
+        return arms is not None
+
+    def _raise(self) -> None:
+        b = self.b
+        site = b.attempt(handlers.raise_)
+        if site is None:
+            b.exit(b.raising_guess())
+        else:
+            self._go_to_handler(site)
 
     def _step(self) -> bool:
         """Returns whether the builder now stands before the next instruction."""
         if self._has_never_run() and self._exits_as_unseen():
             return False
+        goes_on = handlers.use_exception(self.b) if self.b.instruction.is_handling else None
+        if goes_on is not None:
+            return goes_on
         callee = self.b.attempt(makers.enter_callee) if self.b.instruction.opcode is opcodes.CALL else None
+        if self.b.instruction.name == "BEFORE_WITH":
+            callee = self.b.attempt(patterns.enter_context)
         if callee is not None:
             return self._inline(callee)
         return dispatch.step(self.b, self._inline, self._step_plainly)
@@ -165,7 +206,9 @@ class Walk:
         elif opcode is opcodes.RETURN:
             self._return()
         elif opcode is opcodes.RAISE:
-            b.exit(b.guess("raise", "an exception was raised", ENDURE))
+            self._raise()
+        elif instruction.name in patterns.FORKING and self._match():
+            return False
         elif translate_instruction(b):
             return True
         else:
@@ -311,6 +354,7 @@ class Walk:
         caller, site = b.frame, b.instruction.site
         b.enter(b.ir.block, callee)
         walk = Walk(b)
+        walk.caller = self
         walk.run(0)
         for arrival in walk.returns:
             result = arrival.frame.slots[-1]
