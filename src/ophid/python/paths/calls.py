@@ -15,13 +15,13 @@ from ophid.python.paths import (
     constructors,
     conventions,
     conversions,
-    deques,
     dicts,
     iteration,
     lists,
     maths,
     methods,
     operators,
+    queues,
     raw,
     reductions,
     routines,
@@ -59,9 +59,9 @@ def _call_family(name: str, callee: object, b: Builder, args: list[Operand]) -> 
     if owner == "dict" and member in tables.VIEWS:
         return tables.call_view(b, member, args)
     if owner == "collections.deque" and member in ("append", "appendleft"):
-        return deques.call_append(b, callee, args)
+        return queues.call_append(b, callee, args)
     if owner == "_bisect":
-        return deques.call_bisect(b, member, args)
+        return queues.call_bisect(b, member, args)
     kind = registry.kind_of_type(callee)
     if not kind & kinds.NP_SCALAR:
         return ufuncs.call(b, callee, _only(args))
@@ -119,7 +119,8 @@ def _round(b: Builder, args: list[Operand]) -> Value:
     b.guard(raw.is_below(e, number, 2.0**51), "rounds", "a float was too large to round")
     sum_ = raw.bits_of(e, raw.with_float(e, ops.FADD, number, reductions.ROUNDER))
     return b.box(
-        e.binary(ops.SUB, sum_, raw.bits_of(e, b.fn.float_const(number.type, reductions.ROUNDER))), kinds.INT64
+        e.binary(ops.SUB, sum_, raw.bits_of(e, b.fn.float_const(number.type, reductions.ROUNDER))),
+        kinds.INT64,
     )
 
 
@@ -265,7 +266,7 @@ _PATHS: Final[dict[str, Form]] = {
     "set.add": sets.call_add,
     "set.discard": sets.call_discard,
     "set.remove": sets.call_remove,
-    "_heapq.heappush": deques.call_heappush,
-    "_heapq.heappop": deques.call_heappop,
-    "_heapq.heapreplace": deques.call_heapreplace,
+    "_heapq.heappush": queues.call_heappush,
+    "_heapq.heappop": queues.call_heappop,
+    "_heapq.heapreplace": queues.call_heapreplace,
 }

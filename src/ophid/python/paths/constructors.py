@@ -28,8 +28,8 @@ def _build_set(e: Emitter, members: list[Member], held: list[Value]) -> Value:
 
 
 # Empty ones, so that `d.setdefault(key, {})` seldom makes any.
-DICT: Final = Mold("dict", kinds.DICT, {}, _build_dict)
-SET: Final = Mold("set", kinds.SET, {}, _build_set)
+DICT: Final[Mold] = Mold("dict", kinds.DICT, {}, _build_dict)
+SET: Final[Mold] = Mold("set", kinds.SET, {}, _build_set)
 
 
 def _text(b: Builder, args: list[Operand]) -> Value:

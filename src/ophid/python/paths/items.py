@@ -17,12 +17,12 @@ from ophid.python.kernels.values import shares_slot
 from ophid.python.passes.blueprints import TUPLE
 from ophid.python.paths import (
     conversions,
-    deques,
     dicts,
     iteration,
     lists,
     ndarrays,
     operators,
+    queues,
     raw,
     scalars,
     sequences,
@@ -52,7 +52,7 @@ _MAPPINGS: Final = kinds.DICT | kinds.OTHER
 
 def load_item(b: Builder, container: Operand, key: Operand) -> Value:
     if container.kinds & _MAPPINGS:
-        return dicts.load(b, container, key) if _is_mapping(b, container) else deques.load(b, container, key)
+        return dicts.load(b, container, key) if _is_mapping(b, container) else queues.load(b, container, key)
     require(kinds.within(container.kinds, SEQUENCES))
     if container.kinds == kinds.NDARRAY:
         return _load_element(b, container, key)

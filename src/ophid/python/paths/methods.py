@@ -14,7 +14,7 @@ from ophid.python.cpython import api, fields, heaps, layout, registry
 from ophid.python.cpython.memory import read_word
 from ophid.python.kernels.lists import RESIZES, SCALARS
 from ophid.python.passes.blueprints import Blueprint
-from ophid.python.paths import conventions, deques
+from ophid.python.paths import conventions, queues
 from ophid.python.paths.cases import require
 from ophid.python.paths.owners import instance_of, is_immutable
 from ophid.python.translate.builder import Builder, Declined, Operand
@@ -37,7 +37,7 @@ _RECASES: Final = (
     " removeprefix removesuffix"
 )
 _TESTS: Final = "isalnum isalpha isascii isdigit islower isspace istitle isupper"
-TEXT_TESTS: Final = f"{_TESTS} isdecimal isidentifier isnumeric isprintable".split()
+TEXT_TESTS: Final[list[str]] = f"{_TESTS} isdecimal isidentifier isnumeric isprintable".split()
 
 _ROWS: Final[list[tuple[str, str, int, int, Effects]]] = [
     ("str", f"{_RECASES} casefold", _TEXT, kinds.STR, heaps.ALLOCATES),
@@ -71,7 +71,7 @@ _ROWS: Final[list[tuple[str, str, int, int, Effects]]] = [
     ("dict", "keys values items popitem", kinds.NOTHING, kinds.OBJECT, ANY_EFFECTS),
     ("set", "clear", kinds.NOTHING, kinds.NONE, ANY_EFFECTS),
     ("set", "pop", kinds.NOTHING, kinds.OBJECT, heaps.allocating([], [heaps.SET])),
-    ("collections.deque", "pop popleft rotate reverse", kinds.INT, kinds.OBJECT, deques.CHANGES),
+    ("collections.deque", "pop popleft rotate reverse", kinds.INT, kinds.OBJECT, queues.CHANGES),
     ("collections.deque", "append appendleft clear", kinds.OBJECT, kinds.NONE, ANY_EFFECTS),
     ("re.Pattern", "match fullmatch search findall split", _TEXT, kinds.OBJECT, ANY_EFFECTS),
     ("re.Match", "group groups start end span", _TEXT, kinds.OBJECT, ANY_EFFECTS),
@@ -102,7 +102,9 @@ def _build_bound(e: Emitter, parts: list[Value]) -> Value:
     return api.call_pointer(e, binder, PTR, [*parts, fields.TYPE.load(e, parts[1])], heaps.ALLOCATES)
 
 
-BOUND: Final = Blueprint("built-in method", kinds.BUILTIN, _build_bound)  # Its descriptor, and its object.
+BOUND: Final[Blueprint] = Blueprint(
+    "built-in method", kinds.BUILTIN, _build_bound
+)  # Its descriptor, and its object.
 
 
 def bind(b: Builder, owner: Operand, name: str) -> Value:

@@ -32,7 +32,7 @@ def _build_copy(e: Emitter, parts: list[Value]) -> Value:
     return lists.sliced(e, *parts)
 
 
-SLICE: Final = Blueprint("slice", kinds.SLICE, _build_slice)  # Start, stop and step.
+SLICE: Final[Blueprint] = Blueprint("slice", kinds.SLICE, _build_slice)  # Start, stop and step.
 _COPY: Final = Blueprint("sliced list", kinds.LIST, _build_copy)  # The list, and those three as numbers.
 
 

@@ -4,12 +4,13 @@ from collections import deque
 from typing import Final
 
 from ophid.ir import ops
+from ophid.ir.effects import Effects
 from ophid.ir.graph import Value
 from ophid.ir.types import I64, PTR
 from ophid.python import kinds
 from ophid.python.cpython import fields, heaps, layout
 from ophid.python.cpython.fields import Field
-from ophid.python.kernels import queues
+from ophid.python.kernels import queues as kernels
 from ophid.python.kernels.lists import insert
 from ophid.python.kernels.values import has_plain_order
 from ophid.python.paths import conventions, conversions, lists, raw
@@ -18,7 +19,7 @@ from ophid.python.paths.owners import exactly, instance_of
 from ophid.python.paths.sequences import open_sequence
 from ophid.python.translate.builder import Builder, Operand
 
-CHANGES: Final = heaps.allocating([], [heaps.DEQUE])
+CHANGES: Final[Effects] = heaps.allocating([], [heaps.DEQUE])
 _LIMIT: Final = Field(layout.DEQUE_LIMIT, I64, heaps.DEQUE)
 _ORDERED_IN_C: Final = (
     kinds.INT | kinds.BOOL | kinds.FLOAT | kinds.STR | kinds.BYTES | kinds.TUPLE | kinds.LIST
@@ -52,19 +53,21 @@ def _item(b: Builder, item: Operand) -> Value:
 
 def call_heappush(b: Builder, args: list[Operand]) -> Value:
     require(len(args) == 2)
-    b.guard_done(queues.push(b.ir, lists.header_of(b, args[0]), _item(b, args[1])), "plain items", _OWN_ORDER)
+    b.guard_done(
+        kernels.push(b.ir, lists.header_of(b, args[0]), _item(b, args[1])), "plain items", _OWN_ORDER
+    )
     return b.constant(None)
 
 
 def call_heappop(b: Builder, args: list[Operand]) -> Value:
     require(len(args) == 1)
     _require_plain_order(b.result_kinds(), b.profile.result(b.instruction.site).classes)
-    return _root(b, queues.pop(b.ir, _heap(b, args[0])))
+    return _root(b, kernels.pop(b.ir, _heap(b, args[0])))
 
 
 def call_heapreplace(b: Builder, args: list[Operand]) -> Value:
     require(len(args) == 2)
-    return _root(b, queues.replace(b.ir, _heap(b, args[0]), _item(b, args[1])))
+    return _root(b, kernels.replace(b.ir, _heap(b, args[0]), _item(b, args[1])))
 
 
 def _heap(b: Builder, heap: Operand) -> Value:
@@ -83,8 +86,8 @@ def call_bisect(b: Builder, name: str, args: list[Operand]) -> Value:
     """`bisect_left`, `insort_right` and so on."""
     require(len(args) == 2 and args[0].kinds in (kinds.LIST, kinds.TUPLE))
     e, sequence, item = b.ir, open_sequence(b, args[0]), _item(b, args[1])
-    index = queues.bisect(e, sequence.address(raw.word(e, 0)), sequence.length(), item, int("right" in name))
-    index = b.guarded(index, raw.with_int(e, ops.NE, index, queues.NO_PLACE), "plain items", _OWN_ORDER)
+    index = kernels.bisect(e, sequence.address(raw.word(e, 0)), sequence.length(), item, int("right" in name))
+    index = b.guarded(index, raw.with_int(e, ops.NE, index, kernels.NO_PLACE), "plain items", _OWN_ORDER)
     if name.startswith("bisect"):
         return b.box(index, kinds.INT_NATURAL)
     b.throw_unless(insert(e, lists.header_of(b, args[0]), index, item))
