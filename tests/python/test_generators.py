@@ -307,6 +307,21 @@ def test_generator_is_taken_over_in_mid_run(name, inlined):
     assert len(inlined) >= (1 if name.startswith("filter") else 2)
 
 
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_generator_from_a_caller_is_taken_over_only_if_the_loop_cannot_reach_it(is_shared, inlined):
+    source = """
+        def f(xs, held):
+            total = 0
+            for x in xs:
+                total += x + (next(held[0], 0) if held else 0)
+            return total
+    """
+    f = ophid.jit(load(source, PRELUDE), threshold=20)
+    xs = f.__globals__["numbers"](1000)
+    assert f(xs, [xs] if is_shared else []) == sum(range(1000))
+    assert inlined and (is_shared or ophid.explain(f).deopts < 5)
+
+
 def test_generator_that_others_drive_keeps_its_own_code():
     f = ophid.jit(load("def f(i, log):\n g = numbers(500)\n for x in g:\n  if x == i: return g", PRELUDE), threshold=20)
     for i in 3, 300, 300, 3:

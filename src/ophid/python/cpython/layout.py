@@ -141,6 +141,8 @@ FUNCTION_ANNOTATE: Final = _by_version(ABSENT, ABSENT, ABSENT, 120)
 FUNCTION_VECTORCALL: Final = _by_version(120, 128, 128, 136)
 FUNCTION_VERSION: Final = FUNCTION_VECTORCALL + 8  # 32 bits.
 
+CODE_STACK_SIZE: Final = _by_version(68, 64)  # 32 bits, like the next.
+CODE_LOCAL_COUNT: Final = CODE_STACK_SIZE + 8
 CODE_VERSION: Final = _by_version(ABSENT, 92)  # 32 bits. A new function starts with it.
 CODE_INSTRUCTIONS: Final = _by_version(184, 192, 200, 208)
 

@@ -241,6 +241,8 @@ def _generators() -> Checks:
     yield _holds(generator, layout.GENERATOR_NAME, sample.__name__)
     yield _holds(generator, layout.GENERATOR_NAME + 8, sample.__qualname__)
     yield layout.GENERATOR_CODE == layout.ABSENT or _holds(generator, layout.GENERATOR_CODE, sample.__code__)
+    yield read_int32(id(sample.__code__) + layout.CODE_STACK_SIZE) == sample.__code__.co_stacksize
+    yield read_int32(id(sample.__code__) + layout.CODE_LOCAL_COUNT) == len(["first", "state"])
     frame = id(generator) + layout.GENERATOR_FRAME
     yield read_word(frame + layout.FRAME_SLOTS) & ~1 == id(...)
     yield read_byte(frame + layout.FRAME_OWNER) == layout.OWNED_BY_GENERATOR

@@ -49,13 +49,13 @@ _ITERATED: Final = {
 def resume_iterator(b: Builder, operand: Operand, header: int) -> Value:
     """`header` is the site of the loop's FOR_ITER."""
     instructions, start = b.profile.bytecode.instructions, header
-    if instructions[header].depth == opcodes.ITERATOR_SLOTS and MOVED in b.profile.bytecode.local_names:
-        require(operand.kinds in _ITERATED)  # A generator expression's first loop was begun by its maker.
-        real = b.address_of(b.check(operand, kinds.OBJECT))
-        return new_iterator(b, *_resume(b, real, Seen(_ITERATED[operand.kinds], 0), False))
-    while instructions[start].opcode is not opcodes.GET_ITER:
+    while start > 0 and instructions[start].opcode is not opcodes.GET_ITER:
         start -= 1
     iterator, iterable = b.address_of(b.check(operand, kinds.OBJECT)), b.profile.operand(start, 0)
+    is_given = instructions[header].depth == opcodes.ITERATOR_SLOTS and MOVED in b.profile.bytecode.local_names
+    if is_given or iterable.kinds == kinds.NOTHING:  # In a generator, whose shadow did not see the loop begin.
+        require(operand.kinds in _ITERATED)
+        return new_iterator(b, *_resume(b, iterator, Seen(_ITERATED[operand.kinds], 0), False))
     call = instructions[start - 1]
     if call.opcode is not opcodes.CALL or (
         iterable.kinds != kinds.OTHER and iterable.kinds != kinds.RANGE_ITERATOR

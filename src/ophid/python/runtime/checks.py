@@ -15,7 +15,7 @@ from ophid.ir.graph import VOLATILE, Value
 from ophid.ir.ops import ADD, EQ, SEXT, SLE, UGT
 from ophid.ir.types import I8, I64, PTR
 from ophid.python.cpython import heaps, threads
-from ophid.python.runtime.structures import BREAKER, CURRENT_FRAME, DISTURBED, STACK_LIMIT, THREAD, WORD
+from ophid.python.runtime.structures import BREAKER, DISTURBED, STACK_LIMIT, THREAD, WORD
 
 FREE_DEPTH: Final = 16
 
@@ -49,8 +49,3 @@ def has_stack(e: Emitter) -> Value:
 def is_undisturbed(e: Emitter) -> Value:
     """After open calls, and before any local changes: none of them kept a frame, or began to trace."""
     return e.binary(EQ, DISTURBED.load(e, e.fn.params[0]), e.fn.const(I64, 0))
-
-
-def calling_frame(e: Emitter) -> Value:
-    """For a root: the frame that waits for it."""
-    return e.load(PTR, CURRENT_FRAME.load(e, e.fn.params[0]), WORD)

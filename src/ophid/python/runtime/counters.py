@@ -9,9 +9,12 @@ from __future__ import annotations
 import sys
 from builtins import id  # A program may patch it later.
 from collections import deque
+from collections.abc import Callable
 from ctypes import PYFUNCTYPE, addressof, c_int32, c_ssize_t, c_void_p, py_object, pythonapi
+from functools import partial
 from itertools import repeat
-from types import CodeType
+from operator import call, is_
+from types import CodeType, FrameType, NoneType
 from weakref import WeakValueDictionary
 
 from ophid.python.bytecode.counting import Patcher
@@ -39,13 +42,34 @@ _copies: WeakValueDictionary[tuple[int, Policy], CodeType] = WeakValueDictionary
 _recent_copies: deque[CodeType] = deque(maxlen=32)
 
 
+def _run_out(is_finalizing: Callable[[], bool] = sys.is_finalizing) -> object:
+    """Returns None, or a handover for the caller's frame. Whatever it raises, the program gets."""
+    if is_finalizing():
+        return None
+    frame = sys._getframe(1)
+    try:
+        return frame.f_code.co_consts[-1].respond(frame)
+    except RecursionError:  # The program itself still has room.
+        return None
+
+
+def _unless_traced(function: Callable[[], object]) -> Callable[[], object]:
+    """`lambda: function() if sys.gettrace() is None else None`, with no frame for a debugger to step into."""
+    is_untraced = map(is_, map(call, repeat(sys.gettrace)), repeat(None))
+    return partial(next, map(call, map((NoneType, function).__getitem__, is_untraced)))
+
+
 class Counter(repeat):  # type: ignore[type-arg]
     """A constant of a counting copy. The collector does not look into code, so this holds no globals."""
 
     __slots__ = ("has_promoted", "is_leaf", "loops", "original", "parent", "passes", "policy", "rest")
 
     def __new__(cls, original: CodeType, policy: Policy, parent: Counter | None, is_leaf: bool) -> Counter:
-        self = repeat.__new__(cls, True, _first_count(policy, is_leaf))
+        # What a builtin takes from a generator expression is not counted, and may be all that is hot.
+        is_urgent = policy is policies.NAMED and any(
+            type(each) is CodeType and each.co_name == "<genexpr>" for each in original.co_consts
+        )
+        self = repeat.__new__(cls, True, 0 if is_urgent else _first_count(policy, is_leaf))
         self.original = original
         self.policy = policy
         self.parent = parent  # That of the code that makes its closures.
@@ -65,29 +89,25 @@ class Counter(repeat):  # type: ignore[type-arg]
     rest: int
     has_promoted: bool
 
+    __neg__ = staticmethod(_unless_traced(_run_out))
+
     def __reduce__(self) -> tuple[object, ...]:
         if self.policy is policies.SCRIPTED:  # The program knows nothing of ophid, so its peers may lack it.
             return tuple, (_INERT,)
         return _unpickle, (self.original, self.policy.key, self.parent, self.is_leaf, self.loops)
 
-    def __neg__(self, is_finalizing: object = sys.is_finalizing) -> object:
-        """It has run out. Returns None, or a handover for the frame. Whatever it raises, the program gets."""
-        if is_finalizing():  # type: ignore[operator]
-            return None
+    def respond(self, frame: FrameType) -> object:
         left = self._left()
         left.value = _RETRY
-        try:
-            if patched_name():
-                return None
-            depth = c_int32.from_address(memory.thread_state() + layout.THREAD_DEPTH_LEFT)
-        except RecursionError:
+        if patched_name():
             return None
+        depth = c_int32.from_address(memory.thread_state() + layout.THREAD_DEPTH_LEFT)
         if depth.value < _LEAST_DEPTH or not self._is_hot(left) or memory.stack_size() < _LEAST_STACK:
             return None
         depth.value += HEADROOM
         try:
             with Turn(True) as is_taken:
-                return self._promote(left) if is_taken else None
+                return self._promote(frame, left) if is_taken else None
         finally:
             depth.value -= HEADROOM
 
@@ -95,7 +115,7 @@ class Counter(repeat):  # type: ignore[type-arg]
         return c_ssize_t.from_address(id(self) + layout.REPEAT_COUNT)
 
     def _is_hot(self, left: c_ssize_t) -> bool:
-        if sys.gettrace() or sys.getprofile() or monitoring.has_tools():
+        if sys.getprofile() is not None or monitoring.has_tools():
             left.value = _WATCHED_RETRY
             return False
         if self.has_promoted or not self.policy.is_thrifty:
@@ -107,8 +127,7 @@ class Counter(repeat):  # type: ignore[type-arg]
             self.passes += left.value
         return missing <= 0
 
-    def _promote(self, left: c_ssize_t) -> object:
-        frame = sys._getframe(2)
+    def _promote(self, frame: FrameType, left: c_ssize_t) -> object:
         try:
             from ophid.python.runtime import marks, takeover
 

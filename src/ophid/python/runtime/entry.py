@@ -192,7 +192,7 @@ def new_activation(w: Writer, thread: Value, stack_limit: Value) -> Value:
     w.set(activation, s.BREAKER, threads.breaker_address(w.e, thread))
     w.set(activation, s.STACK_LIMIT, stack_limit)
     w.set(activation, s.CURRENT_FRAME, threads.current_frame_address(w.e, thread))
-    for field in s.DISTURBED, s.KEPT_FRAMES, s.NEXT_OWNER, s.NEXT_SLOTS:
+    for field in s.DISTURBED, s.KEPT_FRAMES, s.NEXT_OWNER, s.NEXT_SLOTS, s.ARGUMENTS_END:
         w.set(activation, field, 0)
     return activation
 
@@ -225,6 +225,7 @@ def _bind_and_start(w: Writer, activation: Value, tier: Value, count: Value) -> 
 def _start(
     w: Writer, activation: Value, tier: Value, function: Value, parameters: Value, count: Value
 ) -> None:
+    w.set(activation, s.ARGUMENTS_END, w.word_at(parameters, count))
     w.give_if(w.equal(w.call("try_gate", activation, tier, function, BEFORE_PROLOGUE), 0), 0)
     with w.when(w.get(activation, s.NEXT_OWNER)):
         chain, result = run_root(w, activation, function, parameters)

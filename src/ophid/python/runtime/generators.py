@@ -9,12 +9,12 @@ if it has only paused, so that a filter that seldom yields gives its consumer th
 from __future__ import annotations
 
 from array import array
-from types import GeneratorType
+from types import CodeType, GeneratorType
 from typing import Final
 
 from ophid.ir.effects import ANY_EFFECTS, MEMORY
 from ophid.ir.graph import Value
-from ophid.ir.ops import AND, ASHR, MUL, SGT, TRUNC
+from ophid.ir.ops import AND, ASHR, MUL, SELECT, SEXT, SGT, TRUNC, UGT, ULE, ZEXT
 from ophid.ir.types import I8, I32, I64, PTR, VOID, Type
 from ophid.python import kinds
 from ophid.python.bytecode import opcodes, records, taps
@@ -319,3 +319,28 @@ def substitute(w: Writer, words: Value, frame: Value, generator: Value) -> None:
         frames.release_slot(w, slot)
         _fill_slot(w, slot, stand_in)
     w.give(_none(w))
+
+
+@kernel(I64, [PTR, PTR], MEMORY.read)
+def held_by_caller(w: Writer, activation: Value, generator: Value) -> None:
+    """For a root: how many references to it the frame that waits for the root is sure to own."""
+    frame, count = w.read(w.get(activation, s.CURRENT_FRAME)), w.variable(0)
+    w.give_if(w.equal(frame, 0), 0)
+    code, slots = threads.load_slot(w.e, frames.CODE.address(w.e, frame)), frames.slots_of(w, frame)
+    w.give_if(w.differ(w.get(code, fields.TYPE), id(CodeType)), 0)
+    local_count, stack_size = [
+        w.e.pure(SEXT, I64, [w.get(code, _field(offset, I32))])
+        for offset in (layout.CODE_LOCAL_COUNT, layout.CODE_STACK_SIZE)
+    ]
+    end, top = w.variable(w.word_at(slots, local_count)), w.get(frame, frames.STACK_TOP)
+    if not layout.HAS_TAGGED_SLOTS:  # While it calls C, its top is not saved, but its arguments show it.
+        saved = w.word_at(slots, w.e.pure(SEXT, I64, [top]))
+        top = w.e.pure(SELECT, PTR, [w.less(top, 0), w.get(activation, s.ARGUMENTS_END), saved])
+    with w.when(w.both(w.apply(UGT, top, end.get()), w.apply(ULE, top, w.word_at(end.get(), stack_size)))):
+        end.set(top)
+    slot = w.variable(slots)
+    with w.repeat():
+        w.stop_unless(w.apply(UGT, end.get(), slot.get()))
+        count.set(w.add(count.get(), w.e.pure(ZEXT, I64, [w.equal(w.read(slot.get()), generator)])))
+        slot.set(w.word_at(slot.get(), 1))
+    w.give(count.get())

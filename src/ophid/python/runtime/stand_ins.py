@@ -10,17 +10,16 @@ from __future__ import annotations
 import builtins
 from collections.abc import Callable
 from math import isfinite
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any, Final, cast
 
-from ophid.python.bytecode.code import Bytecode, Instruction
+from ophid.python.bytecode.code import Instruction
 from ophid.python.bytecode.decoder import decode
 from ophid.python.bytecode.dialect import CACHE_SIZES, NUMBERS
 from ophid.python.bytecode.opcodes import RESUME
 from ophid.python.bytecode.suspensions import MOVED
 from ophid.python.cpython import layout
 
-CALLER_LOCALS: Final = "caller_locals"  # An attribute of each: how many the frame that calls it has.
 COMPENSATES_MORE: Final = layout.MINOR >= 14  # For integers among floats, and for complex numbers.
 
 
@@ -197,7 +196,7 @@ _STAND_INS: Final[dict[str, tuple[object, Callable[..., Any]]]] = {
 _NAMESPACE: Final = {**vars(builtins), "isfinite": isfinite, "COMPENSATES_MORE": COMPENSATES_MORE}
 
 
-def make(name: str, call: Instruction, caller: Bytecode) -> tuple[object, FunctionType]:
+def make(name: str, call: Instruction, caller: CodeType) -> tuple[object, FunctionType]:
     """The builtin, and a stand-in that takes the same arguments as this call of it."""
     builtin, model = _STAND_INS[name]
     code = model.__code__
@@ -208,7 +207,7 @@ def make(name: str, call: Instruction, caller: Bytecode) -> tuple[object, Functi
         co_varnames=tuple([MOVED if each == "items" else each for each in code.co_varnames]),
         co_name=name,
         co_qualname=name,
-        co_filename=caller.code.co_filename,
+        co_filename=caller.co_filename,
         co_firstlineno=call.line,
         co_linetable=b"",
     )
@@ -217,6 +216,4 @@ def make(name: str, call: Instruction, caller: Bytecode) -> tuple[object, Functi
         defaults = (None, None, "default" in cast(tuple[str, ...], call.value), name == "max")
     elif model is _next:
         defaults = (None, call.arg == 2)
-    function = FunctionType(code, _NAMESPACE, name, defaults)
-    setattr(function, CALLER_LOCALS, caller.local_count)
-    return builtin, function
+    return builtin, FunctionType(code, _NAMESPACE, name, defaults)

@@ -124,7 +124,7 @@ def _prepare_call(caller: Profile, policy: Policy, tap: Tap, code: CodeType) -> 
         tap.set(taps.IS_ON, 0)
         return
     if tap.site not in caller.stand_ins:
-        drainer, function = stand_ins.make(name, call, bytecode)
+        drainer, function = stand_ins.make(name, call, bytecode.code)
         marks.mark(function, policy.for_callees).patience = _STAND_IN_PATIENCE
         reference, is_method = weakref.ref(function), name in suspensions.METHODS
         # A local that holds it too is out of the generator's reach. From 3.14 the stack may only borrow that.

@@ -40,6 +40,7 @@ BREAKER: Final = ACTIVATION.field(PTR, heaps.IMMUTABLE)
 STACK_LIMIT: Final = ACTIVATION.field(PTR, heaps.IMMUTABLE)
 CURRENT_FRAME: Final = ACTIVATION.field(PTR, heaps.IMMUTABLE)  # The address of the thread's own field.
 DISTURBED: Final = ACTIVATION.field(I64, heaps.FRAME)  # An open call kept a frame, or began to trace.
+ARGUMENTS_END: Final = ACTIVATION.field(PTR)  # Just past those that it was called with, or null.
 KEPT_FRAMES: Final = ACTIVATION.field(PTR)  # A list, through NEXT.
 # What is to run next: a unit's root, or else a place in CPython's own code. The two objects are owned.
 NEXT_ROOT: Final = ACTIVATION.field(PTR)

@@ -12,7 +12,7 @@ from types import FunctionType
 from typing import Any, Final, cast
 
 from ophid.ir.graph import Value
-from ophid.ir.ops import OR
+from ophid.ir.ops import OR, SELECT
 from ophid.ir.types import PTR
 from ophid.python import kinds
 from ophid.python.cpython import fields as layout_fields
@@ -104,9 +104,17 @@ def _super(b: Builder, arguments: list[Operand]) -> Outcome:
 
 
 def _type(b: Builder, arguments: list[Operand]) -> Outcome:
-    if len(arguments) != 1 or not arguments[0].kinds & kinds.OTHER:
+    if len(arguments) != 1:
         return None
     subject = arguments[0]
+    seen = [] if subject.kinds & (kinds.OTHER | kinds.UNBOUND) else registry.types_of(subject.kinds)
+    if len(seen) == 1:
+        b.check(subject, registry.kind_of_type(seen[0]))
+        return [b.constant(seen[0])]
+    if seen == [int, float]:  # As a total that starts from 0 is. It need not be boxed.
+        is_float = b.has_kinds(b.check(subject, kinds.INT | kinds.FLOAT), kinds.FLOAT)
+        choices = [b.address_of(b.constant(each)) for each in (float, int)]
+        return [b.own(b.ir.pure(SELECT, PTR, [is_float, *choices]))]
     shapes = classes.shapes_of(b, subject)
     if len(shapes) == 1 and subject.kinds == kinds.OTHER and classes.known_class(b, subject.value):
         classes.require(b, subject, shapes)

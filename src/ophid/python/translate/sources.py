@@ -1,7 +1,8 @@
 """Which generators a loop may inline: those that nothing else can run until the loop ends.
 
 One that compiled code has just made is known by its uses. One that a loop already has when compiled code is
-entered is known by its reference count. Either way a local may hold it, if the loop never reads that local.
+entered is known by its reference count. Either way a local may hold it, if the loop never reads that local,
+and so may the frame that waits for the loop's own.
 """
 
 from __future__ import annotations
@@ -17,8 +18,8 @@ from ophid.python.bytecode.code import Bytecode, Instruction, Loop
 from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython import api, fields, layout, threads
 from ophid.python.ops import RELEASE
-from ophid.python.runtime import checks, generators
-from ophid.python.runtime.stand_ins import CALLER_LOCALS
+from ophid.python.paths import raw
+from ophid.python.runtime import generators
 from ophid.python.translate.builder import Builder
 from ophid.python.translate.exits import ENDURE, Guess
 from ophid.python.translate.frame import Frame
@@ -26,6 +27,7 @@ from ophid.python.translate.merges import consumer_of, iterator_slot
 from ophid.python.translate.names import builtins_of
 from ophid.python.translate.routines import MAX_INLINED
 from ophid.python.translate.suspended import stop_of
+from ophid.python.translate.unit import ACTIVATION
 
 UNBEGUN: Final = "unbegun"  # The guess that no callee has started a generator through `f_locals`.
 MAX_SIZE: Final = 4_000  # Of the unit, in bytecode instructions, with the copies of a loop's body.
@@ -138,10 +140,7 @@ def _expect_own(b: Builder, loop: Loop) -> None:
     bytecode = b.profile.bytecode
     generator = b.frame.slots[iterator_slot(bytecode, loop)]
     holders = [b.address_of(b.frame.slots[index]) for index in _unread(bytecode, loop)]
-    if bytecode.is_hidden:  # Its caller has seen to it that nothing else has this one. It may hold the rest.
-        slots = b.ir.offset(checks.calling_frame(b.ir), layout.FRAME_SLOTS)
-        count = b.frame.scope.sample.__dict__[CALLER_LOCALS]
-        holders = [b.ir.load(PTR, b.ir.offset(slots, 8 * index), 8) for index in range(count)]
+    # Whoever called a stand-in has seen to it that nothing else has its generator.
     source = b.attempt(
         lambda b: _expect(b, b.profile, loop, b.address_of(generator), holders, bytecode.is_hidden)
     )
@@ -181,10 +180,14 @@ def _expect(
             AND, is_usual, e.binary(EQ, e.load(PTR, e.offset(frame, offset), 8), b.fn.const(PTR, expected))
         )
     if not is_private:
-        count = b.fn.const(fields.REFERENCE_COUNT.type, 1)
+        count = e.binary(
+            ADD, generators.held_by_caller(e, b.fn.params[ACTIVATION], generator), b.fn.const(I64, 1)
+        )
         for holder in holders:
-            count = e.binary(ADD, count, e.pure(ZEXT, count.type, [e.binary(EQ, holder, generator)]))
-        is_usual = e.binary(AND, is_usual, e.binary(EQ, fields.REFERENCE_COUNT.load(e, generator), count))
+            count = e.binary(ADD, count, e.pure(ZEXT, I64, [e.binary(EQ, holder, generator)]))
+        is_usual = e.binary(
+            AND, is_usual, e.binary(EQ, raw.resize(e, fields.REFERENCE_COUNT.load(e, generator), I64), count)
+        )
     slots = e.offset(guarded(is_usual, guess), layout.GENERATOR_FRAME + layout.FRAME_SLOTS)
     inner = bytecode.block_at[source.stop.site].loop
     if opcodes.ITERATOR_SLOTS == 2:

@@ -268,6 +268,7 @@ class Walk:
         if (known == kinds.BOOL or known == kinds.NP_BOOL) and not forcing.is_on:
             b.frame.slots[-1] = b.box(b.fn.boolean(not outcome), known)
             b.begin(b.instruction.site)
+            guess.is_forcible = False
         b.exit_unless(condition if outcome else b.ir.binary(XOR, condition, b.fn.boolean(True)), guess)
         b.frame.slots[-1] = tested
         return b.fn.boolean(outcome)
