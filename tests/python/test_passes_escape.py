@@ -328,9 +328,11 @@ def f(n, item):
 def test_cycles_that_compiled_code_makes_are_collected(calls, trips):
     body = "v = Bare(); v.me = v"
     pair = pair_of(f"\n    for i in range(n):\n        {body}" if calls == 1 else f"\n    {body}").warm(20)
-    gc.collect()
-    for _ in range(calls):
-        pair.jitted(trips)
+    for switch in gc.disable, gc.enable:
+        gc.collect()
+        switch()
+        for _ in range(calls):
+            pair.jitted(trips)
     assert gc.collect() < 30_000
 
 

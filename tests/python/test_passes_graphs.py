@@ -1,4 +1,4 @@
-"""Random programs that make, share, relink and drop small objects. Shapes and finalisers must be CPython's."""
+"""Random programs that make, share, relink and drop small objects, against what CPython makes of them."""
 
 import gc
 import os

@@ -62,7 +62,10 @@ class _Placement:
         self.carried: dict[
             int, list[tuple[int, Value]]
         ] = {}  # By header: virtual values and their boxes' phis.
-        self.flat: dict[int, tuple[Value, Recipe]] = {}  # By state, for as long as `boxes` stays the same.
+        # By state, for as long as `boxes` stays the same. Each has the block in which it was first needed.
+        self.flat: dict[int, tuple[Value, Recipe, Block]] = {}
+        self.flat_after: dict[int, dict[int, tuple[Value, Recipe, Block]]] = {}
+        self.block = fn.entry
 
     def run(self) -> None:
         for block in self.loops.order:
@@ -71,12 +74,14 @@ class _Placement:
                     if is_virtual(origin_of(operand)):
                         self._note_need(origin_of(operand), block)
         for block in self.loops.order:
+            self.block = block
             self._enter(block)
             for value in self.blocks.open(block):
                 self.ir.loc = value.loc
                 self._place(value)
             self.blocks.close()
             self.boxes_after[self.ir.block.id] = self.boxes
+            self.flat_after[self.ir.block.id] = self.flat
 
     def _note_need(self, needed: Value, block: Block) -> None:
         for virtual in _with_fields(needed):
@@ -88,7 +93,6 @@ class _Placement:
                 loop = loop.parent
 
     def _enter(self, block: Block) -> None:
-        self.flat = {}
         self.boxes = {}
         arriving = [self.boxes_after.get(edge.source.id) for edge in block.preds]  # None along a back edge.
         loop = self.loops.headed_by(block)
@@ -105,6 +109,10 @@ class _Placement:
                 phi.add_arg(phi if boxes is None else boxes.get(number, self._null()))
             if may_change:
                 self.carried.setdefault(block.id, []).append((number, phi))
+        flats = [self.flat_after.get(edge.source.id) for edge in block.preds]
+        is_same = all(boxes == self.boxes for boxes in arriving)
+        inherited = flats[0] if flats and is_same else None
+        self.flat = {} if inherited is None else inherited
 
     def _candidates(
         self, block: Block, loop: Loop | None, arriving: list[dict[int, Value] | None]
@@ -163,10 +171,10 @@ class _Placement:
 
     def _flatten(self, guard: Value) -> None:
         state = guard.args[1]
-        if state.id not in self.flat:
+        if state.id not in self.flat or not self.dominators.dominates(self.flat[state.id][2], self.block):
             recipe = describe(state, self.boxes, self.table)
-            self.flat[state.id] = self.ir.emit(FRAME_STATE, STATE, recipe.entries.copy()), recipe
-        flat, recipe = self.flat[state.id]
+            self.flat[state.id] = self.ir.emit(FRAME_STATE, STATE, recipe.entries.copy()), recipe, self.block
+        flat, recipe, _ = self.flat[state.id]
         guard.set_arg(1, flat)
         guard.aux = Exit(cast(Guess, guard.aux), recipe)
 

@@ -1,4 +1,4 @@
-"""Escape analysis (after V8's, and partial as in Graal): an object is allocated only where it escapes.
+"""Escape analysis (after V8's, but partial): an object is allocated only where it escapes.
 
     %v = allocate Vec                             guard %ok, state(new Vec(x) %a)
     set_field %v.x, %a                            %v = build Vec(x) %a

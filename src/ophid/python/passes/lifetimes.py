@@ -61,7 +61,7 @@ class Lifetimes:
             for phi in block.phis:
                 if phi.type is REF:
                     origins = [origin_of(arg) for arg in phi.args]
-                    if any(origin.op is not PHI and not _is_permanent(origin) for origin in origins):
+                    if any(origin.op is not PHI and not is_permanent(origin) for origin in origins):
                         pending.append(phi)
         passing: set[int] = set()
         while pending:
@@ -90,7 +90,7 @@ class Lifetimes:
                     held[value.id] = held[value.args[0].id]
                 elif op is GUARD and value.type is PTR:
                     held[value.id] = held[value.args[2].id]
-                elif value.type is REF and not _is_permanent(value):
+                elif value.type is REF and not is_permanent(value):
                     self._add(value)
 
     def _add(self, value: Value) -> int:
@@ -122,7 +122,7 @@ def _renames(value: Value) -> bool:
     return value.op is CHECK or value.op is REFINE
 
 
-def _is_permanent(value: Value) -> bool:
+def is_permanent(value: Value) -> bool:
     """A constant, what the caller lends, and whatever one of those holds for good."""
     while not value.is_constant and value.op is not PARAM:
         op = value.op

@@ -8,10 +8,10 @@ from ophid.analysis.loops import Loops
 from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function
 from ophid.ir.graph import LOOP_ENTRY, Value
-from ophid.ir.ops import ADDR, AND, CALL, CONST, GUARD, LOAD, NE, RET
+from ophid.ir.ops import AND, CALL, CONST, GUARD, LOAD, NE, RET
 from ophid.ir.signature import Param, Signature, scalar_shape
 from ophid.ir.symbols import INTERNAL
-from ophid.ir.types import I64, PTR, REF, VOID
+from ophid.ir.types import I64, PTR, REF, TUPLE, VOID
 from ophid.python import kinds
 from ophid.python.cpython import heaps, integers, numbers, objects, routines
 from ophid.python.cpython.native import fork, join, merge
@@ -258,7 +258,7 @@ class _Lowering:
         start = 0
         for level, position in enumerate(positions):
             end = start + 1 + position.local_count
-            charges = level == len(positions) - 1 and operands[0].op is not ADDR
+            charges = level == len(positions) - 1 and call.type is not TUPLE
             self.links.link(self.ir, level, position, state.args[start], state.args[start + 1 : end], charges)
             start = end
         call.drop_args()

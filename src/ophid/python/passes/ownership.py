@@ -11,6 +11,7 @@ from __future__ import annotations
 
 from typing import final
 
+from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Edge, Value
 from ophid.ir.ops import CALL, CONST, FRAME_STATE, JUMP, PHI, STORE, UNREACHABLE, Op
@@ -75,6 +76,7 @@ class _Counts:
         self.known = known
         self.owned = owned
         self.first_new = fn.value_count
+        self.dominators = Dominators(fn)
         self.finished: dict[tuple[int, int], tuple[Value, Recipe]] = {}  # By state, and what is owned there.
 
     def insert_in(self, block: Block) -> None:
@@ -169,7 +171,9 @@ class _Counts:
         exit_.released = self.lifetimes.members(objects)
         if guard.op is RELEASE:
             exit_.released = list(dict.fromkeys(self._released_from(guard, objects) + exit_.released))
-        if key not in self.finished:
+        if key not in self.finished or not self.dominators.dominates(
+            self.finished[key][0].block, guard.block
+        ):
             recipe = exit_.recipe.copy()
             recipe.release(exit_.released)
             state = guard.args[1]

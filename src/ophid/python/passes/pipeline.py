@@ -9,6 +9,7 @@ from ophid.ir.function import Function
 from ophid.ir.tally import Tally
 from ophid.python.passes.aliases import merge_aliases
 from ophid.python.passes.boxing import place_boxes
+from ophid.python.passes.checkpoints import share_states
 from ophid.python.passes.conversion import insert_conversions
 from ophid.python.passes.deferral import defer_through_phis
 from ophid.python.passes.escape import remove_allocations
@@ -39,6 +40,8 @@ def lower_routine(fn: Function, table: ExitTable, options: Options) -> None:
     chosen = options.run("representations", choose_representations, fn)
     options.run("conversions", lambda each: insert_conversions(each, chosen), fn)
     options.run("accesses", expand_stores, fn)
+    if "checkpoints" not in options.disable:
+        options.run("checkpoints", share_states, fn)  # Once every guard is there.
     options.run("boxes", lambda each: place_boxes(each, table), fn)
     options.run("ownership", drop_idle_releases, fn)
     options.run("finiteness", merge_finite_tests, fn)  # Once the releases that do nothing are gone.

@@ -12,7 +12,7 @@ from typing import Final
 from ophid.ir.emitter import Emitter
 from ophid.ir.graph import VOLATILE, Value
 from ophid.ir.module import Module
-from ophid.ir.ops import SGT, SLE
+from ophid.ir.ops import LSHR, SELECT, SUB, ULE
 from ophid.ir.types import I32, PTR, VOID
 from ophid.python.cpython import api, heaps, layout, memory
 from ophid.python.cpython.fields import Field
@@ -27,9 +27,11 @@ _THRESHOLD: Final = Field(16, I32, heaps.ALLOCATOR)
 _COUNT: Final = Field(20, I32, heaps.ALLOCATOR, VOLATILE)
 _OWN_ADDRESS: Final = 72
 
-_LEAST_WAIT: Final = 100  # Allocations, so that polls still pass when nothing may be collected.
-_limit: Final = array("i", [_LEAST_WAIT])
-_LIMIT: Final = Field(0, I32, heaps.ALLOCATOR)
+_LEAST_WAIT: Final = 100  # Allocations between exits, whatever the threshold.
+# Polls pass while the count is within this range. It starts above zero only if a collection was refused.
+_range: Final = array("i", [0, _LEAST_WAIT])
+_START: Final = Field(0, I32, heaps.ALLOCATOR)
+_LENGTH: Final = Field(4, I32, heaps.ALLOCATOR)
 
 
 @cache
@@ -56,8 +58,8 @@ def resume(e: Emitter, was_enabled: Value) -> None:
 
 
 def is_not_due(e: Emitter) -> Value:
-    limit = _LIMIT.load(e, e.fn.const(PTR, _limit.buffer_info()[0]))
-    return e.binary(SLE, _COUNT.load(e, e.fn.const(PTR, _youngest())), limit)
+    range_, count = e.fn.const(PTR, _range.buffer_info()[0]), _COUNT.load(e, e.fn.const(PTR, _youngest()))
+    return e.binary(ULE, e.binary(SUB, count, _START.load(e, range_)), _LENGTH.load(e, range_))
 
 
 def collect_if_due(e: Emitter) -> None:
@@ -75,10 +77,10 @@ def _define(module: Module) -> None:
             w.give()
         w.decref(w.call_c("PyCell_New", PTR, w.null))  # CPython decides, as for any container.
         state = w.value(_youngest(), PTR)
-        limit = w.variable(w.add(w.get(state, _COUNT), _LEAST_WAIT))
-        with w.when(w.apply(SGT, w.get(state, _THRESHOLD), limit.get())):
-            limit.set(w.get(state, _THRESHOLD))
-        w.set(w.value(_limit.buffer_info()[0], PTR), _LIMIT, limit.get())
+        count, threshold = w.get(state, _COUNT), w.get(state, _THRESHOLD)
+        was_refused, range_ = w.less(threshold, count), w.value(_range.buffer_info()[0], PTR)
+        w.set(range_, _START, w.e.pure(SELECT, I32, [was_refused, w.apply(LSHR, count, 1), w.value(0, I32)]))
+        w.set(range_, _LENGTH, w.add(w.e.pure(SELECT, I32, [was_refused, count, threshold]), _LEAST_WAIT))
 
 
 _ROUTINES: Final = Routines("collecting", _define)

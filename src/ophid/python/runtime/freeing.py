@@ -8,7 +8,7 @@ import re
 from array import array
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Iterable
-from types import BuiltinFunctionType, CellType, FunctionType, MethodType
+from types import BuiltinFunctionType, CellType, FrameType, FunctionType, MethodType, TracebackType
 from typing import Final
 
 from ophid.ir.effects import MEMORY, Effects
@@ -61,6 +61,7 @@ _PLAIN_TYPES: Final[list[type]] = [
         complex,
     ),
     *(deque, defaultdict, OrderedDict, enumerate, zip, reversed, map, filter, type({}.items())),
+    *(re.Match, BaseException, StopIteration, TracebackType, FrameType),
     *[type(iter(each)) for each in _ITERABLES],
 ]
 _PLAIN_DEALLOCS: Final = array("Q", [read_word(id(type_) + _DEALLOC) for type_ in _PLAIN_TYPES])

@@ -20,7 +20,8 @@ from ophid.python.bytecode.code import BasicBlock
 from ophid.python.runtime import forcing
 from ophid.python.translate import calls, dispatch, handlers, iteration, makers, operators, patterns, sources
 from ophid.python.translate.builder import Builder
-from ophid.python.translate.callees import likely_functions
+from ophid.python.translate.callees import MAX_CALLEES, likely_functions
+from ophid.python.translate import tables
 from ophid.python.translate.drains import Drain
 from ophid.python.translate.exits import ENDURE, Untranslatable
 from ophid.python.translate.frame import Frame
@@ -190,7 +191,7 @@ class Walk:
         b = self.b
         instruction = b.instruction
         opcode = instruction.opcode
-        if opcode is opcodes.CALL:
+        if opcode is opcodes.CALL or opcode is opcodes.CALL_STAR:
             return self._call()
         if opcode is opcodes.YIELD and self.scope.drain is not None:
             return self.scope.drain.run_body(b)
@@ -323,6 +324,8 @@ class Walk:
             return self._call_one(None, "")
         if len(samples) == 1:
             return self._call_one(samples[0], code_guess)
+        if len(samples) > MAX_CALLEES:
+            return b.attempt(lambda b: tables.call_one_of(b, samples, code_guess)) or self._call_one(None, "")
         code = b.attempt(calls.load_callee_code)
         return self._call_one(None, "") if code is None else self._dispatch(code, samples, code_guess)
 
@@ -347,8 +350,14 @@ class Walk:
         return len(arrivals) > 0
 
     def _call_one(self, sample: FunctionType | None, code_guess: str) -> bool:
-        callee = calls.translate_call(self.b, sample, code_guess)
-        return callee is None or self._inline(callee)
+        b = self.b
+        target = None if sample is None else b.attempt(lambda b: calls.find_target(b, sample, code_guess))
+        if target is not None:
+            return calls.invoke(b, target, self._inline)
+        if b.instruction.opcode is opcodes.CALL_STAR:
+            return translate_instruction(b)
+        calls.call_otherwise(b)
+        return True
 
     def _inline(self, callee: Frame) -> bool:
         b = self.b
