@@ -21,7 +21,7 @@ RESIZES: Final = heaps.allocating([], [heaps.LIST])
 
 _IS_A_LIST: Final = 1 << 25  # Py_TPFLAGS_LIST_SUBCLASS.
 _NOT_SMALL: Final = 1 << layout.DIGIT_BITS
-_SMALL_CAPACITY: Final = 32  # A stack that comes and goes within this keeps its room.
+_SMALL_CAPACITY: Final = 32  # Up to this, a list shrinks only on paper: its memory stays where it is.
 _BUFFERED: Final = 64  # The most items that a list copies within itself without allocating.
 _REPLACES: Final = heaps.allocating([], [heaps.LIST_INERT_ITEM])
 
@@ -71,16 +71,20 @@ def store_number(type_: Type) -> Kernel:
 
 @kernel(PTR, [PTR, I64], RESIZES)
 def pop(w: Writer, target: Value, index: Value) -> None:
-    """The index is within bounds. A long list that is less than half full shrinks, as in CPython."""
+    """The index is within bounds. A list that is less than half full shrinks, as in CPython."""
     last, slot = w.subtract(w.get(target, fields.LIST_SIZE), 1), _slot(w, target, index)
     item, capacity = w.read(slot), w.get(target, fields.LIST_CAPACITY)
-    with w.when(
-        w.both(w.less(last, w.apply(ops.ASHR, capacity, 1)), w.apply(ops.SGT, capacity, _SMALL_CAPACITY))
-    ):
-        objects.incref(w.e, item)
-        w.give_if(w.equal(w.call_c("PyList_SetSlice", I32, target, index, w.add(index, 1), w.null), 0), item)
-        objects.decref_shared(w.e, item)
-        w.give(0)
+    with w.when(w.less(last, w.apply(ops.ASHR, capacity, 1))):
+        with w.when(w.apply(ops.SGT, capacity, _SMALL_CAPACITY)):
+            objects.incref(w.e, item)
+            status = w.call_c("PyList_SetSlice", I32, target, index, w.add(index, 1), w.null)
+            w.give_if(w.equal(status, 0), item)
+            objects.decref_shared(w.e, item)
+            w.give(0)
+        shrunk = w.apply(ops.AND, w.add(w.add(last, w.apply(ops.ASHR, last, 3)), 6), ~3)
+        w.set(
+            target, fields.LIST_CAPACITY, choose(w, w.equal(last, 0), 0, w.apply(ops.SMIN, shrunk, capacity))
+        )
     w.set(target, fields.LIST_SIZE, last)
     with w.when(w.differ(index, last)):
         w.call_c("memmove", PTR, slot, w.word_at(slot, 1), w.size_of(w.subtract(last, index)))

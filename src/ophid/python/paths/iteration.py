@@ -71,7 +71,11 @@ def _is_for_a_loop(b: Builder) -> bool:
     """Whether this call's result goes straight to a loop. An iterator with two holders must be real."""
     for following in b.profile.bytecode.instructions[b.instruction.site + 1 :]:
         if following.opcode is opcodes.CALL:
-            if following.arg == 0 and opcodes.ITERATOR_SLOTS == 2 and following.site == b.instruction.site + 1:
+            if (
+                following.arg == 0
+                and opcodes.ITERATOR_SLOTS == 2
+                and following.site == b.instruction.site + 1
+            ):
                 return True  # From 3.15 a generator expression is given the iterable itself.
             if not any(b.profile.callee(following.site) is each for each in (enumerate, zip)):
                 return False
