@@ -2,6 +2,7 @@
 
 import array
 import dis
+import gc
 import marshal
 import sys
 import traceback
@@ -167,15 +168,17 @@ def test_a_tracer_sees_the_same_lines():
         events = []
 
         def record(frame, event, argument):
-            if frame.f_code.co_name == "f":
-                events.append((event, frame.f_lineno))
-                return record
+            events.append((frame.f_code.co_name, event, frame.f_lineno))
+            return record
 
+        gc.collect()  # Or else the tracer might see weak references die.
+        gc.disable()
         sys.settrace(record)
         try:
             f(500)
         finally:
             sys.settrace(None)
+            gc.enable()
         return events
 
     assert events_of(ophid.jit(define(source))) == events_of(define(source))

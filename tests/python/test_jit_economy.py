@@ -1,5 +1,6 @@
 """The JIT does nothing until there is something to gain, and stops where there is not."""
 
+import itertools
 import sys
 import types
 from pathlib import Path
@@ -9,7 +10,7 @@ from support import tools
 from support.scripts import run_script
 
 import ophid
-from ophid.python.runtime import policy
+from ophid.python.runtime import counters, policy, resting
 
 RUN = "-m", "ophid", "run"
 LOADED = """
@@ -129,6 +130,22 @@ def f(n, {names}):
     assert type(module.f) is types.FunctionType
     assert (ophid.explain(module).compiles > 0) == is_named
     assert "would not be faster" in str(ophid.explain(module))
+
+
+def test_a_lukewarm_function_of_a_big_program_rests_until_later(no_debt, monkeypatch):
+    clock = types.SimpleNamespace(process_time=lambda: 0.0, perf_counter=itertools.count(1).__next__)
+    monkeypatch.setattr(resting, "time", clock)
+    monkeypatch.setattr(counters, "time", clock)
+    monkeypatch.setattr(resting, "_passes", 10**9)
+    monkeypatch.setattr(resting, "copies", {})
+    module = module_of("def f(n):\n while n: n -= 1\ndef g(n): return n")
+    module.f(300)
+    assert counters.counter_of(module.f.__code__) is None
+    assert "not hot yet" in str(ophid.explain(module.f))
+    clock.process_time = lambda: 100.0
+    assert sum(map(module.g, range(200))) == 19900
+    module.f(5000)
+    assert ophid.explain(module.f).compiles == 1
 
 
 CALLS_OUT = "for _ in range(9000): callee(), callee(), callee()"

@@ -29,6 +29,7 @@ _TAIL_PREFIXES = 2
 # In the table of positions, only an entry's first byte has its top bit set. It holds a form and a length.
 _UNITS_COVERED = bytes((byte & 7) + 1 if byte & 0x80 else 0 for byte in range(256))
 _CONTINUED = bytes(range(64, 128))  # The bytes of a number, but for its last.
+_BYTES = [bytes((byte,)) for byte in range(256)]
 _LONGEST_ENTRY = 8
 _SAME_LINE, _NO_COLUMNS, _NO_POSITION = 10, 13, 15
 
@@ -53,9 +54,10 @@ def _spell(name: str, arg: int = 0, prefixes: int = 0) -> bytes:
 
 
 _TAIL = _spell("UNARY_NEGATIVE") + _spell("RETURN_VALUE")
-_LEAVE = f"POP_JUMP_{_FORWARD}IF_NOT_NONE"
+_LEAVE = _NUMBERS[f"POP_JUMP_{_FORWARD}IF_NOT_NONE"]
 _RESUME, _RESUME_LENGTH = _NUMBERS["RESUME"], len(_spell("RESUME")) // 2
 _POP = _spell("POP_TOP")
+_AFTER_LEAVE = bytes(2 * cache_size(_LEAVE)) + _POP
 _checks: dict[tuple[int, bool], tuple[bytes, int]] = {}
 
 
@@ -71,23 +73,21 @@ def _check(constant: int, may_leave: bool) -> tuple[bytes, int]:
 
 
 def _leave(distance: int) -> bytes:
-    return _spell(_LEAVE, distance, _TAIL_PREFIXES) + _POP
+    high, middle, low = distance.to_bytes(_TAIL_PREFIXES + 1)
+    return bytes((_EXTENDED_ARG, high, _EXTENDED_ARG, middle, _LEAVE, low)) + _AFTER_LEAVE
 
 
 class _Patch:
     """What replaces the code units from `start` up to `end`: a jump with its prefixes, or else nothing."""
 
-    __slots__ = ("data", "end", "start", "target")
+    __slots__ = ("data", "end", "growth", "start", "target")
 
     def __init__(self, start: int, end: int, data: bytes, target: int = -1) -> None:
         self.start = start
         self.end = end
         self.data = data
         self.target = target
-
-    @property
-    def growth(self) -> int:
-        return len(self.data) // 2 - (self.end - self.start)
+        self.growth = len(data) // 2 - (end - start)
 
 
 class Patcher:
@@ -158,7 +158,9 @@ class Patcher:
                     number, length = jump.data[-2], len(jump.data)
                     origin = jump.end + self._shifts[index + 1] + _CACHES[number]
                     jump.data = _encode(number, abs(self.moved(jump.target) - origin), length // 2 - 1)
-                    has_grown |= len(jump.data) > length
+                    if len(jump.data) > length:
+                        jump.growth += (len(jump.data) - length) // 2
+                        has_grown = True
 
     def _positions(self) -> bytes:
         """New code units get the position of the instruction that they come before."""
@@ -184,5 +186,7 @@ def _prolong(entry: bytes, units: int) -> bytes:
 
 
 def _entries(form: int, fields: bytes, units: int) -> bytes:
-    lengths = [min(_LONGEST_ENTRY, left) for left in range(units, 0, -_LONGEST_ENTRY)]
-    return b"".join([bytes((0x80 | form << 3 | length - 1,)) + fields for length in lengths])
+    first = 0x80 | form << 3
+    whole, rest = divmod(units, _LONGEST_ENTRY)
+    last = _BYTES[first | rest - 1] + fields if rest else b""
+    return (_BYTES[first | _LONGEST_ENTRY - 1] + fields) * whole + last

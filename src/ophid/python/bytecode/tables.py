@@ -8,6 +8,8 @@ _STARTS_ENTRY = 128
 
 
 def read_handlers(table: bytes) -> list[Entry]:
+    if not table:
+        return []
     numbers, number = [], 0
     for byte in table:
         number = number << 6 | byte & 63

@@ -24,8 +24,9 @@ def read_byte(address: int) -> int:
 
 
 def read_object(address: int) -> object:
-    """What the word points to."""
-    return ctypes.py_object.from_address(address).value
+    """What a word or a frame's slot points to; None if it is empty."""
+    pointer = ctypes.c_uint64(read_word(address) & ~1)
+    return ctypes.py_object.from_buffer(pointer).value if pointer else None
 
 
 def write_word(address: int, word: int) -> None:

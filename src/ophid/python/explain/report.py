@@ -92,6 +92,7 @@ def _find_tier(function: FunctionType) -> Tier | str:
     reason = "OPHID_JIT is 0" if is_switched_off() else why_unsupported()
     if reason:
         return reason
+    from ophid.python.runtime import resting
     from ophid.python.runtime.counters import can_suspend, counter_of
 
     if is_awake():
@@ -99,7 +100,7 @@ def _find_tier(function: FunctionType) -> Tier | str:
 
         if tier := tier_of(function):
             return tier
-    if counter := counter_of(function.__code__):
+    if counter := counter_of(resting.copies.get(function, [function.__code__])[0]):
         return _why_waiting(counter.policy)
     if can_suspend(function.__code__):
         return "it is a generator or a coroutine"

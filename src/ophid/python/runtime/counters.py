@@ -7,19 +7,21 @@ back, with the native entry; and a loop that is running moves to the shadow.
 from __future__ import annotations
 
 import sys
-from builtins import id  # A program may patch it later.
+import time
+from builtins import id, min  # A program may patch them later.
 from collections import deque
 from collections.abc import Callable
 from ctypes import PYFUNCTYPE, addressof, c_int32, c_ssize_t, c_void_p, py_object, pythonapi
 from functools import partial
 from itertools import repeat
 from operator import call, is_
-from types import CodeType, FrameType, NoneType
+from types import CodeType, FrameType, FunctionType, NoneType
 from weakref import WeakValueDictionary
 
 from ophid.python.bytecode.counting import Patcher
 from ophid.python.cpython import layout, memory, monitoring
 from ophid.python.runtime import policy as policies
+from ophid.python.runtime import resting
 from ophid.python.runtime.policy import Policy
 from ophid.python.runtime.tampering import patched_name
 from ophid.python.runtime.turns import Turn
@@ -31,6 +33,7 @@ _SUSPENDS = 0x20 | 0x80 | 0x100 | 0x200  # CO_GENERATOR and the three kinds of c
 HEADROOM = 400  # Of recursion, for the compiler and its imports.
 _LEAST_DEPTH = 32
 _LEAST_STACK = 128 << 10
+_FIRST_LOOK = 128  # Passes, after which a thrifty counter starts to time itself.
 _RETRY = 2000  # Passes, when now is a bad time.
 _WATCHED_RETRY = 100_000
 _FOREVER = -1
@@ -62,20 +65,19 @@ def _unless_traced(function: Callable[[], object]) -> Callable[[], object]:
 class Counter(repeat):  # type: ignore[type-arg]
     """A constant of a counting copy. The collector does not look into code, so this holds no globals."""
 
-    __slots__ = ("has_promoted", "is_leaf", "loops", "original", "parent", "passes", "policy", "rest")
-
     def __new__(cls, original: CodeType, policy: Policy, parent: Counter | None, is_leaf: bool) -> Counter:
         # What a builtin takes from a generator expression is not counted, and may be all that is hot.
         is_urgent = policy is policies.NAMED and any(
             type(each) is CodeType and each.co_name == "<genexpr>" for each in original.co_consts
         )
-        self = repeat.__new__(cls, True, 0 if is_urgent else _first_count(policy, is_leaf))
+        self = repeat.__new__(cls, True, 0 if is_urgent else _first_count(policy))
         self.original = original
         self.policy = policy
         self.parent = parent  # That of the code that makes its closures.
         self.is_leaf = is_leaf
         self.loops = {}
-        self.passes = _first_count(policy, is_leaf)  # So far, with those that are left.
+        self.passes = self.step = _first_count(policy)  # So far; and since it last ran out.
+        self.ran_out_at = 0.0
         self.rest = 0  # Passes after a promotion. None at all lets other frames and closures follow at once.
         self.has_promoted = False
         return self
@@ -86,6 +88,8 @@ class Counter(repeat):  # type: ignore[type-arg]
     is_leaf: bool
     loops: dict[int, int]
     passes: int
+    step: int
+    ran_out_at: float
     rest: int
     has_promoted: bool
 
@@ -99,10 +103,13 @@ class Counter(repeat):  # type: ignore[type-arg]
     def respond(self, frame: FrameType) -> object:
         left = self._left()
         left.value = _RETRY
-        if patched_name():
+        if not self._is_hot(frame, left) or patched_name():
+            return None
+        if sys.getprofile() is not None or monitoring.has_tools():
+            left.value = _WATCHED_RETRY
             return None
         depth = c_int32.from_address(memory.thread_state() + layout.THREAD_DEPTH_LEFT)
-        if depth.value < _LEAST_DEPTH or not self._is_hot(left) or memory.stack_size() < _LEAST_STACK:
+        if depth.value < _LEAST_DEPTH or memory.stack_size() < _LEAST_STACK:
             return None
         depth.value += HEADROOM
         try:
@@ -114,18 +121,22 @@ class Counter(repeat):  # type: ignore[type-arg]
     def _left(self) -> c_ssize_t:
         return c_ssize_t.from_address(id(self) + layout.REPEAT_COUNT)
 
-    def _is_hot(self, left: c_ssize_t) -> bool:
-        if sys.getprofile() is not None or monitoring.has_tools():
-            left.value = _WATCHED_RETRY
-            return False
+    def _is_hot(self, frame: FrameType, left: c_ssize_t) -> bool:
         if self.has_promoted or not self.policy.is_thrifty:
             return True
-        extra = policies.extra_passes() * (policies.LEAF_PATIENCE if self.is_leaf else 1)
-        missing = self.policy.counted + extra - self.passes
-        if missing > 0:
-            left.value = min(missing, self.passes)
-            self.passes += left.value
-        return missing <= 0
+        missing = self.policy.passes_needed(self.is_leaf) - self.passes
+        if missing <= 0:
+            return True
+        now, is_timed = time.perf_counter(), self.ran_out_at > 0
+        can_rest = is_timed and self.original.co_flags & (CO_OPTIMIZED | CO_NESTED) == CO_OPTIMIZED
+        if resting.is_too_slow(self.step, now - self.ran_out_at, missing) and can_rest:
+            function = function_of(frame)
+            if function.__code__ is frame.f_code:
+                resting.rest(function, self.original)
+            now = 0.0
+        left.value = self.step = min(missing, self.passes if now else _FIRST_LOOK)
+        self.passes, self.ran_out_at = self.passes + self.step, now
+        return False
 
     def _promote(self, frame: FrameType, left: c_ssize_t) -> object:
         try:
@@ -133,12 +144,12 @@ class Counter(repeat):  # type: ignore[type-arg]
 
             if self.has_promoted and marks.find_tier(self.original, frame.f_globals) is None:
                 self.has_promoted = False  # The tier has gone with its functions.
-                left.value = self.passes = _first_count(self.policy, self.is_leaf)
+                left.value = self.passes = _first_count(self.policy)
                 return None
             if self.has_promoted and self.parent is not None:
                 self.parent._hurry()
             self.has_promoted = True
-            function = takeover.function_of(frame)
+            function = function_of(frame)
             tier = marks.promote(function, self)
             header = self.loops.get(frame.f_lasti // 2)
             if tier is None or tier.is_given_up:
@@ -178,9 +189,8 @@ def _lend_inert_bytes() -> None:
 _lend_inert_bytes()
 
 
-def _first_count(policy: Policy, is_leaf: bool) -> int:
-    is_patient = is_leaf and policy is policies.SCRIPTED
-    return max(1, policy.counted * (policies.LEAF_PATIENCE if is_patient else 1))
+def _first_count(policy: Policy) -> int:
+    return _FIRST_LOOK if policy.is_thrifty else max(1, policy.counted)
 
 
 def _unpickle(
@@ -195,6 +205,14 @@ def _unpickle(
     )
     counter.loops = loops
     return counter
+
+
+def function_of(frame: FrameType) -> FunctionType:
+    function = memory.read_object(
+        memory.read_word(id(frame) + layout.FRAME_OBJECT_FRAME) + layout.FRAME_FUNCTION
+    )
+    assert isinstance(function, FunctionType)
+    return function
 
 
 def can_suspend(code: CodeType) -> bool:

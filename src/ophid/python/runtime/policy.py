@@ -5,12 +5,13 @@ twenty thousand times, whatever the size of the function, so passes say when com
 """
 
 import time
+from builtins import int, max  # A program may patch them later.
 
 _PASSES_PER_SECOND_OF_DEBT = 80_000
 _ALLOWANCE = 0.05  # Seconds of compiling that need no justification,
 _SHARE = 0.02  # and the share of the process's time that adds to them.
 _LARGEST_CHARGE = 0.1  # One big unit does not make a program lukewarm, and its size has raised its own price.
-LEAF_PATIENCE = 5  # With no loop, most of the gain needs the caller to be compiled, which then takes it in.
+_LEAF_PATIENCE = 5  # With no loop, most of the gain needs the caller to be compiled, which then takes it in.
 
 
 class Policy:
@@ -24,6 +25,11 @@ class Policy:
     def is_exact(self) -> bool:
         """Whether the user chose the threshold."""
         return isinstance(self.key, int)
+
+    def passes_needed(self, is_leaf: bool) -> int:
+        """In a counting copy."""
+        patience = _LEAF_PATIENCE if is_leaf else 1
+        return self.counted * (patience if self is SCRIPTED else 1) + extra_passes() * patience
 
     @property
     def for_callees(self) -> "Policy":

@@ -7,7 +7,7 @@ such a frame not to have started, and leaves it out of tracebacks and of `sys._g
 import ctypes
 import struct
 from array import array
-from types import FrameType, FunctionType
+from types import FrameType
 from typing import Final, final
 
 from ophid.ir.graph import Value
@@ -44,12 +44,6 @@ class Handover(bytearray):
         memory.write_word(numbers + layout.NUMBER_NEGATIVE, routine("take_over"))
 
 
-def function_of(frame: FrameType) -> FunctionType:
-    function = _object_at(_address_of(frame) + layout.FRAME_FUNCTION)
-    assert isinstance(function, FunctionType)
-    return function
-
-
 def offer(frame: FrameType, tier: Tier, header: int) -> Handover | None:
     """`header` is in code units of the original."""
     namespace = memory.read_word(_address_of(frame) + layout.FRAME_NAMESPACE)
@@ -65,17 +59,12 @@ def offer(frame: FrameType, tier: Tier, header: int) -> Handover | None:
     for slot in slots:
         if memory.read_word(slot) & _TAG_MASK == _TAGGED_INDEX:
             _make_iterator(slot - s.WORD, slot)
-    seed_loop(tier.profile, block, [_object_at(slot) for slot in slots])
+    seed_loop(tier.profile, block, [memory.read_object(slot) for slot in slots])
     return Handover(tier, describe_place(tier.profile, first.site, RUN), bytecode.local_count + first.depth)
 
 
 def _address_of(frame: FrameType) -> int:
     return memory.read_word(id(frame) + layout.FRAME_OBJECT_FRAME)
-
-
-def _object_at(slot: int) -> object:
-    address = memory.read_word(slot) & ~1
-    return ctypes.cast(address, ctypes.py_object).value if address else None
 
 
 def _is_in_handler(bytecode: Bytecode, target: BasicBlock) -> bool:
@@ -89,7 +78,7 @@ def _is_in_handler(bytecode: Bytecode, target: BasicBlock) -> bool:
 
 def _make_iterator(sequence: int, index: int) -> None:
     """From 3.15 a `for` loop may hold a sequence and an index, where the shadow has an iterator."""
-    old, is_counted = _object_at(sequence), not memory.read_word(sequence) & 1
+    old, is_counted = memory.read_object(sequence), not memory.read_word(sequence) & 1
     iterator = iter(old)  # type: ignore[call-overload]
     iterator.__setstate__(memory.read_word(index) >> 2)
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(iterator))
