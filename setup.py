@@ -31,6 +31,7 @@ HOT = [
     "python/passes/*.py",
     "python/paths/*.py",
     "python/bytecode/code.py",
+    "python/bytecode/counting.py",
     "python/bytecode/decoder.py",
 ]
 COLD = [
@@ -54,6 +55,7 @@ COLD = [
     "targets/*/primitives.py",
     "targets/*/x87.py",
 ]
+LEAN = ["-fno-plt", "-fno-asynchronous-unwind-tables"]
 # mypyc writes a C file for each module, and each reads the same huge headers. Joined into a few units
 # they compile in parallel, read the headers a few times, and inline their neighbours' functions.
 UNITS = 8
@@ -101,7 +103,7 @@ def native_extensions(folder):
 
     extensions = mypycify(
         [f"--cache-dir={os.devnull}", "--follow-imports=silent", *hot_modules()],
-        opt_level="2",
+        opt_level="s",
         debug_level="0",
         multi_file=True,
         group_name="ophid._hot",  # One group, so that calls between modules are native.
@@ -114,7 +116,7 @@ def native_extensions(folder):
     library.include_dirs.append(f"{folder}/ophid")  # Where a group inside a package has its headers.
     for extension in extensions:
         # A warning from some future C compiler must not stop an install.
-        extension.extra_compile_args = [*extension.extra_compile_args, "-Wno-error", "-fno-plt"]
+        extension.extra_compile_args = [*extension.extra_compile_args, "-Wno-error", *LEAN]
         extension.extra_link_args = ["-s", "-Wl,-z,noseparate-code"]  # Which halves each small module.
     return extensions
 

@@ -28,7 +28,8 @@ def module_of(source):
 @pytest.fixture
 def no_debt(monkeypatch):
     """The clock stands still, and compiling is free, but for what a test charges."""
-    monkeypatch.setattr(policy, "time", types.SimpleNamespace(process_time=lambda: 0.0))
+    monkeypatch.setattr(policy, "process_time", lambda: 0.0)
+    monkeypatch.setattr(resting, "_passes", -(10**9))
     monkeypatch.setattr(policy, "_spent", 0.0)
     monkeypatch.setattr(policy, "charge", lambda seconds: None)
 
@@ -133,16 +134,15 @@ def f(n, {names}):
 
 
 def test_a_lukewarm_function_of_a_big_program_rests_until_later(no_debt, monkeypatch):
-    clock = types.SimpleNamespace(process_time=lambda: 0.0, perf_counter=itertools.count(1).__next__)
-    monkeypatch.setattr(resting, "time", clock)
-    monkeypatch.setattr(counters, "time", clock)
+    monkeypatch.setattr(resting, "process_time", lambda: 0.0)
+    monkeypatch.setattr(counters, "perf_counter", itertools.count(1).__next__)
     monkeypatch.setattr(resting, "_passes", 10**9)
     monkeypatch.setattr(resting, "copies", {})
     module = module_of("def f(n):\n while n: n -= 1\ndef g(n): return n")
     module.f(300)
     assert counters.counter_of(module.f.__code__) is None
     assert "not hot yet" in str(ophid.explain(module.f))
-    clock.process_time = lambda: 100.0
+    monkeypatch.setattr(resting, "process_time", lambda: 100.0)
     assert sum(map(module.g, range(200))) == 19900
     module.f(5000)
     assert ophid.explain(module.f).compiles == 1

@@ -7,14 +7,14 @@ back, with the native entry; and a loop that is running moves to the shadow.
 from __future__ import annotations
 
 import sys
-import time
-from builtins import id, min  # A program may patch them later.
+from builtins import id, min  # noqa: UP029  # A program may patch them later.
 from collections import deque
 from collections.abc import Callable
 from ctypes import PYFUNCTYPE, addressof, c_int32, c_ssize_t, c_void_p, py_object, pythonapi
 from functools import partial
 from itertools import repeat
 from operator import call, is_
+from time import perf_counter
 from types import CodeType, FrameType, FunctionType, NoneType
 from weakref import WeakValueDictionary
 
@@ -127,9 +127,9 @@ class Counter(repeat):  # type: ignore[type-arg]
         missing = self.policy.passes_needed(self.is_leaf) - self.passes
         if missing <= 0:
             return True
-        now, is_timed = time.perf_counter(), self.ran_out_at > 0
+        now, is_timed = perf_counter(), self.ran_out_at > 0
         can_rest = is_timed and self.original.co_flags & (CO_OPTIMIZED | CO_NESTED) == CO_OPTIMIZED
-        if resting.is_too_slow(self.step, now - self.ran_out_at, missing) and can_rest:
+        if resting.is_too_slow(self.step, now - self.ran_out_at, missing) and can_rest and not patched_name():
             function = function_of(frame)
             if function.__code__ is frame.f_code:
                 resting.rest(function, self.original)

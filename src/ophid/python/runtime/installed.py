@@ -1,7 +1,7 @@
 """A unit that is in use, and what its exits say about it."""
 
-import time
 from collections import Counter
+from time import monotonic
 from typing import Final, final
 
 from ophid.python.bytecode.profile import Profile
@@ -61,7 +61,7 @@ class Installed:
             taken = self._reviewed[number] = self._get(number, s.TAKEN)
             limit = taken + self._patience[guess.remedy]
             self.table.records[s.element_index(s.EXIT, number, s.TAKEN_LIMIT)] = limit
-        self._reviewed_at, self._reviewed_work = time.monotonic(), self._shadow_work()
+        self._reviewed_at, self._reviewed_work = monotonic(), self._shadow_work()
         self.table.header[s.index_of(s.ENTRY)] = self._compiled.root
 
     def review(self, entries: int) -> int:
@@ -80,7 +80,7 @@ class Installed:
             (guess, count) for guess, count in zip(guesses, recent, strict=True) if guess.remedy == RECOMPILE
         ]
         if any(count >= hot for _, count in missed):
-            if time.monotonic() - self._reviewed_at > sum(count for _, count in missed) * _HARMLESS_SPACING:
+            if monotonic() - self._reviewed_at > sum(count for _, count in missed) * _HARMLESS_SPACING:
                 return GO_ON
             for guess, count in missed:
                 if count > min(hot // 4, _RARE):  # One that failed just once or twice is still worth making.

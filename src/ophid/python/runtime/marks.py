@@ -5,11 +5,11 @@ from __future__ import annotations
 import ctypes
 import os
 import sys
-import time
 import weakref
 from collections import deque
 from collections.abc import Callable
 from functools import cache
+from time import thread_time
 from types import CodeType, FunctionType
 from typing import Any, Final, final
 
@@ -194,9 +194,9 @@ def knock(function: FunctionType, tier: Tier, site: int) -> None:
     if not patched_name():
         with Turn(True) as is_taken:
             if is_taken:
-                start = time.thread_time()
+                start = thread_time()
                 tier.respond(function, site, _recruit, tier_of)
-                policies.charge(time.thread_time() - start if tier.policy.is_thrifty else 0.0)
+                policies.charge(thread_time() - start if tier.policy.is_thrifty else 0.0)
                 return
     tier.wait(site, _BUSY_WAIT)
 
@@ -204,7 +204,7 @@ def knock(function: FunctionType, tier: Tier, site: int) -> None:
 def _recruit(caller: Tier) -> tuple[bool, list[Profile]]:
     """Mark what it calls, directly or not, so that there is feedback to inline with.
 
-    Returns whether any is new, and the profiles of all, with its own.
+    Returns whether any has yet to run, and the profiles of all, with its own.
     """
     found, profiles = False, []
     seen, pending = {id(caller)}, [caller]
@@ -218,7 +218,7 @@ def _recruit(caller: Tier) -> tuple[bool, list[Profile]]:
             if tier is None:
                 tier = _new_tier(original_of(callee.__code__), callee.__globals__, caller.policy.for_callees)
                 tier.patience = _THRIFTY_PATIENCE if tier.policy.is_thrifty else _CALLEE_PATIENCE
-                found = True
+            found = found or (tier.profile is None and not tier.is_given_up)
             if _own_tier(callee) is None:
                 _attach(callee, tier)
             if id(tier) not in seen:

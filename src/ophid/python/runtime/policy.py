@@ -4,8 +4,8 @@ A *pass* is a call or a trip round a loop. Compiling an instruction takes as lon
 twenty thousand times, whatever the size of the function, so passes say when compiling has been paid for.
 """
 
-import time
-from builtins import int, max  # A program may patch them later.
+from builtins import int, max  # noqa: UP029  # A program may patch them later.
+from time import process_time
 
 _PASSES_PER_SECOND_OF_DEBT = 80_000
 _ALLOWANCE = 0.05  # Seconds of compiling that need no justification,
@@ -55,4 +55,4 @@ def charge(seconds: float) -> None:
 
 def extra_passes() -> int:
     """What a thrifty policy adds. It grows until lukewarm code no longer gets there."""
-    return max(0, int((_spent - _ALLOWANCE - _SHARE * time.process_time()) * _PASSES_PER_SECOND_OF_DEBT))
+    return max(0, int((_spent - _ALLOWANCE - _SHARE * process_time()) * _PASSES_PER_SECOND_OF_DEBT))

@@ -3,8 +3,8 @@
 Each time that the process has run twice as long, they count again.
 """
 
-import time
-from builtins import id, max, type  # A program may patch them later.
+from builtins import id, max, type  # noqa: UP029  # A program may patch them later.
+from time import process_time
 from types import CodeType, FunctionType
 from weakref import WeakKeyDictionary
 
@@ -24,7 +24,7 @@ def is_too_slow(passes: int, seconds: float, missing: int) -> bool:
     """Whether a counter that has just taken so long to run out should stop, with so many passes to go."""
     global _passes
     _passes += passes
-    elapsed = time.process_time()
+    elapsed = process_time()
     if copies and elapsed > _wake_at:
         _wake_all()
     is_costly = _passes * _PASS_SECONDS > _ALLOWANCE + _SHARE * elapsed
@@ -34,7 +34,7 @@ def is_too_slow(passes: int, seconds: float, missing: int) -> bool:
 def rest(function: FunctionType, original: CodeType) -> None:
     global _wake_at
     if not copies:
-        _wake_at = 2 * max(_LEAST_HORIZON, time.process_time())
+        _wake_at = 2 * max(_LEAST_HORIZON, process_time())
     copies[function] = function.__code__, original
     function.__code__ = original
     if layout.MINOR >= 13:  # Or else CPython would never again specialise a call of it.

@@ -5,10 +5,10 @@ Each gate counts down. At zero, or once an exit of its unit is hot, native code 
 
 from __future__ import annotations
 
-import time
 from array import array
 from collections import Counter
 from collections.abc import Callable
+from time import thread_time
 from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any, Final, final
 
@@ -35,7 +35,7 @@ Recruiter = Callable[["Tier"], tuple[bool, list[Profile]]]
 TOP: Final = BEFORE_PROLOGUE
 
 MOST_RECOMPILES: Final = 12
-_LOOKS: Final = 4  # For new callees while a gate warms up; and as many more, while each finds some.
+_LOOKS: Final = 4  # For new callees while a gate warms up; and twice as many more, while each finds some.
 _TOP_PATIENCE: Final = 16  # For a function that is seldom called, and whose hottest loop is compiled.
 _LEAST_RUNS: Final = 1000  # Of the average instruction. They cost less than a second compilation would.
 _MOST_UNPAID: Final = 20_000  # Passes. By then the shadow has cost about as much as compiling would.
@@ -149,6 +149,12 @@ class Tier(_Native):
         if self.profile is not None and self.profile.bytecode.is_hidden:
             self.wait(TOP, records.NEVER)  # A stand-in can take over a generator only in its loop.
 
+    def _start_again(self) -> None:
+        """A caller's unit has taken it in, and most of its calls will probably come from there."""
+        if TOP not in self.units and self._get(TOP, s.WAIT) <= self.threshold and not self._recompiles:
+            self._warmth[TOP] = self._step
+            self.wait(TOP, self._step)
+
     def _is_warm(self, site: int, has_new_callees: bool, reached: list[Profile]) -> bool:
         assert self.profile is not None
         warmth, calls = self._warmth[site] - self._get(site, s.WAIT), self.profile.calls
@@ -158,7 +164,7 @@ class Tier(_Native):
         if site == TOP and self.units and calls < self.threshold:
             needed *= _TOP_PATIENCE
         if has_new_callees:
-            needed += _LOOKS * self._step
+            needed += 2 * _LOOKS * self._step
         if site == TOP and calls == 0:  # A call that came from a counting copy began in mid-loop.
             needed = max(needed, warmth + 1)
         passes = min(self._step, needed - warmth)
@@ -202,12 +208,12 @@ class Tier(_Native):
         assert self.profile is not None
         hot_tiers = [] if settings.hot_tiers is None else settings.hot_tiers
         hot_tiers.append(self)
-        start = time.thread_time()
+        start = thread_time()
         compiled = compile_unit(self.profile, function, site, profile_of, doubt)
         compiled.table.header[s.index_of(s.IS_FOR_ONE_RUN)] = is_doubted
         hot = min(_HOT_EXIT, max(2, self.threshold)) << self._recompiles // 2
         if self.policy.is_thrifty:  # Meanwhile other guesses fail too, and one compilation mends them all.
-            hot = max(hot, min(self.threshold, int((time.thread_time() - start) / _EXIT_SECONDS)))
+            hot = max(hot, min(self.threshold, int((thread_time() - start) / _EXIT_SECONDS)))
         unit = self.units[site] = Installed(compiled, hot)
         self._open(site)
         self._cool()
@@ -215,6 +221,7 @@ class Tier(_Native):
         self.notes += unit.left_out
         for callee in [callees[profile] for profile in compiled.unit.profiles if profile in callees]:
             hot_tiers.append(callee)
+            callee._start_again()
             callee.compiles.append(callee._note(TOP, f"compiled as a part of {self.code.co_qualname}"))
 
     def _has_seen_enough(self, site: int) -> bool:
