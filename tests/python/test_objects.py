@@ -1,4 +1,4 @@
-"""Classes, their instances and their special methods. CPython is the judge, with each guard failing in turn."""
+"""Classes, instances and special methods. CPython is the judge, with each guard failing in turn."""
 
 import gc
 import itertools
@@ -199,6 +199,60 @@ DIRECT = {
                 total += stack.pop()
             return total
     """,
+    "many classes": """
+        class Leaf:
+            def value(self, x):
+                return x
+        kinds = [Leaf]
+        for n in range(5):
+            exec(f"class N:\\n def value(self, x): return self.below.value(x + {n}) * 2\\nkinds.append(N)")
+        trees = [kind() for kind in kinds]
+        for below, tree in zip(trees, trees[1:]):
+            tree.below = below
+        steps = [lambda x: x + 1, lambda x: x * 2, lambda x: x - 3, lambda x: x // 2, lambda x: -x]
+        def f(i):
+            for step in steps:
+                i = step(i)
+            for tree in trees:
+                i += tree.value(1)
+            return i
+    """,
+    "wrappers": """
+        def logged(function):
+            def wrapper(*args, **kwargs):
+                return function(*args, **kwargs) + 1
+            return wrapper
+        def spoiled(function):
+            def wrapper(**kwargs):
+                kwargs["k"] = 5
+                return len(kwargs)
+            return wrapper
+        class Counter:
+            @logged
+            def add(self, a, b=2):
+                return a + b
+        spoilt = spoiled(None)
+        def f(i):
+            return Counter().add(i), spoilt()
+    """,
+    "questions": """
+        class Base(abc.ABC):
+            pass
+        class Square(Base):
+            def __init__(self):
+                self.side = 2
+            def area(self):
+                return 4
+        class Stranger:
+            pass
+        things = [Square(), Stranger()]
+        def f(i):
+            found = []
+            for thing in things:
+                found.append((isinstance(thing, Base), isinstance(i, Base), hasattr(thing, "area")))
+                found.append((hasattr(thing, "side"), getattr(thing, "side", i), thing.__class__.__name__))
+            return found
+    """,
     "descriptors": """
         class Scaled:
             def __get__(self, owner, class_):
@@ -259,11 +313,14 @@ SUBJECT = """
         limit = 1
         def size(self):
             return -1
+    class Abstract(abc.ABC):
+        pass
     kept = Thing(5)
     def f(i):
         kept.n = i
         made = Thing(i)
-        return kept.size() + kept.limit, kept.half, made.size(), isinstance(kept, Base), 1 if kept else 0, Base.limit
+        answers = isinstance(kept, Base), isinstance(kept, Abstract), 1 if kept else 0, hasattr(kept, "late")
+        return kept.size() + kept.limit, kept.half, made.size(), Base.limit, Base.__name__, answers
 """
 
 
@@ -284,6 +341,7 @@ SUBJECT = """
         "Base.__len__ = lambda self: 0",
         "Thing.__abstractmethods__ = frozenset('a')",
         "del Base.limit",
+        "Abstract.register(Base); kept.late = 1; Base.__name__ = 'Renamed'",
         "Thing = Vec",
     ],
 )
@@ -332,6 +390,7 @@ ODD = """
         ("a = odd != sized, odd == odd", True),
     ],
 )
+@pytest.mark.filterwarnings("ignore:NotImplemented")
 def test_unusual_results(statement, usual):
     plain, marked = load(ODD.format(statement)), load(ODD.format(statement))
     plain["answer"] = marked["answer"] = usual

@@ -198,6 +198,8 @@ def _refine(instruction: Instruction, code: CodeType) -> None:
     elif common is opcodes.CALL:
         first, index = instruction.spelling[0]
         instruction.value = code.co_consts[index] if NAMES[first] in ("KW_NAMES", "LOAD_CONST") else ()
+    elif common is opcodes.CALL_STAR:
+        instruction.value = ()
     elif common is opcodes.GET_ITER and arg != 0:  # For `yield from`.
         instruction.opcode = opcodes.OTHER
     elif name == "CALL_INTRINSIC_1":

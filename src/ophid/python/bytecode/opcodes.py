@@ -97,7 +97,9 @@ DICT_UPDATE: Final = Opcode("dict_update", SEES_OPERANDS)  # mapping ->
 DICT_MERGE: Final = Opcode("dict_merge")  # mapping ->. For `**` in a call: a repeated key is an error.
 
 UNPACK: Final = Opcode("unpack", _SEES_BOTH)  # iterable -> its `arg` items, the first on top
-UNPACK_STAR: Final = Opcode("unpack_star", SEES_OPERANDS)  # The same, with `arg & 255` items, a list, and `arg >> 8` more.
+UNPACK_STAR: Final = Opcode(
+    "unpack_star", SEES_OPERANDS
+)  # The same, with `arg & 255` items, a list, and `arg >> 8` more.
 
 # `arg` is 0 for no conversion, or 1, 2 or 3 for `str`, `repr` or `ascii`.
 CONVERT: Final = Opcode("convert", SEES_OPERANDS)  # a -> str
@@ -106,7 +108,7 @@ FORMAT: Final = Opcode("format", SEES_OPERANDS)  # a [spec] -> str
 # Either `function self` or a callee and an empty slot, and then `arg` arguments -> result.
 # `value` is a tuple with the names of the last ones, which are passed by keyword.
 CALL: Final = Opcode("call", _SEES_BOTH)
-CALL_STAR: Final = Opcode("call_star", SEES_RESULTS)  # two slots, iterable, [dict or empty] -> result
+CALL_STAR: Final = Opcode("call_star", _SEES_BOTH)  # two slots, iterable, [dict or empty] -> result
 # `arg` has a bit for each of: 1 defaults, 2 keyword defaults, 4 annotations, 8 closure, 16 `__annotate__`.
 MAKE_FUNCTION: Final = Opcode("make_function")  # an item for each bit, in that order, code -> function
 SET_FUNCTION_ATTRIBUTE: Final = Opcode("set_function_attribute")  # a function -> function

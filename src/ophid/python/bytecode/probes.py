@@ -2,7 +2,7 @@
 
 import types
 import weakref
-from typing import Final, final
+from typing import Any, Final, final
 
 from ophid.ir.emitter import Emitter
 from ophid.ir.graph import Block, Value
@@ -38,12 +38,12 @@ class ProbeTable(bytearray):
         numbers = memory.read_word(id(ProbeTable) + layout.TYPE_AS_NUMBER)
         memory.write_word(numbers + layout.NUMBER_NEGATIVE, _ROUTINES.address("probe"))
         # For each call: a weak reference to its latest callee, a method descriptor, or None.
-        # After those come the records' lists of classes.
+        # After those come the lists of classes and of functions.
         self.holders: list[object] = []
 
-    def classes(self, record: int) -> object:
-        data = memory.read_word(id(self) + layout.BYTEARRAY_DATA)
-        return memory.read_object(data + 8 * (record + records.CLASSES))
+    def references(self, index: int) -> Any:
+        """The list that a word points to."""
+        return memory.read_object(memory.read_word(id(self) + layout.BYTEARRAY_DATA) + 8 * index)
 
     def callee(self, index: int) -> object:
         holder = self.holders[index]
@@ -191,21 +191,24 @@ def _note_class(e: Emitter, words: Value, record: Value, value: Value) -> None:
     unmanaged = fork(e, _has_bits(e, flags, shapes.MANAGES_DICT))
     _add_bits(e, record, records.DETAILS, _choose(e, instances.has_no_dict(e, value), 0, records.SAW_LOOSE))
     join(e, [e.block, unmanaged])
-    class_ = e.pure(SELECT, PTR, [is_class, value, type_])
+    _list_once(e, words, e.offset(record, 8 * records.CLASSES), e.pure(SELECT, PTR, [is_class, value, type_]))
 
-    listed = fork(e, objects.is_null(e, _get(e, record, records.CLASSES, PTR)))
+
+def _list_once(e: Emitter, words: Value, place: Value, target: Value) -> None:
+    """Add a weak reference to the list in this place, which is made on first use."""
+    listed = fork(e, objects.is_null(e, e.load(PTR, place, 8)))
     made = api.call(e, "PyList_New", PTR, [e.fn.const(I64, 0)])
     failures = _append(e, _get(e, words, records.HOLDERS, PTR), made)
-    _set(e, record, records.CLASSES, made)
+    e.store(place, made, 8)
     join(e, [e.block, listed])
-    classes = _get(e, record, records.CLASSES, PTR)
-    count = fields.LIST_SIZE.load(e, classes)
-    ends = [fork(e, e.binary(ULT, count, e.fn.const(I64, records.MOST_CLASSES + 1)))]
+    references = e.load(PTR, place, 8)
+    count = fields.LIST_SIZE.load(e, references)
+    ends = [fork(e, e.binary(ULT, count, e.fn.const(I64, records.MOST_LISTED + 1)))]
     index, absent = _begin_count(e, e.fn.const(I64, 0), count)
-    reference = e.load(PTR, _element(e, fields.LIST_ITEMS.load(e, classes), index), 8)
-    ends.append(fork(e, e.binary(NE, e.load(PTR, e.offset(reference, layout.WEAK_REFERENT), 8), class_)))
+    reference = e.load(PTR, _element(e, fields.LIST_ITEMS.load(e, references), index), 8)
+    ends.append(fork(e, e.binary(NE, e.load(PTR, e.offset(reference, layout.WEAK_REFERENT), 8), target)))
     _end_count(e, index, 1, absent)
-    failures += _append(e, classes, api.call(e, "PyWeakref_NewRef", PTR, [class_, e.fn.const(PTR, 0)]))
+    failures += _append(e, references, api.call(e, "PyWeakref_NewRef", PTR, [target, e.fn.const(PTR, 0)]))
     ends.append(e.block)
     join(e, failures)
     api.call(e, "PyErr_Clear", VOID, [])
@@ -267,7 +270,7 @@ def _note_callee(e: Emitter, words: Value, probe: Value, callee: Value) -> None:
     is_unknown = objects.has_type(e, holder, kinds.NONE)
     # While `old` lives, CPython gives out that same weak reference to the same object.
     same = fork(e, e.binary(OR, e.binary(NE, old, holder), is_unknown))
-    _note_change(e, probe, callee, is_unknown)
+    _note_change(e, words, probe, callee, is_unknown)
     join(e, [e.block, same])
     objects.decref(e, old)
 
@@ -289,7 +292,7 @@ def _new_holder(e: Emitter, callee: Value) -> Value:
     return merge(e, [reference, strong])
 
 
-def _note_change(e: Emitter, probe: Value, callee: Value, is_unknown: Value) -> None:
+def _note_change(e: Emitter, words: Value, probe: Value, callee: Value, is_unknown: Value) -> None:
     is_function = _equals(e, routines.kinds_of(e, callee), kinds.FUNCTION)
     other = fork(e, is_function)
     code = e.pure(PTRTOINT, I64, [fields.FUNCTION_CODE.load(e, callee)])
@@ -301,6 +304,9 @@ def _note_change(e: Emitter, probe: Value, callee: Value, is_unknown: Value) -> 
     _add_bits(
         e, probe, records.MANY_CALLEES, e.binary(OR, _choose(e, is_alike, 0, 1), _choose(e, is_unknown, 1, 0))
     )
+    known = fork(e, e.binary(AND, is_function, e.binary(NE, code, last)))
+    _list_once(e, words, e.offset(probe, 8 * records.FUNCTIONS), callee)
+    join(e, [e.block, known])
 
 
 _ROUTINES: Final = Routines("probes", _define)

@@ -58,7 +58,7 @@ class Seen:
 
     def _living(self) -> list[type]:
         found = [reference() for reference in self._references]
-        return [] if len(found) > records.MOST_CLASSES else [each for each in found if each is not None]
+        return [] if len(found) > records.MOST_LISTED else [each for each in found if each is not None]
 
     @property
     def shape(self) -> ArrayShape | None:
@@ -171,7 +171,9 @@ class Profile:
         if index >= len(places):
             return Seen(kinds.NOTHING, 0)
         words, record = self._words, places[index]
-        references = self.shadow.table.classes(record) if words[record + records.CLASSES] else ()
+        references = (
+            self.shadow.table.references(record + records.CLASSES) if words[record + records.CLASSES] else ()
+        )
         return Seen(words[record + records.KINDS], words[record + records.DETAILS], references)
 
     @property
@@ -212,6 +214,13 @@ class Profile:
         record = self.shadow.callees[site]
         return self.shadow.table.callee(self._words[record + records.CALLEE_HOLDER]) if record else None
 
+    def functions(self, site: int) -> list[Any]:
+        """The Python functions that it has called, and that are still alive."""
+        index = self.shadow.callees[site] + records.FUNCTIONS
+        if not self.shadow.callees[site] or not self._words[index]:
+            return []
+        return [each for each in [each() for each in self.shadow.table.references(index)] if each is not None]
+
     def nested_callee(self, site: int) -> CodeType | None:
         """The code that a CALL ran last, if it is defined in here. Its closures may all be dead."""
         record = self.shadow.callees[site]
@@ -222,11 +231,20 @@ class Profile:
         return None
 
     def callees(self) -> list[object]:
-        """The latest callee of each CALL, where it is still alive, and the methods that its classes imply."""
+        """What its calls have called, where that is still alive, and the methods that its classes imply."""
         holders = [self._words[record + records.CALLEE_HOLDER] for record in self.shadow.callees if record]
+        earlier = [
+            each for site, record in enumerate(self.shadow.callees) if record for each in self.functions(site)
+        ]
         latest = [callee for callee in map(self.shadow.table.callee, holders) if callee is not None]
         stepped = [callee for met in self.generators.values() for each in met for callee in each.callees()]
-        return [*latest, *stepped, *[each for _, each in self.stand_ins.values()], *implied_callees(self)]
+        return [
+            *latest,
+            *earlier,
+            *stepped,
+            *[each for _, each in self.stand_ins.values()],
+            *implied_callees(self),
+        ]
 
     def seed_operand(self, site: int, index: int, seen: Seen) -> None:
         """As if the shadow had seen it. `seed_callee` is alike."""
@@ -248,7 +266,9 @@ class Profile:
         return (site, guess) in self._failed
 
 
-def _meet(profile: "weakref.ref[Profile]", policy: Policy, gates: "array[int]", tap: taps.Tap, generator: Any) -> None:
+def _meet(
+    profile: "weakref.ref[Profile]", policy: Policy, gates: "array[int]", tap: taps.Tap, generator: Any
+) -> None:
     from ophid.python.runtime import stepping
 
     stepping.meet(profile, policy, gates, tap, generator)

@@ -20,7 +20,9 @@ NEVER: Final = 1 << 62  # As a LIMIT.
 # A generator's hook runs at each stop, and gets its number in place of a site; or one of these.
 RETURNS: Final = -1
 RAISES: Final = -2
-LOOPS: Final = -3  # At a header, less the number of the stop at which it could pause instead, if there is one.
+LOOPS: Final = (
+    -3
+)  # At a header, less the number of the stop at which it could pause instead, if there is one.
 
 # A probe.
 RUNS: Final = 0
@@ -32,7 +34,8 @@ CALLEE_HOLDER: Final = 5  # An index into HOLDERS.
 CALLEE_CODE: Final = 6  # The address of the latest one's code, or one if it has none. Only ever compared.
 MANY_CALLEES: Final = 7  # Not zero once there have been two, other than closures of one code.
 FUNCTION_END: Final = 8  # Just past the slot of a function that has just been made. Otherwise zero.
-PROBE_SIZE: Final = 9
+FUNCTIONS: Final = 9  # Like a record's CLASSES, for the Python functions that have been called.
+PROBE_SIZE: Final = 10
 
 # A record.
 SLOT: Final = 0  # Of the frame, counting from the first local.
@@ -40,7 +43,7 @@ KINDS: Final = 1
 DETAILS: Final = 2
 CLASSES: Final = 3  # Null, or a list of weak references to the classes of what was OTHER. HOLDERS owns it.
 RECORD_SIZE: Final = 4
-MOST_CLASSES: Final = 8  # The list stops at one more.
+MOST_LISTED: Final = 24  # Such a list stops at one more.
 
 # DETAILS says what was OTHER:
 SAW_INSTANCE: Final = 1

@@ -31,8 +31,14 @@ LEFT: Final = object()
 _NO_RECORDS: Final = range(0)
 _MOST_WATCHED: Final = 16  # Of one instruction's operands, or of its results.
 # How many slots each of these reads.
-_WATCHED_OTHERS: Final = {"BEFORE_WITH": 1, "GET_LEN": 1, "LOAD_SPECIAL": 1, "MATCH_CLASS": 3, "MATCH_KEYS": 2}
-_EXTRA_STACK: Final = 3  # For a probe, or for what waits with an `Ending`.
+_WATCHED_OTHERS: Final = {
+    "BEFORE_WITH": 1,
+    "GET_LEN": 1,
+    "LOAD_SPECIAL": 1,
+    "MATCH_CLASS": 3,
+    "MATCH_KEYS": 2,
+}
+_EXTRA_STACK: Final = 4  # For a probe, or for what waits with an `Ending`.
 
 _LOAD_CONST: Final = NUMBERS["LOAD_CONST"]
 _NEGATE: Final = NUMBERS["UNARY_NEGATIVE"]
@@ -210,8 +216,10 @@ class _Builder:
         elif instruction.opcode.traits & opcodes.SEES_OPERANDS:
             shadow.operands[site] = self._watch(top - instruction.pops, min(instruction.pops, _MOST_WATCHED))
         elif instruction.name in _WATCHED_OTHERS:
-            shadow.operands[site] = self._watch(top - _WATCHED_OTHERS[instruction.name], _WATCHED_OTHERS[instruction.name])
-        if instruction.opcode is opcodes.CALL:
+            shadow.operands[site] = self._watch(
+                top - _WATCHED_OTHERS[instruction.name], _WATCHED_OTHERS[instruction.name]
+            )
+        if instruction.opcode is opcodes.CALL or instruction.opcode is opcodes.CALL_STAR:
             shadow.callees[site] = self.probe
             self.words[self.probe + records.CALLEE_SLOT] = top - instruction.pops + 1
             self.words[self.probe + records.CALLEE_HOLDER] = len(shadow.table.holders)
@@ -221,7 +229,9 @@ class _Builder:
             self.words[self.probe + records.SITE] = site
             self.words[self.probe + records.SLOT_COUNT] = top
             if self.catch_all is not None:
-                self.words[self.probe + records.SITE] = records.LOOPS - suspensions.pause_at(self.bytecode, site)
+                self.words[self.probe + records.SITE] = records.LOOPS - suspensions.pause_at(
+                    self.bytecode, site
+                )
             self._offer_to_leave(instruction)
         shadow.resume_at[site] = self.asm.offset
         shadow.before[site] = self.probe

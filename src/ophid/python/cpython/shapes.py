@@ -56,7 +56,6 @@ class Shape:
     def __init__(self, class_: type, version: int) -> None:
         self.class_ = class_
         self.version = version
-        self._found: dict[str, object] = {}
         self.kinds = registry.kind_of_type(class_)
         self.flags = read_word(id(class_) + layout.TYPE_FLAGS)
         self.bases: tuple[type, ...] = _TYPE_ATTRIBUTES["__mro__"].__get__(class_)  # Itself first.
@@ -91,9 +90,7 @@ class Shape:
     def lookup(self, name: str, after: type | None = None) -> object:
         """What the class or a base defines, or `MISSING`. `super()` looks only past the class `after`."""
         if after is None:
-            if name not in self._found:
-                self._found[name] = look_up(self.class_, name)
-            return self._found[name]
+            return look_up(self.class_, name)
         for base in self.bases[[id(base) for base in self.bases].index(id(after)) + 1 :]:
             found = _TYPE_ATTRIBUTES["__dict__"].__get__(base).get(name, MISSING)
             if found is not MISSING:

@@ -1,9 +1,9 @@
 """What is left of an instruction once the special method that it called has returned.
 
 Compiled code does that itself. But if the method exits, CPython runs the rest of it, and the driver must then
-finish the instruction. So the caller waits with two operands and an `Ending` on its stack:
+finish the instruction. So the caller waits with its operands and an `Ending` on its stack:
 
-    ... a b ending result    =>    ... ending(a, b, result)
+    ... a b c ending result    =>    ... ending(a, b, result)
 
 This code has no RESUME, which hides its frames from the program. It has CPython word every error, by asking
 the same of stand-ins that have the names of the real classes.
@@ -20,7 +20,8 @@ from typing import Any, Final, TypeVar, final
 from ophid.python.bytecode.dialect import CACHE_SIZES
 from ophid.python.cpython import layout
 
-WAITING: Final = 3  # Slots, the result aside.
+OPERANDS: Final = 3  # With None for those that it lacks.
+WAITING: Final = OPERANDS + 1  # Slots, the result aside.
 
 # What the method was.
 INITIALIZER: Final = 0  # The first operand is the instance.

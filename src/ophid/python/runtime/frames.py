@@ -162,13 +162,17 @@ def _conclude(w: Writer, frame: Value) -> None:
         top = w.word_at(slots_of(w, frame), w.e.pure(SEXT, I64, [top]))
     first = w.word_at(top, -1 - endings.WAITING)
     w.give_if(w.either(w.apply(ULT, first, slots_of(w, frame)), w.equal(w.get(frame, s.RESUME_AT), 0)))
-    left, right, ending, result = (threads.load_slot(w.e, w.word_at(first, index)) for index in range(4))
+    left, right, _, ending, result = (
+        threads.load_slot(w.e, w.word_at(first, index)) for index in range(1 + endings.WAITING)
+    )
     w.give_if(w.either(w.equal(ending, 0), w.apply(AND, w.e.pure(PTRTOINT, I64, [ending]), _IS_A_NUMBER)))
     w.give_if(w.differ(w.get(ending, fields.TYPE), w.pinned(endings.Ending)))
     outcome = w.call_c("PyObject_CallFunctionObjArgs", PTR, ending, left, right, result, w.null)
     w.set(frame, STACK_TOP, first if layout.HAS_TAGGED_SLOTS else w.subtract(old_top, 1 + endings.WAITING))
     with w.count(w.value(1 + endings.WAITING)) as index:
-        release_slot(w, w.word_at(first, index))
+        release_slot(
+            w, w.word_at(first, w.subtract(w.value(endings.WAITING), index) if layout.MINOR >= 14 else index)
+        )
     with w.when(w.differ(outcome, ending)):
         w.call("push", frame, outcome)
         w.give()

@@ -8,6 +8,7 @@ from typing import Final
 
 from ophid.ir.graph import LIKELY_WEIGHT, Block, Value
 from ophid.ir.ops import ADDR
+from ophid.ir.types import TUPLE
 from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython import layout
 from ophid.python.ops import OPEN_CALL
@@ -39,7 +40,7 @@ def cost_over_saving(unit: Unit, site: int) -> float:
 
 def is_generic(open_call: Value) -> bool:
     """Whether it is the usual way of its instruction, and leads out of the unit."""
-    return open_call.args[1].op is not ADDR and not _is_rare(open_call.block)
+    return open_call.type is not TUPLE and not _is_rare(open_call.block)
 
 
 def work_in(profile: Profile) -> int:

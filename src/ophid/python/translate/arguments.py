@@ -10,6 +10,7 @@ from ophid.python import kinds
 from ophid.python.cpython import fields, heaps, layout, objects, registry
 from ophid.python.passes.blueprints import TUPLE
 from ophid.python.translate.builder import Builder, Declined, Operand
+from ophid.python.translate.stars import NO_KEYWORDS
 
 _HAS_STAR: Final = 4  # CO_VARARGS.
 _HAS_DOUBLE_STAR: Final = 8
@@ -29,7 +30,7 @@ def bind(
     keywords = cast(tuple[str, ...], b.instruction.value) if keywords is None else keywords
     positional = arguments[: len(arguments) - len(keywords)]
     surplus = positional[code.co_argcount :]
-    if code.co_flags & _HAS_DOUBLE_STAR or (surplus and not code.co_flags & _HAS_STAR):
+    if surplus and not code.co_flags & _HAS_STAR:
         raise Declined
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     given = dict(enumerate(positional[: code.co_argcount]))
@@ -47,6 +48,8 @@ def bind(
             bound.append(_keyword_default(b, sample, function, name))
     if code.co_flags & _HAS_STAR:
         bound.append(b.operand(new_tuple(b, [operand.value for operand in surplus])))
+    if code.co_flags & _HAS_DOUBLE_STAR:
+        bound.append(b.operand(b.new(NO_KEYWORDS, [])))
     return bound
 
 

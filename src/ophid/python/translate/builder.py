@@ -16,6 +16,7 @@ Exits run the instruction again in CPython, so every guard must come before the 
 from __future__ import annotations
 
 from collections.abc import Callable
+from types import FunctionType
 from typing import Final, TypeVar, final
 
 from ophid.ir.effects import ANY_EFFECTS, Effects, Heap
@@ -31,8 +32,8 @@ from ophid.python.bytecode.code import Instruction
 from ophid.python.bytecode.opcodes import BINARY
 from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython import api, layout, objects, registry
-from ophid.python.cpython.shapes import Shape
 from ophid.python.cpython.native import fork
+from ophid.python.cpython.shapes import Shape
 from ophid.python.passes.blueprints import Blueprint, blueprint_of
 from ophid.python.passes.molds import Member, Mold
 from ophid.python.runtime import checks
@@ -79,12 +80,15 @@ class Builder:
         ] = {}  # By item of a `new` tuple or slice: the kinds that it was seen to have.
         self.proved: Value | None = None  # An operand whose class a branch has just tested.
         self.methods: set[int] = set()  # The phis that choose between the methods of several classes.
+        self.choices: dict[int, list[FunctionType]] = {}  # By a method from a table: those that it may be.
         self.receivers: dict[
             tuple[int, int], list[Shape]
         ] = {}  # By value and method: the classes that have it.
         self.sources: dict[int, object] = {}  # By real generator that a loop may inline: its `Source`.
         self.loop_start = 0  # Values with lower numbers may be from before the innermost loop's latest trip.
-        self.raised: list[tuple[Block, Frame, int]] = []  # Where an exception is yet to be caught, with the site.
+        self.raised: list[
+            tuple[Block, Frame, int]
+        ] = []  # Where an exception is yet to be caught, with the site.
         self._trunk = entry  # Where the instruction began: a check there holds for all that follows.
         self._state: Value | None = None
         self._has_released = False  # Since the last boundary.

@@ -64,7 +64,7 @@ class Target:
         if self.scope.profile.returned() & ~_RESULTS.get(sort, kinds.OBJECT):
             raise Declined
         ending = endings.Ending(sort, b.instruction.site, tuple(others or []), operation)
-        self.waiting = [*[*kept, b.constant(None), b.constant(None)][:2], b.constant(ending)]
+        self.waiting = [*kept, *[b.constant(None)] * (endings.OPERANDS - len(kept)), b.constant(ending)]
         return self
 
 
@@ -123,19 +123,17 @@ def _conclude(b: Builder, ending: endings.Ending) -> bool:
     return True
 
 
-def translate_call(b: Builder, sample: FunctionType | None, code_guess: str) -> Frame | None:
-    """Call a function like `sample`, if there is one. Returns its frame if it is to be inlined.
+def find_target(b: Builder, sample: FunctionType, code_guess: str) -> Target | None:
+    """`code_guess` names the guess that the callee has the sample's code, and is empty if that is known."""
+    profile = profile_to_call(b, sample)
+    if profile is None:
+        return None
+    function, arguments = prove_callee(b, sample, code_guess)
+    return Target(Scope(profile, sample, function, b.frame.scope), bind(b, sample, function, arguments))
 
-    `code_guess` names the guess that the callee has its code, and is empty if that is known.
-    """
-    target = None if sample is None else b.attempt(lambda b: _find_target(b, sample, code_guess))
-    if target is not None and should_inline(b, target.scope.profile):
-        return enter(b, target)
-    if target is not None:
-        call_directly(b, target.scope, target.arguments, [])
-    else:
-        b.finish([b.attempt(_call_builtin) or _call_anything(b)], b.instruction.pops)
-    return None
+
+def call_otherwise(b: Builder) -> None:
+    b.finish([b.attempt(_call_builtin) or _call_anything(b)], b.instruction.pops)
 
 
 def load_callee_code(b: Builder) -> Value:
@@ -198,14 +196,6 @@ def _call_anything(b: Builder) -> Value:
     return vectorcall(b, callee, first, count, keywords, pointers)
 
 
-def _find_target(b: Builder, sample: FunctionType, code_guess: str) -> Target | None:
-    profile = profile_to_call(b, sample)
-    if profile is None:
-        return None
-    function, arguments = prove_callee(b, sample, code_guess)
-    return Target(Scope(profile, sample, function, b.frame.scope), bind(b, sample, function, arguments))
-
-
 def prove_callee(b: Builder, sample: FunctionType, code_guess: str) -> tuple[Value, list[Operand]]:
     """The function, which is like the sample, and its arguments."""
     callee, arguments = callee_and_arguments(b)
@@ -243,6 +233,6 @@ def enter(b: Builder, target: Target) -> Frame:
     slots += [b.empty()] * (target.scope.profile.bytecode.local_count - len(slots))
     caller, callee = b.frame, Frame(target.scope, slots)
     b.frame = callee
-    b.let_go(popped[:2])  # A bound method.
+    b.let_go(popped)  # A bound method, or what held the arguments.
     b.frame = caller
     return callee

@@ -12,11 +12,11 @@ from types import FunctionType
 from typing import Any, Final, cast
 
 from ophid.ir.graph import Value
-from ophid.ir.ops import OR, SELECT
-from ophid.ir.types import PTR
+from ophid.ir.ops import EQ, OR, SELECT
+from ophid.ir.types import I64, PTR
 from ophid.python import kinds
+from ophid.python.cpython import abstract, heaps, registry
 from ophid.python.cpython import fields as layout_fields
-from ophid.python.cpython import heaps, registry
 from ophid.python.cpython.shapes import MISSING, Shape, is_class
 from ophid.python.ops import NEW, OBJECT
 from ophid.python.passes import molds
@@ -143,14 +143,11 @@ def test_instance(b: Builder, arguments: list[Operand]) -> Outcome:
     if subject.kinds & kinds.OTHER and not shapes:
         return None
     wanted = _listed_classes(b, arguments[1])
-    matching = [shape for shape in shapes if any(shape.derives_from(class_) for class_ in wanted)]
+    answers = [_instances_of(b, class_, subject, shapes) for class_ in wanted]
+    matching = [shape for shape in shapes if any(shape in accepted for accepted, _ in answers)]
     built_in = kinds.NOTHING
-    for class_ in wanted:
-        metaclass = classes.require_metaclass(b, class_)
-        if not metaclass.inherits("__instancecheck__", type):
-            _require_registry_idle(b, metaclass, class_, subject, shapes)
-        elif subject.kinds != kinds.OTHER:
-            built_in |= registry.kinds_below(class_)
+    for _, accepted_kinds in answers:
+        built_in |= accepted_kinds
     for shape in shapes:  # Otherwise it is asked what its class is.
         if not shape.reads_plainly or not shape.inherits("__class__", object):
             return None
@@ -163,19 +160,68 @@ def test_instance(b: Builder, arguments: list[Operand]) -> Outcome:
     return [b.box(holds, kinds.BOOL)]
 
 
-def _require_registry_idle(
-    b: Builder, metaclass: Shape, class_: type, subject: Operand, shapes: list[Shape]
-) -> None:
-    """An abstract base class that has no hook accepts those that derive from it. Others may be registered."""
-    shape = classes.shape_for(b, class_)
-    is_usual = metaclass.inherits("__instancecheck__", ABCMeta) and metaclass.inherits(
+def _instances_of(b: Builder, class_: type, subject: Operand, shapes: list[Shape]) -> tuple[list[Shape], int]:
+    """Which of the shapes are its instances, and which of the built-in kinds that have been seen."""
+    metaclass = classes.require_metaclass(b, class_)
+    types = registry.types_of(subject.kinds & ~kinds.OTHER)
+    if metaclass.inherits("__instancecheck__", type):
+        accepted = [shape for shape in shapes if shape.derives_from(class_)]
+        types = [type_ for type_ in types if type.__subclasscheck__(class_, type_)]
+    elif metaclass.inherits("__instancecheck__", ABCMeta) and metaclass.inherits(
         "__subclasscheck__", ABCMeta
-    )
-    if not is_usual or not shape.inherits("__subclasshook__", object) or subject.kinds != kinds.OTHER:
+    ):
+        token = abstract.token()
+        is_same = b.ir.binary(EQ, abstract.load_token(b.ir), b.fn.const(I64, token))
+        b.exit_unless(
+            is_same, classes.next_guess(b, "registry", [token], "a virtual subclass was registered")
+        )
+        accepted = [shape for shape in shapes if _remembered(class_, shape.class_)]
+        types = [type_ for type_ in types if _remembered(class_, type_)]
+    else:
         raise Declined
-    if not all(each.derives_from(class_) for each in shapes):
+    built_in = kinds.NOTHING
+    for type_ in types:
+        built_in |= registry.kind_of_type(type_)
+    return accepted, built_in
+
+
+def _remembered(base: type, class_: type) -> bool:
+    answer = abstract.remembered_answer(base, class_)
+    if answer is None:
         raise Declined
-    classes.require_unchanged(b, shape)
+    return answer
+
+
+def _optional_attribute(b: Builder, arguments: list[Operand]) -> tuple[list[Shape], str]:
+    """Of `hasattr` or `getattr`: the classes, proved, and a constant name that no hook would be asked about."""
+    name = arguments[1].value.aux if len(arguments) > 1 and arguments[1].value.op is OBJECT else None
+    shapes = classes.shapes_of(b, arguments[0]) if type(name) is str else []
+    if not shapes or arguments[0].kinds != kinds.OTHER:
+        raise Declined
+    if not all(shape.reads_plainly and shape.lookup("__getattr__") is MISSING for shape in shapes):
+        raise Declined
+    classes.require(b, arguments[0], shapes)
+    return shapes, cast(str, name)
+
+
+def _hasattr(b: Builder, arguments: list[Operand]) -> Outcome:
+    shapes, name = _optional_attribute(b, arguments if len(arguments) == 2 else [])
+    having = [shape for shape in shapes if shape.lookup(name) is not MISSING]
+    if not all(lookups.is_function(shape.lookup(name)) for shape in having):
+        return None
+    holds = classes.is_one_of(b, arguments[0].value, having) if having else b.fn.boolean(False)
+    if any(shape.has_dict for shape in shapes if shape not in having):
+        holds = b.ir.binary(OR, holds, fields.has_own(b, arguments[0], shapes, name))
+    return [b.box(holds, kinds.BOOL)]
+
+
+def _getattr(b: Builder, arguments: list[Operand]) -> Outcome:
+    shapes, name = _optional_attribute(b, arguments if len(arguments) <= 3 else [])
+    if not all(shape.lookup(name) is MISSING and shape.has_dict for shape in shapes):
+        return None
+    if len(arguments) == 2:
+        return [fields.load(b, arguments[0], shapes, name)]
+    return [fields.load_or(b, arguments[0], shapes, name, arguments[2].value)]
 
 
 def _only_instance(b: Builder, arguments: list[Operand], count: int, name: str) -> list[Shape]:
@@ -228,6 +274,8 @@ _FORMS: Final[dict[int, Form]] = {
     id(super): _super,
     id(type): _type,
     id(builtins.isinstance): test_instance,
+    id(builtins.hasattr): _hasattr,
+    id(builtins.getattr): _getattr,
     id(builtins.len): _len,
     id(builtins.abs): _abs,
     id(vars(object)["__init__"]): _initialize_object,

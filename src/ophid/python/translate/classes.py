@@ -112,7 +112,11 @@ def next_guess(b: Builder, name: str, details: list[int], words: str) -> Guess:
 
 def class_guess(b: Builder, operand: Operand, shapes: list[Shape]) -> Guess:
     details = [operand.kinds, *[shape.version for shape in shapes]]
-    return next_guess(b, f"class {operand.index}", details, ANOTHER)
+    return next_guess(b, f"class {operand.index} of {len(seen_of(b, operand).classes)}", details, ANOTHER)
+
+
+def keys_guess(b: Builder, counts: list[int]) -> Guess:
+    return next_guess(b, "keys", counts, "an object had attributes that its class had not had before")
 
 
 def require(b: Builder, operand: Operand, shapes: list[Shape]) -> Value:
@@ -181,7 +185,7 @@ def require_class(b: Builder, operand: Operand) -> type:
 
 def same_class_guess(b: Builder, operand: Operand, classes: list[type]) -> Guess:
     details = [id(class_) for class_ in classes]
-    return next_guess(b, f"same class {operand.index}", details, "another class was used")
+    return next_guess(b, f"same class {operand.index} of {len(classes)}", details, "another class was used")
 
 
 def require_metaclass(b: Builder, class_: type) -> Shape:

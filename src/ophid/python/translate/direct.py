@@ -4,19 +4,20 @@ g, x, y = egcd(b, a % b)    =>    %r = call @egcd.1, ..., %b, %remainder, %cells
                                   %g = load %cells; %x = load %cells + 8; %y = load %cells + 16
 """
 
+from types import FunctionType
 from typing import Final
 
 from ophid.ir.graph import Value
-from ophid.ir.ops import ADD, PROJ
+from ophid.ir.ops import ADD, EQ, PROJ, SELECT
 from ophid.ir.types import I64, PTR, TUPLE
 from ophid.python import kinds
 from ophid.python.bytecode import opcodes
 from ophid.python.bytecode.profile import Profile
-from ophid.python.cpython import heaps, numbers
+from ophid.python.cpython import heaps, numbers, objects
 from ophid.python.ops import OPEN_CALL
 from ophid.python.translate.arguments import new_tuple
 from ophid.python.translate.builder import Builder, Operand
-from ophid.python.translate.exits import AWAIT
+from ophid.python.translate.exits import AWAIT, Guess
 from ophid.python.translate.forms import raw_kinds
 from ophid.python.translate.frame import Scope
 from ophid.python.translate.routines import can_lose_box, result_guess
@@ -27,10 +28,55 @@ MAX_COPIES: Final = 4  # Of one function. Any more take only objects.
 
 def call_directly(b: Builder, scope: Scope, arguments: list[Operand], waiting: list[Value]) -> None:
     """`waiting` takes the place of the instruction's operands on the stack."""
-    e = b.ir
     callee = _routine_for(b, scope, arguments, [] if waiting else _unpacked_items(b, scope.profile))
-    depth = e.binary(ADD, b.fn.params[DEPTH], b.fn.const(I64, scope.level))
-    args = [b.fn.address(callee.fn), b.fn.params[ACTIVATION], depth, scope.function]
+    _call(b, b.fn.address(callee.fn), [callee], scope.function, arguments, waiting)
+
+
+def call_one_of(
+    b: Builder,
+    function: Value,
+    code: Value,
+    samples: list[FunctionType],
+    profiles: list[Profile],
+    arguments: list[Operand],
+    guess: Guess,
+) -> None:
+    """Whichever has this code. Their routines get one signature."""
+    e, parameters, returned = b.ir, [], kinds.NOTHING
+    for index, argument in enumerate(arguments):
+        seen = kinds.NOTHING
+        for profile in profiles:
+            seen |= profile.parameter(index).kinds
+        parameters.append(_pass_as(b, argument, seen))
+    for profile in profiles:
+        returned |= profile.returned()
+    result = raw_kinds(returned)
+    if any(result_guess(profile, [result]).has_failed for profile in profiles):
+        result = kinds.NOTHING
+    target, callees = b.fn.const(PTR, 0), []
+    for index, profile in enumerate(profiles):
+        copies = [each for each in _copies_of(b, profile) if each.result == result]
+        callee = _find(copies, parameters, []) or b.draft.add_callee(
+            profile, samples[index], parameters, result, []
+        )
+        is_it = e.binary(EQ, code, b.address_of(b.constant(samples[index].__code__)))
+        target = e.pure(SELECT, PTR, [is_it, b.fn.address(callee.fn), target])
+        callees.append(callee)
+    b.exit_unless(objects.is_bound(e, target), guess)
+    _call(b, target, callees, function, arguments, [])
+
+
+def _call(
+    b: Builder,
+    target: Value,
+    callees: list[Routine],
+    function: Value,
+    arguments: list[Operand],
+    waiting: list[Value],
+) -> None:
+    e, callee = b.ir, callees[0]
+    depth = e.binary(ADD, b.fn.params[DEPTH], b.fn.const(I64, b.frame.scope.level + 1))
+    args = [target, b.fn.params[ACTIVATION], depth, function]
     for index, raw in enumerate(callee.parameters):
         args.append(b.unbox(arguments[index], raw) if raw else arguments[index].value)
     if callee.items:
@@ -47,7 +93,7 @@ def call_directly(b: Builder, scope: Scope, arguments: list[Operand], waiting: l
     b.let_go_of_operands(popped[2:])
     b.let_go(popped[:2])
     b.begin(b.instruction.site + 1)
-    b.routine.calls.append(DirectCall(callee, call, b.unless_seen()))
+    b.routine.calls.append(DirectCall(callees, call, b.unless_seen()))
 
 
 def _receive(b: Builder, callee: Routine, result: Value) -> Value:
@@ -64,7 +110,7 @@ def _routine_for(b: Builder, scope: Scope, arguments: list[Operand], items: list
     """Checks the arguments that it takes raw."""
     profile = scope.profile
     parameters = [_pass_as(b, each, profile.parameter(index).kinds) for index, each in enumerate(arguments)]
-    copies = [routine for routine in b.draft.unit.routines[1:] if routine.profile is profile]
+    copies = _copies_of(b, profile)
     if len(copies) >= MAX_COPIES and _find(copies, parameters, items) is None:
         parameters, items = [kinds.NOTHING] * len(parameters), []
     result = raw_kinds(profile.returned())
@@ -72,6 +118,10 @@ def _routine_for(b: Builder, scope: Scope, arguments: list[Operand], items: list
         result = kinds.NOTHING
     known = _find(copies, parameters, items)
     return known or b.draft.add_callee(profile, scope.sample, parameters, result, items)
+
+
+def _copies_of(b: Builder, profile: Profile) -> list[Routine]:
+    return [routine for routine in b.draft.unit.routines[1:] if routine.profile is profile]
 
 
 def _find(copies: list[Routine], parameters: list[int], items: list[int]) -> Routine | None:

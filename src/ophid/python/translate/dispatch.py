@@ -22,7 +22,7 @@ from ophid.python.bytecode.opcodes import Opcode
 from ophid.python.cpython.native import fork
 from ophid.python.cpython.shapes import Shape
 from ophid.python.ops import NEW, OBJECT
-from ophid.python.translate import calls, class_calls, classes, lookups, makers, operators, overloads
+from ophid.python.translate import calls, class_calls, classes, lookups, makers, operators, overloads, tables
 from ophid.python.translate.builder import Builder, Declined, Operand
 from ophid.python.translate.built import SUPER
 from ophid.python.translate.callees import MARKER
@@ -30,6 +30,9 @@ from ophid.python.translate.calls import Outcome, Target
 from ophid.python.translate.exits import Guess
 from ophid.python.translate.frame import Frame, identity_of
 from ophid.python.translate.merges import Arrival, join
+
+MAX_ARMS: Final = 8
+_ARM_SIZE: Final = 3  # As many instructions.
 
 Form = Callable[[Builder, Operand, list[Shape]], Outcome]
 
@@ -139,6 +142,13 @@ class _Dispatch:
         arms = self._group(shapes)
         if not arms:
             return self._without_classes()
+        if len(arms) > tables.MAX_ARMS and opcode is opcodes.LOAD_METHOD:
+            found = b.attempt(lambda b: tables.load_method(b, self.subject, shapes))
+            if found is not None:
+                b.finish(found, 1)
+                return True
+        if len(arms) > MAX_ARMS:
+            return self._without_classes()
         if len(arms) == 1 and (subject.kinds == kinds.OTHER or self._takes_none(subject, shapes)):
             return self._with_shapes(shapes)
         return self._split(arms, partial(classes.class_guess, b, subject, shapes))
@@ -244,6 +254,7 @@ class _Dispatch:
                     self.is_split = False
                     return self._without_classes()
         arrivals: list[Arrival] = []
+        b.draft.size += _ARM_SIZE * len(arms)
         for arm in arms:
             others = None
             if has_rest or arm is not arms[-1]:

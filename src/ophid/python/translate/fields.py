@@ -1,4 +1,4 @@
-"""An instance's own attributes. The shapes are proved, and alike in where they keep the one in question."""
+"""An instance's own attributes. Its shapes are proved."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ from ophid.python.translate.built import member_at, mold_for
 from ophid.python.translate.frame import identity_of
 from ophid.python.translate.operators import succeeded
 
+_NUMBERS: Final = kinds.BOOL | kinds.INT | kinds.FLOAT
 _LOOSE: Final = "an object's `__dict__` had been used"
 
 
@@ -36,9 +37,12 @@ def _is_tight(b: Builder, owner: Operand, shape: Shape) -> bool:
     return identity_of(owner.value).op is ALLOCATE or not classes.seen_of(b, owner).has_loose
 
 
-def _reach(b: Builder, owner: Operand, shape: Shape, name: str) -> Place | None:
-    """Its place, if it has one that can be used directly."""
-    place = shape.place_of(name)
+def _reach(b: Builder, owner: Operand, shapes: list[Shape], name: str) -> Place | None:
+    """Its place, if they all have the same one and it can be used directly."""
+    shape, place = shapes[0], shapes[0].place_of(name)
+    for other in shapes[1:]:
+        if other.has_values != shape.has_values or other.index_of(name) != shape.index_of(name):
+            return place if place is not None and place.index < 0 else None
     if place is None or place.index < 0:
         return place
     if not _is_tight(b, owner, shape):
@@ -59,7 +63,7 @@ def _search(b: Builder, owner: Operand, shapes: list[Shape], name: str) -> Value
 def load(b: Builder, owner: Operand, shapes: list[Shape], name: str) -> Value:
     """It exits if the object has no such attribute."""
     guess = b.fresh_guess("has it", f"an object had no `{name}` of its own")
-    place = _reach(b, owner, shapes[0], name)
+    place = _reach(b, owner, shapes, name)
     if place is not None:
         return b.narrow(b.get_field(b.address_of(owner.value), member_at(place)), kinds.OBJECT, guess)
     if not shapes[0].has_dict:
@@ -69,7 +73,7 @@ def load(b: Builder, owner: Operand, shapes: list[Shape], name: str) -> Value:
 
 
 def load_or(b: Builder, owner: Operand, shapes: list[Shape], name: str, default: Value) -> Value:
-    place = _reach(b, owner, shapes[0], name)
+    place = _reach(b, owner, shapes, name)
     if place is not None:
         own = b.get_field(b.address_of(owner.value), member_at(place))
         absent = fork(b.ir, b.has_kinds(own, kinds.OBJECT))
@@ -79,6 +83,12 @@ def load_or(b: Builder, owner: Operand, shapes: list[Shape], name: str, default:
         absent = fork(b.ir, objects.is_bound(b.ir, found))
         own = b.own(found)
     return b.merge([b.ir.block, absent], [own, default])
+
+
+def has_own(b: Builder, owner: Operand, shapes: list[Shape], name: str) -> Value:
+    if not all(shape.has_dict for shape in shapes):
+        raise Declined
+    return objects.is_bound(b.ir, _search(b, owner, shapes, name))
 
 
 def may_have(b: Builder, shapes: list[Shape], name: str) -> bool:
@@ -101,9 +111,7 @@ def require_absent(b: Builder, owner: Operand, shapes: list[Shape], name: str) -
 
 def _require_no_new_keys(b: Builder, owner: Operand, shapes: list[Shape]) -> Value:
     e, counts = b.ir, [len(shape.keys or []) for shape in shapes]
-    guess = classes.next_guess(
-        b, "keys", counts, "an object had attributes that its class had not had before"
-    )
+    guess = classes.keys_guess(b, counts)
     class_ = classes.class_pointer(b, owner.value)
     count, holds = instances.key_count(e, class_), b.fn.boolean(False)
     for expected in sorted(set(counts)):
@@ -118,14 +126,14 @@ def _require_no_new_keys(b: Builder, owner: Operand, shapes: list[Shape]) -> Val
 
 
 def store(b: Builder, owner: Operand, shape: Shape, name: str, value: Value) -> None:
-    place = _reach(b, owner, shape, name)
+    place = _reach(b, owner, [shape], name)
     if place is None:
         if not shape.has_dict:
             raise Declined
         succeeded(b, b.call("PyObject_GenericSetAttr", I32, [owner.value, b.constant(name), value]))
         return
     address, member = b.address_of(owner.value), member_at(place)
-    displaced = _likely_contents(b, owner.value, name)
+    displaced = _likely_contents(b, owner.value, name, value)
     guess = b.guess(f"replaces {displaced:x}", f"`{name}` had held something of another type")
     if guess.has_failed:
         displaced = kinds.ANYTHING
@@ -134,7 +142,7 @@ def store(b: Builder, owner: Operand, shape: Shape, name: str, value: Value) -> 
     b.set_field(address, member, value, displaced)
 
 
-def _likely_contents(b: Builder, owner: Value, name: str) -> int:
+def _likely_contents(b: Builder, owner: Value, name: str, value: Value) -> int:
     """Letting go of a number runs no code. Stores have no feedback on that, but loads of the name do."""
     bytecode = b.profile.bytecode
     if identity_of(owner).op is ALLOCATE:
@@ -144,6 +152,10 @@ def _likely_contents(b: Builder, owner: Value, name: str) -> int:
         is_first = len(stores) <= 1 and bytecode.block_at[b.instruction.site].loop is None
         return kinds.UNBOUND if is_first else kinds.ANYTHING
     seen = b.draft.attributes.get(name, kinds.NOTHING)
-    if not kinds.within(seen, kinds.BOOL | kinds.INT | kinds.FLOAT):
+    if not kinds.within(seen, _NUMBERS | kinds.NONE | kinds.STR):
         return kinds.ANYTHING
+    stored = b.operand(value, b.profile.operand(b.instruction.site, 0).kinds).kinds
+    if stored & ~seen & ~_NUMBERS & ~kinds.NONE:
+        return kinds.ANYTHING
+    seen |= stored
     return seen | kinds.INT if seen & kinds.INT else seen

@@ -21,6 +21,7 @@ from ophid.python.translate import (
     names,
     operators,
     patterns,
+    stars,
 )
 from ophid.python.translate.builder import Builder
 from ophid.python.translate.callees import without_self
@@ -146,7 +147,7 @@ _FORMS: Final[dict[Opcode, list[Form]]] = {
     op.BUILD_TUPLE: [displays.build_tuple],
     op.BUILD_LIST: [displays.build_list],
     op.BUILD_SET: [displays.build_set],
-    op.BUILD_DICT: [displays.build_dict],
+    op.BUILD_DICT: [stars.begin_keywords, displays.build_dict],
     op.BUILD_KEYED_DICT: [displays.build_keyed_dict, _in_stub],
     op.BUILD_SLICE: [displays.build_slice],
     op.BUILD_STRING: [displays.build_string],
@@ -157,7 +158,7 @@ _FORMS: Final[dict[Opcode, list[Form]]] = {
     op.SET_UPDATE: [displays.update_set],
     op.DICT_ADD: [displays.fast_add_to_dict, displays.add_to_dict],
     op.DICT_UPDATE: [displays.fast_update_dict, displays.extend],
-    op.DICT_MERGE: [_merge_keywords],
+    op.DICT_MERGE: [stars.merge_no_keywords, _merge_keywords],
     op.UNPACK: [iteration.fast_unpack, iteration.unpack, _in_stub],
     op.UNPACK_STAR: [iteration.fast_unpack_star, _in_stub],
     op.CONVERT: [displays.convert],

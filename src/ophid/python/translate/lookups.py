@@ -56,9 +56,9 @@ def bound(b: Builder, function: object, owner: Value, is_for_call: bool) -> list
         return [b.constant(function), owner]
     if type(function) is MethodDescriptorType:
         return [b.new(BOUND, [b.constant(function), owner])]
-    if not is_function(function):
+    if type(function) is WrapperDescriptorType:
         raise Declined
-    return [b.new(BOUND_METHOD, [b.constant(function), owner])]
+    return [b.new(BOUND_METHOD if is_function(function) else BOUND, [b.constant(function), owner])]
 
 
 def manner_of(shape: Shape, name: str) -> list[int]:
@@ -98,7 +98,7 @@ def load_named(b: Builder, owner: Operand, shapes: list[Shape], name: str) -> Ou
         return _pushed(b, _item(b, owner.value, found.__reduce__()[1][0]))
     if type_ is property:
         return _getter(b, shape, found.fget, [owner])
-    if is_function(found) or is_built_in_method(found):
+    if is_function(found) or (is_built_in_method(found) and shape.derives_from(found.__objclass__)):
         fields.require_absent(b, owner, shapes, name)
         return bound(b, found, owner.value, _is_for_call(b))
     if type_ is classmethod or type_ is staticmethod:
@@ -187,6 +187,9 @@ def load_from_class(b: Builder, owner: Operand) -> Outcome:
     metaclass, shape = classes.require_metaclass(b, class_), classes.shape_for(b, class_)
     found: Any = shape.lookup(name)
     rival = type(metaclass.lookup(name))
+    if name == "__name__" and metaclass.inherits(name, type) and metaclass.inherits("__getattribute__", type):
+        classes.require_unchanged(b, shape)
+        return _pushed(b, b.constant(shape.name))
     if not metaclass.inherits("__getattribute__", type) or found is MISSING or hasattr(rival, "__set__"):
         return None
     classes.require_unchanged(b, shape)
@@ -235,7 +238,7 @@ def store_plainly(
 
 
 def _setter(b: Builder, function: object, arguments: list[Operand]) -> Target:
-    return method_target(b, function, arguments).then(b, endings.STATEMENT, [])
+    return method_target(b, function, arguments).then(b, endings.STATEMENT, b.frame.top(2))
 
 
 def load_from_super(b: Builder, class_: type, owner: Operand, is_for_call: bool) -> Outcome:

@@ -40,9 +40,10 @@ def item(b: Builder, container: Operand, shapes: list[Shape]) -> Outcome:
     classes.require(b, container, shapes)
     others = [each for each in operands[::-1] if each.index != container.index]
     target = method_target(b, shapes[0].lookup(specials.names_for(b.instruction)[0]), [container, *others])
+    kept = b.frame.top(b.instruction.pops)
     if opcode is opcodes.CONTAINS:
-        return target.then(b, endings.LACKS if b.instruction.arg else endings.CONTAINS, [])
-    return target if opcode is opcodes.LOAD_ITEM else target.then(b, endings.STATEMENT, [])
+        return target.then(b, endings.LACKS if b.instruction.arg else endings.CONTAINS, kept)
+    return target if opcode is opcodes.LOAD_ITEM else target.then(b, endings.STATEMENT, kept)
 
 
 def is_always_true(shape: Shape) -> bool:

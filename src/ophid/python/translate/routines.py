@@ -20,7 +20,7 @@ from ophid.python.translate.forms import describe, raw_kinds
 from ophid.python.translate.merges import is_unseen, iterator_slot
 from ophid.python.translate.unit import ARGUMENTS
 
-MAX_INLINED: Final = 5  # Frames, within a routine's own.
+MAX_INLINED: Final = 7  # Frames, within a routine's own.
 
 
 def receive_arguments(b: Builder) -> None:

@@ -30,6 +30,8 @@ def translate(
     while done < len(unit.routines):  # Direct calls add to them.
         _translate_routine(draft, done, site if done == 0 else AT_TOP)
         done += 1
+    if site == AT_TOP:
+        profile.unit_size, profile.unit_work = draft.size, draft.work
     _close_calls(unit)
     for routine in unit.routines:
         clean_phis(routine.fn)
@@ -55,13 +57,17 @@ def _close_calls(unit: Unit) -> None:
     while has_changed:
         has_changed = False
         for routine in unit.routines:
-            if not routine.is_open and any(call.callee.is_open for call in routine.calls):
+            if not routine.is_open and any(_is_open(call) for call in routine.calls):
                 routine.is_open = has_changed = True
     for routine in unit.routines:
         for call in routine.calls:
-            if not call.callee.is_open:
+            if not _is_open(call):
                 _close(call)
         routine.calls = []
+
+
+def _is_open(call: DirectCall) -> bool:
+    return any(callee.is_open for callee in call.callees)
 
 
 def _close(direct: DirectCall) -> None:

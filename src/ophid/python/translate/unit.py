@@ -57,8 +57,8 @@ class Routine:
 class DirectCall:
     """It starts as an open call, since the callee may not be translated yet."""
 
-    def __init__(self, callee: Routine, call: Value, aftermath: Value) -> None:
-        self.callee = callee
+    def __init__(self, callees: list[Routine], call: Value, aftermath: Value) -> None:
+        self.callees = callees  # It goes to one of them.
         self.call = call
         self.aftermath = aftermath  # The guard that its frames were left alone.
 
@@ -105,6 +105,9 @@ class Draft:
         self.shapes: dict[int, shapes.Shape | None] = {}  # By the address of the class.
         self.molds: dict[shapes.Shape, Mold] = {}
         self.attributes: dict[object, int] = {}  # By name: the kinds that loads have found.
+        self.callees: dict[int, list[Profile]] = {}  # By the address of a profile, like the next.
+        self.frequencies: dict[int, float] = {}  # Of direct calls, for each call of the root.
+        self.work = 0.0  # Instructions that callees run, for each call of the root.
         self.size = 0  # In bytecode instructions.
         self.reassigned: set[object] = set()  # The names of globals that this code is likely to change.
 

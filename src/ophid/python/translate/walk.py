@@ -18,10 +18,19 @@ from ophid.python import kinds
 from ophid.python.bytecode import opcodes
 from ophid.python.bytecode.code import BasicBlock
 from ophid.python.runtime import forcing
-from ophid.python.translate import calls, dispatch, handlers, iteration, makers, operators, patterns, sources
+from ophid.python.translate import (
+    calls,
+    dispatch,
+    handlers,
+    iteration,
+    makers,
+    operators,
+    patterns,
+    sources,
+    tables,
+)
 from ophid.python.translate.builder import Builder
 from ophid.python.translate.callees import MAX_CALLEES, likely_functions
-from ophid.python.translate import tables
 from ophid.python.translate.drains import Drain
 from ophid.python.translate.exits import ENDURE, Untranslatable
 from ophid.python.translate.frame import Frame
