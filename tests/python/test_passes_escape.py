@@ -308,6 +308,12 @@ def f(n):
     Pair(source).warm(10).agree(50)
 
 
+@pytest.mark.parametrize("step", ["t = (t, t)", "t = V(t, t)", "t.x = V(i, 0); t = t.x"])
+def test_long_chains_of_objects_compile(step):
+    chain = f"        {step}\n" * 70
+    pair_of(f"\n    for i in range(n):\n        t = V(i, i)\n{chain}    return n").warm(3)
+
+
 def test_counts_are_as_they_were():
     pair = Pair(
         f"""{CLASSES}
@@ -342,10 +348,11 @@ def test_every_optional_step_of_the_jit_can_be_disabled():
     assert sorted(set(steps)) == sorted(pipeline.JIT_STEPS.split())
 
 
-@pytest.mark.parametrize("step", ["escape", "repeats", "deferral", "quiet_release", "reused_box"])
+@pytest.mark.parametrize("step", ["escape", "repeats", "checkpoints", "quiet_release"])
 def test_results_do_not_depend_on_a_step(step):
     for name in "finalisers of fields", "box that another holds":
         pair = pair_of(REBUILT[name])
         with mock.patch.object(settings, "options", Options(disable=frozenset([step]))):
-            assert repr(pair.jitted(100)) == repr(pair.plain(100))
+            for _ in range(4):
+                assert repr(pair.jitted(100)) == repr(pair.plain(100))
         assert ophid.explain(pair.jitted).compiles > 0

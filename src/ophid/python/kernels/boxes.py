@@ -12,7 +12,7 @@ from ophid.python.cpython import fields, heaps, integers, layout, numbers, objec
 from ophid.python.kernels.kernel import kernel
 from ophid.python.runtime.writer import Writer
 
-FREED: Final = kinds.INT | kinds.FLOAT
+FREED: Final[int] = kinds.INT | kinds.FLOAT
 
 _MAX_SHARED_INT: Final = 1024  # CPython keeps one object for each int from -5 to at most this.
 _ONE_DIGIT: Final = 1 << 3 if layout.INT_HEADER_IS_TAGGED else 1  # The header of a positive int.

@@ -129,6 +129,8 @@ def _build_list(e: Emitter, members: list[Member], items: list[Value]) -> Value:
 
 
 # By length. The items are the operands of `allocate`, and plain loads of them fold.
-LISTS: Final = [Mold("list", kinds.LIST, {layout.OBJECT_SIZE: count}, _build_list) for count in range(9)]
-CELL: Final = Mold("cell", kinds.CELL, {}, _build_cell)
-CONTENTS: Final = Member("contents", 0, heaps.CELL_CONTENTS, fields.CELL_CONTENTS.address)
+LISTS: Final[list[Mold]] = [
+    Mold("list", kinds.LIST, {layout.OBJECT_SIZE: count}, _build_list) for count in range(9)
+]
+CELL: Final[Mold] = Mold("cell", kinds.CELL, {}, _build_cell)
+CONTENTS: Final[Member] = Member("contents", 0, heaps.CELL_CONTENTS, fields.CELL_CONTENTS.address)

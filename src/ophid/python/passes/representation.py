@@ -45,6 +45,7 @@ from ophid.python.passes.forms import (
 from ophid.python.passes.inference import Kinds, apply_kinds, infer_kinds
 from ophid.python.translate.exits import Guess
 
+MAX_HOLDERS: Final = 64  # That are searched, of one object.
 READING_SHARE: Final = 0.1  # What reading and counting a boxed number costs, against allocating one.
 
 
@@ -202,8 +203,22 @@ def _takes_raw(user: Value) -> bool:
     if op is PHI or op is FRAME_STATE or op is RELEASE or op is DEFERRED or op is WRAPPED:
         return True
     if op is NEW:
-        return all(each.op is not PHI and _takes_raw(each) for each in user.users)
+        return _is_only_described(user)
     return op is UNBOX or op is HAS_KINDS or op is INT_ARITHMETIC or op is INT_COMPARE
+
+
+def _is_only_described(new: Value) -> bool:
+    """Whether nothing but an exit would allocate it."""
+    pending, seen = [new], {new.id}
+    while pending:
+        for user in pending.pop().users:
+            if user.op is NEW and len(seen) < MAX_HOLDERS:
+                if user.id not in seen:
+                    seen.add(user.id)
+                    pending.append(user)
+            elif user.op is not FRAME_STATE and user.op is not RELEASE and user.op is not DEFERRED:
+                return False
+    return True
 
 
 def _webs(phis: list[Value]) -> list[list[Value]]:

@@ -19,7 +19,7 @@ from ophid.python.cpython.fields import Field
 from ophid.python.cpython.native import Routines, fork, join
 from ophid.python.runtime.writer import define
 
-IS_EAGER: Final = layout.MINOR < 12
+IS_EAGER: Final[bool] = layout.MINOR < 12
 
 # From the list of the youngest generation, in the interpreter's state.
 _ENABLED: Final = Field(-12, I32, heaps.ALLOCATOR)
