@@ -5,7 +5,7 @@
 # make test-jit-qemu that part on the other CPU's CPython, under qemu
 # make lint    the linter, the formatter, the type checker and the import rules
 # make bench   run time and compile time beside clang -O2, CPython, PyPy and Numba (BENCH=... for bench/compare.py)
-# make campaign-csmith, campaign-ir, campaign-python, campaign-reader
+# make campaign-csmith, campaign-dense, campaign-ir, campaign-python, campaign-reader
 #              random programs against a judge (CAMPAIGN=--help lists the options)
 # make packages      build C extensions from PyPI with ophid-cc, and test them (PACKAGES=... picks some)
 # make memory  the JIT's memory over a million calls, and over ten thousand functions compiled and dropped

@@ -16,7 +16,7 @@ from tqdm import tqdm
 from campaigns import SKIPPED
 from campaigns.reduction import Died, in_child
 
-NAMES = ("csmith", "ir", "python", "reader")
+NAMES = ("csmith", "dense", "ir", "python", "reader")
 
 
 def parse_arguments(words):

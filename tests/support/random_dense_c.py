@@ -230,12 +230,12 @@ int main(void) {
 """
 
 
-def run(kernels, unit, directory, level=2):
+def run(kernels, unit, directory, options=None):
     """Returns what went wrong, by seed, and how many loops were vectorised."""
     cpu, march = UNITS[unit]
     source = "#include <stdint.h>\n" + "".join(kernel.text for kernel in kernels)
     module = read_module(tools.c_to_ir("#define NAME(n) ours##n\n" + source, cpu, flags=FLAGS))
-    options = Options(level, stats=True, verify=True)
+    options = options or Options(stats=True, verify=True)
     code = compile_object(module, find_target(cpu).tuned(march), options)
     driver = "#define NAME(n) theirs##n\n" + source + _DRIVER
     for kernel in kernels:

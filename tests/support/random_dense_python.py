@@ -18,6 +18,7 @@ from ophid.python import settings
 
 CODES = "bBhHiIqqdddf"
 LENGTH = 150
+CALLS = 40
 _HEADERS = ["for i in range(n):"] * 3 + ["for i in range(1, n - 1):", "for i in range(n - 1, -1, -1):"]
 
 
@@ -111,16 +112,16 @@ def observe(function, arguments):
     return result, [repr(list(each)) for each in arguments[:3]], [str(each.message) for each in caught]
 
 
-def compare(source, calls=40):
+def compare(source, options=None):
     """Raises AssertionError on a difference from CPython. Returns how many loops were vectorised."""
     spaces = [{"math": math}, {"math": math}]
     for space in spaces:
         exec(source.text, space)
     plain, marked = spaces[0]["main"], ophid.jit(spaces[1]["main"], threshold=150)
-    saved, options = settings.options, Options(stats=True, verify=True)
+    saved, options = settings.options, options or Options(stats=True, verify=True)
     settings.options = options
     try:
-        for call in range(calls):
+        for call in range(CALLS):
             expected, found = [observe(each, source.arguments(call)) for each in (plain, marked)]
             assert found == expected, f"seed {source.seed}, call {call}:\n{source.text}\n{found}\n{expected}"
     finally:

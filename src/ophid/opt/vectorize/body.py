@@ -389,11 +389,11 @@ def _is_checked(load: Access) -> bool:
 
 
 def _relates(condition: Node) -> bool:
-    """Whether it orders two unknown integers, which may be why some test of bounds has been dropped."""
+    """Whether it may order two unknown integers, which may be why some test of bounds has been dropped."""
     op, args = condition.op, condition.args
     if op.traits & COMPARES:
         return op is not ops.NE and not args[0].type.is_float and CONST not in (args[0].op, args[1].op)
-    return not op.traits & CHECKED and any(arg.type is I1 and _relates(arg) for arg in args)
+    return not (op is ops.XOR and args[0].op.traits & CHECKED)
 
 
 def _likely_step(counter: Counter) -> int:

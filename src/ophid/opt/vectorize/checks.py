@@ -47,6 +47,7 @@ class Checks:
         self.most_trips = 0  # If not zero.
         self.polls: list[Node] = []
         self.failures: list[Node] = []  # Masks that must be empty.
+        self.high_bits: list[Node] = []  # Those of them that only look for set bits, which can be merged.
         self._on_lanes: list[Demand] = []
         self._seen: set[int] = set()
         self._small: list[Node] = []
@@ -82,6 +83,7 @@ class Checks:
 
     def _require(self, node: Node, path: Path) -> None:
         op, args = node.op, node.args
+        self._graph.spend()
         if node is self._graph.true or node.id in self._seen:
             return
         if node.kind == POLLED:
@@ -205,8 +207,11 @@ class Checks:
         graph, always = self._graph, self._body.always
         finite: dict[int, int] = {}  # By node, the table of the paths where a later test covers it.
         merged: dict[int, Node] = {}
+        certain = {each.node.id for each in self._on_lanes if each.path is always}
         for demand in reversed(self._on_lanes):
             node, table = demand.node, demand.path.table
+            if node.id in certain and demand.path is not always:
+                continue
             tested = _tested_float(node)
             if tested is not None:
                 if table & ~finite.get(tested.id, 0) == 0:
@@ -220,7 +225,8 @@ class Checks:
                 merged[bound.id] = graph.new(node.op, node.type, [bits, bound])
             else:
                 self.failures.append(graph.binary(AND, demand.path.node, graph.invert(node)))
-        self.failures += [graph.make(node.op.inverse, node.type, node.args) for node in merged.values()]
+        self.high_bits = [graph.make(node.op.inverse, node.type, node.args) for node in merged.values()]
+        self.failures += self.high_bits
         self.before += [Demand(graph.invert(each), always) for each in self.failures if each.kind == UNIFORM]
         self.failures = [each for each in self.failures if each.kind != UNIFORM]
 
@@ -233,7 +239,9 @@ def _size_of(form: Linear | None) -> int:
 def _tests_high_bits(node: Node) -> bool:
     if node.op is not ULT:
         return node.op is SGE and node.args[1].equals(0)
-    return node.args[1].op is CONST and is_pow2(node.args[1].number)
+    bound = node.args[1]
+    is_room = bound.op is ADD and bound.args[0] is bound.args[1] and bound.args[0].op is ops.PARAM
+    return is_room or (bound.op is CONST and is_pow2(bound.number))
 
 
 def _tested_float(test: Node) -> Node | None:

@@ -83,6 +83,12 @@ class LaneBuilder:
             return self.apply(ops.FADD, F64, [self.with_number(ops.FSUB, F64, high, _BOTH_BIASES), low])
         raise Declined
 
+    def to_double(self, value: Value) -> Value:
+        """For an `i64` from 0 to 2**52, which fits the fraction."""
+        if self.has(ops.SITOFP, I64):
+            return self.apply(ops.SITOFP, I64, [value])
+        return self.with_number(ops.FSUB, F64, self.with_number(OR, I64, value, _LOW_BIAS), _LOW_BIAS)
+
     def long_product(self, extension: Op, left: Value, right: Value) -> Value:
         return self.emit(ops.LONG_MUL, extension, I64, [left, right])
 
@@ -128,6 +134,11 @@ class LaneBuilder:
 
     def invert(self, mask: Value) -> Value:
         return mask.args[0] if _is_inverted(mask) else self.with_number(XOR, I32, mask, -1)
+
+    def either(self, one: Value, other: Value) -> Value:
+        if _is_inverted(one) and _is_inverted(other):
+            return self.invert(self.apply(AND, I32, [one.args[0], other.args[0]]))
+        return self.apply(OR, I32, [one, other])
 
     def select(self, mask: Value, if_true: Value, if_false: Value, lane: Type) -> Value:
         if _is_inverted(mask):

@@ -22,7 +22,7 @@ from ophid.ir.dominators import Dominators
 from ophid.ir.emitter import Emitter
 from ophid.ir.function import Function
 from ophid.ir.graph import LIKELY_WEIGHT, STRICT_FP, VOLATILE, Block, Value
-from ophid.ir.ops import ADD, BR, CONST, GUARD, PHI
+from ophid.ir.ops import ADD, BR, CONST, GUARD, PHI, Op
 from ophid.ir.ssa import SSAUpdater
 from ophid.ir.types import I32, VOID, int_type
 from ophid.ir.vectors import VectorUnit
@@ -40,8 +40,12 @@ MAX_COST: Final = 240  # and of its vector trip.
 MAX_LOOPS: Final = 64  # For each function.
 LOOP_COST: Final = 2
 GAIN: Final = 1.25  # The least that is worth the code.
-# They vanish into other instructions.
-_FREE: Final = (ops.FRAME_STATE, ops.PROJ, ops.PTRADD, ops.TRUNC, ops.ZEXT, ops.SEXT, ops.JUMP, ops.FREEZE)
+# What scalar instructions cost, if not 1. A branch may be mispredicted.
+_COSTS: Final[dict[Op, int]] = {
+    **dict.fromkeys([ops.FRAME_STATE, ops.PROJ, ops.PTRADD, ops.TRUNC, ops.ZEXT, ops.SEXT, ops.JUMP], 0),
+    **dict.fromkeys([ops.SELECT, ops.SITOFP, ops.FPTOSI, ops.SMIN, ops.SMAX, ops.UMIN, ops.UMAX], 2),
+    **dict.fromkeys([BR, ops.SDIV, ops.UDIV, ops.SREM, ops.UREM], 4),
+}
 
 
 def vectorize_loops(unit: VectorUnit, fn: Function) -> None:
@@ -110,8 +114,8 @@ def _scalar_cost(loop: InnerLoop) -> float:
         for value in block.instructions():
             is_test = value.op.traits & ops.COMPARES != 0 and all(user.type is VOID for user in value.users)
             is_index = value.op is ops.SHL and all(user.op is ops.PTRADD for user in value.users)
-            if value.op not in _FREE and not is_test and not is_index:
-                cost += share * (4 if value.op.traits & ops.MAY_TRAP and value.op.traits & ops.PURE else 1)
+            if not is_test and not is_index:
+                cost += share * (1 if value is loop.latch.terminator else _COSTS.get(value.op, 1))
     return cost
 
 
@@ -184,9 +188,8 @@ class _VectorLoop:
         plan, out, builder = self._plan, self._out, trip.builder
         failed: Value | None = None
         for failure in plan.checks.failures:
-            for index in range(trip.count(failure.most)):
-                mask = trip.part(failure, failure.most, index)
-                failed = mask if failed is None else builder.apply(ops.OR, I32, [failed, mask])
+            mask = trip.any_part(failure)
+            failed = mask if failed is None else builder.either(failed, mask)
         stored = [
             (
                 store,

@@ -24,6 +24,8 @@ COUNTED: Final = 1  # Counters, so that scalar code can compute it for any trip.
 VARYING: Final = 2  # Memory, or what other phis carry.
 POLLED: Final = 3  # A volatile load.
 
+MAX_WORK: Final = 2000
+
 EXTREMES: Final[dict[Op, Op]] = {ops.SMIN: ops.SLT, ops.SMAX: ops.SGT, ops.UMIN: ops.ULT, ops.UMAX: ops.UGT}
 UNSIGNED_OF: Final[dict[Op, Op]] = {
     ops.SLT: ops.ULT,
@@ -84,7 +86,14 @@ class Graph:
         self.nodes: list[Node] = []
         self._leaves: dict[int, Node] = {}
         self._known: dict[tuple[int, ...], Node] = {}
+        self._work = 0
         self.true = self.const(I1, -1)
+
+    def spend(self) -> None:
+        """Rewrites that follow every path through shared nodes could take for ever."""
+        self._work += 1
+        if self._work > MAX_WORK:
+            raise Declined
 
     def new(self, op: Op, type_: Type, args: list[Node], value: Value | None = None) -> Node:
         self.nodes.append(Node(len(self.nodes), op, type_, args, value))
@@ -144,6 +153,7 @@ class Graph:
         return self._add(checked, I1, [left, right])
 
     def make(self, op: Op, type_: Type, args: list[Node]) -> Node:
+        self.spend()
         constants = [arg.value for arg in args if arg.op is CONST and arg.value is not None]
         if len(constants) == len(args):
             folded = fold(self.fn, op, type_, constants, 0)
@@ -151,7 +161,26 @@ class Graph:
                 return self.invariant(folded)
         if op.traits & ops.COMMUTES and args[0].op is CONST:
             args = [args[1], args[0]]
-        return self._simplify(op, type_, args) or self._expand(op, type_, args) or self._add(op, type_, args)
+        simpler = self._simplify(op, type_, args) or self._unpromote(op, type_, args)
+        return simpler or self._expand(op, type_, args) or self._add(op, type_, args)
+
+    def _unpromote(self, op: Op, type_: Type, args: list[Node]) -> Node | None:
+        """C computes on narrow variables as `int`, which would hide that one is a reduction."""
+        first, last = args[0], args[-1]
+        if not first.carried and not last.carried:
+            return None
+        is_extended = first.op is ZEXT or first.op is SEXT
+        if op is TRUNC and is_extended and first.args[0].type is type_:
+            return first.args[0]
+        if op is TRUNC and first.op in (ADD, SUB, AND, OR, XOR) and type_ is not I1:
+            return self.make(first.op, type_, [self.make(TRUNC, type_, [arg]) for arg in first.args])
+        if (op.traits & COMPARES or op in EXTREMES) and is_extended and last.op is first.op:
+            if first.args[0].type is last.args[0].type is not I1:
+                narrow = self.binary(
+                    UNSIGNED_OF.get(op, op) if first.op is ZEXT else op, first.args[0], last.args[0]
+                )
+                return self.make(first.op, type_, [narrow]) if op in EXTREMES else narrow
+        return None
 
     def _simplify(self, op: Op, type_: Type, args: list[Node]) -> Node | None:
         first, last = args[0], args[-1]

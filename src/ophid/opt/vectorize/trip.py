@@ -81,6 +81,19 @@ class Trip:
             self._parts[key] = self._resize(node, bits, index)
         return self._parts[key]
 
+    def any_part(self, test: Node) -> Value:
+        """A mask that is empty only if all the parts of the test are."""
+        builder, bits = self.builder, test.most
+        is_merged = test in self.plan.checks.high_bits
+        tested = test.args[0] if is_merged else test
+        union = self.part(tested, bits, 0)
+        for index in range(1, self.count(bits)):
+            union = builder.either(union, self.part(tested, bits, index))
+        if not is_merged:
+            return union
+        lane = int_type(bits)
+        return builder.compare(self._ordering(test, lane), lane, union, self.part(test.args[1], bits, 0))
+
     def _resize(self, node: Node, bits: int, index: int) -> Value:
         builder = self.builder
         if node.kind == UNIFORM:
@@ -169,6 +182,8 @@ class Trip:
         if op is ops.SITOFP:
             is_small = lane_range(32, True).low <= source.range.low and source.range.high >> 31 <= 0
             lane = I32 if is_small and (bits == 32 or self.count(32) > 0) else I64
+            if lane is I64 and bits == 64 and source.range.low >= 0 and source.range.high >> 52 == 0:
+                return builder.to_double(self.part(source, 64, index))
         if lane.bits == bits:
             return builder.apply(op, lane, [self.part(source, bits, index)])
         if lane.bits < bits:

@@ -68,7 +68,7 @@ def vector_unit(has_avx2: bool) -> VectorUnit:
                 unit.add(op, lanes(op, lane))
             if f"{stem}{letter}_by" in known:
                 unit.add(ops.SPLAT, lanes(op, lane))
-        unit.add(LANEWISE, lanes(ops.SELECT, lane), 2 if has_avx2 else 4)
+        unit.add(LANEWISE, lanes(ops.SELECT, lane), 2 if has_avx2 else 3)
         unit.add(NARROW, lanes(ops.TRUNC, lane), 3)
         if f"pmaskmov{letter}" in known:
             unit.add(ops.MASKED_LOAD, lanes(LOAD, lane), 2)
