@@ -4,6 +4,7 @@ import gc
 import re
 import sys
 import weakref
+from array import array
 from pathlib import Path
 from unittest import mock
 
@@ -288,6 +289,13 @@ def f(n, bad):
 """
     pair = Pair(source, weakref=weakref).warm(10, -1)
     pair.agree(10, 5)
+
+
+@pytest.mark.parametrize("items", [bytes(2000), bytearray(2000), array("b", bytes(2000))], ids=type)
+def test_taking_over_an_iterator_in_mid_loop_frees_it_quietly(items):
+    pair = Pair("def f(items):\n    t = 0\n    for x in items: t += x\n    return t")
+    pair.agree(items)
+    assert ophid.explain(pair.jitted).compiles == 1
 
 
 def test_a_borrow_outlives_what_it_was_read_from():

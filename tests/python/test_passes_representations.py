@@ -1,5 +1,6 @@
 """Kinds, unboxed phis and the placement of boxes."""
 
+import functools
 import math
 import sys
 
@@ -20,7 +21,7 @@ LOOPS = {
     "float that becomes NumPy's": ("s = 0.0", "s += xs[i & 3]", "tagged_phi"),
     "unbound on entry": ("s = 0", "d = i * 0.5\nb = d > 2\ns += b", "tagged_phi"),
     "None at first": ("s = None", "if s is None or i * 0.5 > s: s = i * 0.25", "tagged_phi"),
-    "unknown on entry": ("s = xs.item(0)", "s *= 1.5", "checked_phi_input"),
+    "unknown on entry": ("s = float.fromhex('1')", "s *= 1.5", "checked_phi_input"),
     "counter": ("s = 0", "s += 1", "proved_check"),
     "unread tuple": ("s = 0", "p = (i, i * 0.5, xs)\ns += p[0]", "deferred_phi"),
 }
@@ -104,8 +105,8 @@ def test_only_a_float_with_another_holder_is_tested_for_nan():
 
 
 def test_a_number_that_calls_see_more_often_than_it_changes_stays_boxed():
-    loop = "if i % {} == 0: s += 0.5\nxs(i)"
-    rare, frequent = (Pair(looping("s = 0.5", loop.format(n))).warm(hex, 200, -1) for n in (100, 1))
+    loop, call = "if i % {} == 0: s += 0.5\nxs(i)", functools.partial(hex)
+    rare, frequent = (Pair(looping("s = 0.5", loop.format(n))).warm(call, 200, -1) for n in (100, 1))
     assert rare.count("unboxed_phi") == frequent.count("unboxed_phi") - 1
 
 

@@ -7,9 +7,8 @@ all back. Nothing that would die may have a finaliser or a weak reference, or be
 import re
 from array import array
 from collections import OrderedDict, defaultdict, deque
-from collections.abc import Iterable
 from types import BuiltinFunctionType, CellType, FrameType, FunctionType, MethodType, TracebackType
-from typing import Final
+from typing import Any, Final
 
 from ophid.ir.effects import MEMORY, Effects
 from ophid.ir.emitter import Emitter
@@ -35,35 +34,22 @@ _IS_COLLECTED: Final = 1 << 14
 _MAX_TRIALS: Final = 1024  # References. The log has their count, and then each object.
 _FREES: Final = Effects([MEMORY], heaps.ALLOCATES.writes)
 
-_ITERABLES: Final[list[Iterable[object]]] = [
-    [],
-    (),
-    "",
-    {},
-    {}.items(),
-    {}.values(),
-    set(),
-    deque(),
-    reversed([]),
-]
+
+class _Class:
+    """All classes written in Python share its `tp_dealloc`. Its iterator is that of any other sequence."""
+
+    def __getitem__(self, index: int) -> None: ...
+
+
+_SEQUENCES: Final[list[Any]] = [[], (), "", b"", bytearray(), array("b"), deque(), _Class()]
+_TABLES: Final[list[Any]] = [{}, {}.items(), {}.values(), set(), OrderedDict(), defaultdict()]
 _PLAIN_TYPES: Final[list[type]] = [
-    *(
-        object,
-        tuple,
-        list,
-        dict,
-        set,
-        MethodType,
-        FunctionType,
-        CellType,
-        BuiltinFunctionType,
-        slice,
-        complex,
-    ),
-    *(deque, defaultdict, OrderedDict, enumerate, zip, reversed, map, filter, type({}.items())),
-    *(re.Match, BaseException, StopIteration, TracebackType, FrameType),
-    *[type(iter(each)) for each in _ITERABLES],
+    *(object, MethodType, FunctionType, CellType, BuiltinFunctionType, slice, complex, re.Match),
+    *(enumerate, zip, reversed, type(reversed([])), map, filter),
+    *(BaseException, StopIteration, TracebackType, FrameType),
 ]
+_PLAIN_TYPES[1:1] = [type(each) for each in _SEQUENCES + _TABLES]  # The usual ones come first.
+_PLAIN_TYPES.extend([type(iter(each)) for each in _SEQUENCES + _TABLES])
 _PLAIN_DEALLOCS: Final = array("Q", [read_word(id(type_) + _DEALLOC) for type_ in _PLAIN_TYPES])
 
 
@@ -144,10 +130,6 @@ def _free_quietly(w: Writer, dying: Value) -> None:
     w.set(dying, fields.REFERENCE_COUNT, 0)
     w.call_c("_Py_Dealloc", VOID, dying)
     w.give(True)
-
-
-class _Class:
-    """All classes written in Python share its `tp_dealloc`."""
 
 
 _ROUTINES: Final = Routines("freeing", _define)
