@@ -1,4 +1,4 @@
-"""What abstract base classes have answered. CPython trusts those answers until another class is registered."""
+"""What abstract base classes have answered. CPython trusts that until another class is registered."""
 
 import _abc
 import ctypes

@@ -110,6 +110,9 @@ class Shape:
         getter = self.lookup("__getattribute__")
         owner = getattr(getter, "__objclass__", None) if type(getter) is type(object.__init__) else None
         generic = read_word(id(object) + layout.TYPE_GET_ATTRIBUTE)
+        is_hooked = self.lookup("__getattr__") is not MISSING
+        if not is_hooked and read_word(id(self.class_) + layout.TYPE_GET_ATTRIBUTE) != generic:
+            return False
         return self.derives_from(owner) and read_word(id(owner) + layout.TYPE_GET_ATTRIBUTE) == generic
 
     @property

@@ -117,4 +117,5 @@ def _call_special(owner: object, name: str, other: object) -> object:
 def _stand_in(like: object, method: str, result: object) -> Any:
     """A class with the same name, whose one method gives this result."""
     name = ctypes.c_char_p.from_address(id(type(like)) + layout.TYPE_NAME).value or b""
-    return type(name.decode(), (), {method: repeat(result).__next__})
+    names = {"__module__": type(like).__module__, "__qualname__": type(like).__qualname__}
+    return type(name.decode(), (), {method: repeat(result).__next__, **names})

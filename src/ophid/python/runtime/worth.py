@@ -7,7 +7,6 @@ cannot see into. All that those calls do themselves takes the same time either w
 from typing import Final
 
 from ophid.ir.graph import LIKELY_WEIGHT, Block, Value
-from ophid.ir.ops import ADDR
 from ophid.ir.types import TUPLE
 from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython import layout

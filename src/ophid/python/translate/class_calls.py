@@ -29,6 +29,7 @@ from ophid.python.translate.built import NAMED_TUPLE, SUPER
 from ophid.python.translate.callees import callee_and_arguments
 from ophid.python.translate.calls import Outcome, guard_code, method_target
 from ophid.python.translate.frame import identity_of
+from ophid.python.translate.names import is_permanent
 
 _TUPLE_NEW: Final = vars(tuple)["__new__"]
 
@@ -45,6 +46,8 @@ def call_instance(b: Builder, callee: Operand, shapes: list[Shape]) -> Outcome:
 
 def construct(b: Builder, callee: Operand) -> Outcome:
     class_ = classes.require_class(b, callee)
+    if is_permanent(class_) or registry.kind_of_type(class_) != kinds.OTHER:
+        return None
     arguments = callee_and_arguments(b)[1]
     metaclass, shape = classes.require_metaclass(b, class_), classes.shape_for(b, class_)
     if (
@@ -186,14 +189,14 @@ def _instances_of(b: Builder, class_: type, subject: Operand, shapes: list[Shape
 
 
 def _remembered(base: type, class_: type) -> bool:
-    answer = abstract.remembered_answer(base, class_)
+    answer = base is class_ or abstract.remembered_answer(base, class_)
     if answer is None:
         raise Declined
     return answer
 
 
 def _optional_attribute(b: Builder, arguments: list[Operand]) -> tuple[list[Shape], str]:
-    """Of `hasattr` or `getattr`: the classes, proved, and a constant name that no hook would be asked about."""
+    """Of `hasattr` or `getattr`: the classes, proved, and a constant name that no hook is asked about."""
     name = arguments[1].value.aux if len(arguments) > 1 and arguments[1].value.op is OBJECT else None
     shapes = classes.shapes_of(b, arguments[0]) if type(name) is str else []
     if not shapes or arguments[0].kinds != kinds.OTHER:

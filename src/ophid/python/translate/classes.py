@@ -13,7 +13,7 @@ from ophid.ir.graph import Value
 from ophid.ir.ops import EQ, OR, PHI
 from ophid.python import kinds
 from ophid.python.bytecode.profile import Seen
-from ophid.python.cpython import fields, instances
+from ophid.python.cpython import fields, instances, registry
 from ophid.python.cpython.shapes import Shape, is_class, shape_of
 from ophid.python.ops import ALLOCATE, CHECK, NEW, OBJECT, REFINE
 from ophid.python.translate.builder import Builder, Declined, Operand
@@ -29,7 +29,9 @@ def shape_for(b: Builder, class_: type) -> Shape:
     """The same one throughout a unit. Declines a class that keeps changing."""
     known = b.draft.shapes
     if id(class_) not in known:
-        known[id(class_)] = shape_of(class_)
+        made = shape_of(class_)
+        is_steady = made is not None and not any(id(base) in b.draft.assigned for base in made.bases)
+        known[id(class_)] = made if is_steady else None
     shape = known[id(class_)]
     if shape is None:
         raise Declined
@@ -54,7 +56,8 @@ def shapes_of(b: Builder, operand: Operand) -> list[Shape]:
         hint = _hint(b, operand.value, True)
         if len(hint) == 1:
             return hint
-        seen = [shape_for(b, class_) for class_ in seen_of(b, operand).classes]
+        listed = seen_of(b, operand).classes  # One may have been given a kind since.
+        seen = [shape_for(b, each) for each in listed if registry.kind_of_type(each) == kinds.OTHER]
     except Declined:
         return []
     return ([shape for shape in hint if shape in seen] or hint) if hint else seen

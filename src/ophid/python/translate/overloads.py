@@ -163,7 +163,8 @@ def view(b: Builder, operand: Operand, shapes: list[Shape], name: str) -> Value 
         return None
     made = identity_of(classes.require(b, operand, shapes))
     if classes.is_named_tuple(made):
-        return b.new(TUPLE, made.args[1:]) if len(made.args) > 1 else None
+        is_wrong = b.instruction.opcode is opcodes.UNPACK and b.instruction.arg != len(made.args) - 1
+        return b.new(TUPLE, made.args[1:]) if len(made.args) > 1 and not is_wrong else None
     return b.adopt(b.share(operand.value), kinds.LIST if base is list else kinds.TUPLE)
 
 

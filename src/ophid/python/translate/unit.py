@@ -17,7 +17,7 @@ from ophid.ir.module import Module
 from ophid.ir.signature import STRUCT, Param, Shape, Signature, scalar_shape
 from ophid.ir.symbols import INTERNAL
 from ophid.ir.types import I64, PTR, REF, Type
-from ophid.python.bytecode.opcodes import LOAD_ATTR, STORE_GLOBAL, STORE_NAME
+from ophid.python.bytecode.opcodes import LOAD_ATTR, STORE_ATTR, STORE_GLOBAL, STORE_NAME
 from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython import shapes
 from ophid.python.kinds import NOTHING
@@ -27,6 +27,8 @@ from ophid.python.translate.forms import raw_type
 from ophid.python.translate.namespaces import Namespaces
 
 AT_TOP: Final = -1  # In place of a loop header's site.
+
+_OFTEN: Final = 8
 
 # Positions in `Function.params`.
 ACTIVATION: Final = 0
@@ -103,6 +105,7 @@ class Draft:
         self.profile_of = profile_of
         self.samples: list[FunctionType] = []  # One for each routine.
         self.shapes: dict[int, shapes.Shape | None] = {}  # By the address of the class.
+        self.assigned: set[int] = set()  # The addresses of classes whose attributes this code keeps setting.
         self.molds: dict[shapes.Shape, Mold] = {}
         self.attributes: dict[object, int] = {}  # By name: the kinds that loads have found.
         self.callees: dict[int, list[Profile]] = {}  # By the address of a profile, like the next.
@@ -143,6 +146,13 @@ class Draft:
                 is_repeated = instruction.opcode is STORE_NAME and bytecode.block_at[instruction.site].loop
                 if is_repeated or instruction.opcode is STORE_GLOBAL:
                     self.reassigned.add(instruction.value)
+                elif (
+                    instruction.opcode is STORE_ATTR
+                    and profile.count(bytecode.block_at[instruction.site]) > _OFTEN
+                ):
+                    self.assigned.update(
+                        [id(each) for each in profile.operand(instruction.site, 1).class_objects]
+                    )
                 elif instruction.opcode is LOAD_ATTR:
                     seen = profile.result(instruction.site).kinds
                     self.attributes[instruction.value] = (
