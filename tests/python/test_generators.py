@@ -177,6 +177,19 @@ INLINED = {
                 if x == 1:
                     return g.gi_yieldfrom.__name__, g.throw(KeyError)
     """,
+    "numbered": """
+        def pairs(xs):
+            for n, x in enumerate(odd(xs), start=5):
+                if n % 3:
+                    yield n
+                yield x
+        def f(i, log):
+            for n, x in enumerate(guarded(log, i)):
+                if n == 8:
+                    break
+                log.append((n, x))
+            return list(pairs(range(i))), [n * x for n, x in enumerate(x for x in range(3))]
+    """,
     "mutation": """
         def f(i, log):
             xs = [1, 2, 3]
@@ -239,8 +252,16 @@ SHARED = {
             g, h = echo(i), (x for x in range(i))
             def later(a: int, b=i, *, c=2) -> int:
                 return a + b + c + i
-            log.append((g.__name__, h.__qualname__, h.gi_code.co_name, later.__qualname__, later.__defaults__))
+            log.append((g.__name__, h.__qualname__, h.gi_code.co_name))
+            log.append((later.__qualname__, later.__defaults__))
             return next(g), g.send(5), list(zip(h, "ab")), later(1), later.__annotations__, later.__module__
+    """,
+    "new code": """
+        def f(i, log):
+            get = lambda: 1
+            for _ in range(2):
+                log.append(get())
+                get.__code__ = (lambda: 2).__code__
     """,
     "recursion": """
         def walk(n):
@@ -288,6 +309,13 @@ LONG = {
                 if x > 90_000:
                     break
     """,
+    "numbered": """
+        def f(i, log):
+            for n, x in enumerate(odd(guarded(log, 400)), 3):
+                log.append((n, x))
+                if n == 150:
+                    return n
+    """,
     "pipeline": """
         def f(i, log):
             a = squares(list(range(900)))
@@ -323,7 +351,9 @@ def test_generator_from_a_caller_is_taken_over_only_if_the_loop_cannot_reach_it(
 
 
 def test_generator_that_others_drive_keeps_its_own_code():
-    f = ophid.jit(load("def f(i, log):\n g = numbers(500)\n for x in g:\n  if x == i: return g", PRELUDE), threshold=20)
+    f = ophid.jit(
+        load("def f(i, log):\n g = numbers(500)\n for x in g:\n  if x == i: return g", PRELUDE), threshold=20
+    )
     for i in 3, 300, 300, 3:
         generator = f(i, [])
         assert generator.gi_code is f.__globals__["numbers"].__code__

@@ -114,7 +114,8 @@ EDGES = [0.0, -0.0, 1.5, -3e200, float("inf"), float("nan")]
 
 
 @pytest.mark.parametrize(
-    "formula", ["z + x, x + z, z - x, x - z, -z", "z * x, x * z", "z / x", "z * complex(x, 2), z ** 2", "abs(z)"]
+    "formula",
+    ["z + x, x + z, z - x, x - z, -z", "z * x, x * z", "z / x", "z * complex(x, 2), z ** 2", "abs(z)"],
 )
 def test_complex_arithmetic_keeps_zeros_and_infinities(formula):
     cases = [(complex(a, b), x) for a, b, x in itertools.product(EDGES, repeat=3)]

@@ -154,7 +154,7 @@ class _Builder:
         return self.labels
 
     def _tap(self, instruction: Instruction) -> int | None:
-        """Before FOR_ITER it gives None, LEFT, or an item in a tuple. Returns the label for going on with one."""
+        """Before FOR_ITER it gives None, LEFT, or an item in a tuple. Returns the label for after it."""
         asm, top = self.asm, self.bytecode.local_count + instruction.depth
         if instruction.opcode is opcodes.CALL and suspensions.drainer_name(self.bytecode, instruction):
             self._run_tap(Tap(instruction.site, top - instruction.pops + 2))
@@ -162,6 +162,7 @@ class _Builder:
         if instruction.opcode is not opcodes.FOR_ITER:
             return None
         self._run_tap(Tap(instruction.site, top - opcodes.ITERATOR_SLOTS))
+        self.shadow.taps[-1].set(taps.SEES_THROUGH, id(enumerate))
         self.shadow.stepped_at[instruction.site] = asm.offset
         plain, has_item, stepped = self._new_label(), self._new_label(), self._new_label()
         asm.emit(NUMBERS["COPY"], 1)

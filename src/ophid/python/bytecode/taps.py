@@ -1,7 +1,7 @@
 """Taps: the places where a shadow looks out for generators. Like a probe, a tap runs when it is negated.
 
 One stands before each FOR_ITER, and before each call that may drain a generator, such as `sum(...)`. It gives
-None unless its slot holds a generator. If one does, the runtime's handler takes over.
+None unless its slot holds a generator, or a loop's `enumerate` of one. Then the runtime's handler takes over.
 
 A tap is a constant of the shadow, where the collector cannot see it. So it holds no globals alive.
 """
@@ -14,20 +14,22 @@ from types import GeneratorType
 from typing import Final, final
 
 from ophid.ir.effects import MEMORY
+from ophid.ir.graph import Value
 from ophid.ir.module import Module
-from ophid.ir.types import I64, PTR
+from ophid.ir.types import I32, I64, PTR
 from ophid.python.cpython import api, fields, layout, memory, threads
 from ophid.python.cpython.fields import Field
 from ophid.python.cpython.native import Routines
 from ophid.python.runtime import frames
 from ophid.python.runtime.structures import Structure, index_of
 from ophid.python.runtime.watchers import is_watched
-from ophid.python.runtime.writer import define
+from ophid.python.runtime.writer import Writer, define
 
 TAP: Final = Structure()
 AT: Final = TAP.field(PTR)  # The instruction that negates it. From anywhere else it does nothing.
 SLOT: Final = TAP.field(I64)
 IS_ON: Final = TAP.field(I64)
+SEES_THROUGH: Final = TAP.field(PTR)  # `enumerate`, or null.
 CODE: Final = TAP.field(PTR)  # Of those that the handler is ready for. Any other goes to the listener first.
 HANDLER: Final = TAP.field(PTR)  # `ptr handler(ptr words, ptr frame, ptr generator)`.
 DETAIL: Final = TAP.field(PTR)  # For the handler.
@@ -66,6 +68,14 @@ class Tap(_Native):
         self.listener(self, generator)
 
 
+def held_by(w: Writer, iterator: Value, wrapper: Value | int) -> Value:
+    """The iterator itself, unless it is of this type."""
+    inner = w.variable(iterator)
+    with w.when(w.equal(w.get(iterator, fields.TYPE), wrapper)):
+        inner.set(w.read(w.e.offset(iterator, layout.WRAPPER_INNER)))
+    return inner.get()
+
+
 def _define(module: Module) -> None:
     with define(module, "tap", PTR, [PTR]) as w:
         e, tap = w.e, w.params[0]
@@ -73,12 +83,16 @@ def _define(module: Module) -> None:
         frame = w.read(threads.current_frame_address(e, thread))
         with w.when(frame), w.when(w.equal(w.get(frame, frames.INSTRUCTION), w.get(words, AT))):
             found = threads.load_slot(e, w.word_at(frames.slots_of(w, frame), w.get(words, SLOT)))
+            found = held_by(w, found, w.get(words, SEES_THROUGH))
             with (
                 w.when(w.equal(w.get(found, fields.TYPE), id(GeneratorType))),
                 w.unless(w.either(w.equal(w.get(words, IS_ON), 0), is_watched(w, thread))),
             ):
                 code = threads.load_slot(e, e.offset(found, _GENERATOR_CODE))
-                with w.when(w.differ(code, w.get(words, CODE))):
+                with (
+                    w.when(w.differ(code, w.get(words, CODE))),
+                    w.unless(w.call_c(threads.IS_FINALIZING, I32)),
+                ):
                     w.increase(thread, threads.DEPTH_LEFT, _HEADROOM)
                     answer = w.call_c("PyObject_CallOneArg", PTR, tap, found)
                     w.increase(thread, threads.DEPTH_LEFT, -_HEADROOM)

@@ -9,6 +9,7 @@ from ophid.ir.types import I32, I64, PTR
 from ophid.python.cpython import api, heaps, layout, objects
 from ophid.python.cpython.fields import Field
 
+IS_FINALIZING: Final = "Py_IsFinalizing" if layout.MINOR >= 13 else "_Py_IsFinalizing"
 DEPTH_LEFT: Final = Field(layout.THREAD_DEPTH_LEFT, I32, heaps.THREAD)
 EXCEPTION: Final = Field(layout.THREAD_EXCEPTION, PTR, heaps.THREAD)
 _INTERPRETER: Final = Field(layout.THREAD_INTERPRETER, PTR, heaps.IMMUTABLE)

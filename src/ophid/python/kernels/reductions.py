@@ -44,7 +44,7 @@ def sum_of_floats(w: Writer, items: Value, count: Value) -> None:
         after = e.binary(ops.FADD, before, number)
         total.set(after)
         if layout.MINOR >= 12:
-            is_larger = e.binary(ops.FOGE, *[e.pure(ops.FABS, F64, [each]) for each in (before, number)])
+            is_larger = e.binary(ops.FOGE, e.pure(ops.FABS, F64, [before]), e.pure(ops.FABS, F64, [number]))
             large, small = [
                 e.pure(ops.SELECT, F64, [is_larger, *pair]) for pair in [(before, number), (number, before)]
             ]

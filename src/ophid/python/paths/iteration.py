@@ -33,7 +33,7 @@ def call_range(b: Builder, args: list[Operand]) -> Value:
 
 
 def call_enumerate(b: Builder, args: list[Operand]) -> Value:
-    require(1 <= len(args) <= 2 and _is_for_a_loop(b))
+    require(1 <= len(args) <= 2 and is_for_a_loop(b))
     count = conversions.to_index(b, args[1]) if len(args) == 2 else raw.word(b.ir, 0)
     guard_modest(b, count)
     cursor, parts = _begin(b, args[0])
@@ -41,14 +41,14 @@ def call_enumerate(b: Builder, args: list[Operand]) -> Value:
 
 
 def call_zip(b: Builder, args: list[Operand]) -> Value:
-    require(1 <= len(args) <= MAX_ZIPPED and _is_for_a_loop(b))
+    require(1 <= len(args) <= MAX_ZIPPED and is_for_a_loop(b))
     inner = [_begin(b, arg) for arg in args]
     cursor = ZipCursor([each for each, _ in inner])
     return cursors.new_iterator(b, cursor, [part for _, parts in inner for part in parts])
 
 
 def call_reversed(b: Builder, args: list[Operand]) -> Value:
-    require(len(args) == 1 and _is_for_a_loop(b))
+    require(len(args) == 1 and is_for_a_loop(b))
     e = b.ir
     if args[0].kinds != kinds.RANGE:
         sequence = open_sequence(b, args[0])
@@ -67,7 +67,7 @@ def guard_modest(b: Builder, number: Value) -> None:
     b.guard(is_modest, "modest", "a loop started from a huge number")
 
 
-def _is_for_a_loop(b: Builder) -> bool:
+def is_for_a_loop(b: Builder) -> bool:
     """Whether this call's result goes straight to a loop. An iterator with two holders must be real."""
     for following in b.profile.bytecode.instructions[b.instruction.site + 1 :]:
         if following.opcode is opcodes.CALL:

@@ -52,8 +52,10 @@ def resume_iterator(b: Builder, operand: Operand, header: int) -> Value:
     while start > 0 and instructions[start].opcode is not opcodes.GET_ITER:
         start -= 1
     iterator, iterable = b.address_of(b.check(operand, kinds.OBJECT)), b.profile.operand(start, 0)
-    is_given = instructions[header].depth == opcodes.ITERATOR_SLOTS and MOVED in b.profile.bytecode.local_names
-    if is_given or iterable.kinds == kinds.NOTHING:  # In a generator, whose shadow did not see the loop begin.
+    is_given = (
+        instructions[header].depth == opcodes.ITERATOR_SLOTS and MOVED in b.profile.bytecode.local_names
+    )
+    if is_given or iterable.kinds == kinds.NOTHING:  # A generator's shadow may not have seen the loop begin.
         require(operand.kinds in _ITERATED)
         return new_iterator(b, *_resume(b, iterator, Seen(_ITERATED[operand.kinds], 0), False))
     call = instructions[start - 1]
@@ -81,7 +83,7 @@ def _resume_wrapper(
     if type_ is reversed:
         return _resume(b, iterator, args[0], True)
     require(type_ is enumerate or type_ is zip)
-    iterator = _unshared(b, iterator, type_)
+    iterator = unshared(b, iterator, type_)
     count, inner = _COUNT.load(e, iterator), _INNER.load(e, iterator)
     if type_ is enumerate:
         guard_modest(b, count)
@@ -99,9 +101,9 @@ def _resume_wrapper(
 def _resume(b: Builder, iterator: Value, iterable: Seen, is_reversed: bool) -> tuple[Cursor, list[Value]]:
     e = b.ir
     if iterable.kinds == kinds.RANGE:
-        return RangeCursor(), _resume_range(b, _unshared(b, iterator, registry.type_of(kinds.RANGE_ITERATOR)))
+        return RangeCursor(), _resume_range(b, unshared(b, iterator, registry.type_of(kinds.RANGE_ITERATOR)))
     guess = Layout(iterable.kinds, iterable)
-    iterator = _unshared(b, iterator, _iterator_type(guess.kind, is_reversed))
+    iterator = unshared(b, iterator, _iterator_type(guess.kind, is_reversed))
     held = b.borrow(fields.ITERATOR_SEQUENCE.address(e, iterator), heaps.ITERATOR_FIELD, kinds.ANYTHING)
     sequence = b.check(b.operand(held), guess.kind)
     _guard(b, has_layout(e, guess, b.address_of(sequence)))
@@ -125,7 +127,7 @@ def _iterator_type(kind: int, is_reversed: bool) -> type:
     return type(reversed(sample) if is_reversed else iter(sample))
 
 
-def _unshared(b: Builder, iterator: Value, type_: object) -> Value:
+def unshared(b: Builder, iterator: Value, type_: object) -> Value:
     e = b.ir
     is_same = e.binary(ops.EQ, fields.TYPE.load(e, iterator), api.pointer_to(e, type_))
     is_sole = raw.with_int(e, ops.EQ, fields.REFERENCE_COUNT.load(e, iterator), 1)

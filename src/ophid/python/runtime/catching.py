@@ -113,9 +113,11 @@ def attribute(w: Writer, exception: Value, name: Value) -> None:
 @kernel(PTR, [PTR], _READS)
 def message(w: Writer, exception: Value) -> None:
     """`str(exception)`, or null if that might run Python code."""
-    method, args = w.get(w.get(exception, fields.TYPE), _STR), w.get(exception, _ARGS)
+    method = w.get(w.get(exception, fields.TYPE), _STR)
     usual = [w.equal(method, read_word(id(each) + layout.TYPE_STR)) for each in (BaseException, KeyError)]
-    w.give_if(w.equal(w.both(w.either(*usual), args), 0), 0)
+    w.give_if(w.equal(w.either(*usual), 0), 0)
+    args = w.get(exception, _ARGS)
+    w.give_if(w.equal(args, 0), 0)
     with w.count(w.get(args, fields.FIXED_SIZE)) as index:
         is_plain = objects.has_type(w.e, w.read(_items(w, args), index), kinds.STR | kinds.INT | kinds.FLOAT)
         w.give_if(w.equal(is_plain, 0), 0)

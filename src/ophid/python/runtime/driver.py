@@ -19,7 +19,7 @@ from ophid.ir.signature import STRUCT, Param, Shape, Signature, scalar_shape
 from ophid.ir.types import I1, I32, I64, PTR, VOID
 from ophid.python.bytecode import records
 from ophid.python.bytecode.probes import move_slots_out
-from ophid.python.cpython import api, fields, layout, objects, threads
+from ophid.python.cpython import api, fields, objects, threads
 from ophid.python.cpython.fields import Field
 from ophid.python.runtime import frames, marks
 from ophid.python.runtime import structures as s
@@ -27,8 +27,6 @@ from ophid.python.runtime.counters import HEADROOM
 from ophid.python.runtime.open_frames import enter_frame, leave_frame
 from ophid.python.runtime.watchers import is_watched
 from ophid.python.runtime.writer import Variable, Writer, define
-
-_IS_FINALIZING: Final = "Py_IsFinalizing" if layout.MINOR >= 13 else "_Py_IsFinalizing"
 
 _ROOT: Final = Signature(
     Param(Shape(STRUCT, [PTR, PTR], [0, s.WORD], 2 * s.WORD, s.WORD)),
@@ -57,7 +55,7 @@ def define_driver(module: Module) -> None:
 
 def _ask(w: Writer, callback: Value, function: Value, tier: Value, site: Value) -> None:
     """`callback(function)`, or with a tier `callback(function, tier, site)`. False if it raises."""
-    w.give_if(w.call_c(_IS_FINALIZING, I32), True)
+    w.give_if(w.call_c(threads.IS_FINALIZING, I32), True)
     number = w.call_c("PyLong_FromLong", PTR, site)
     w.give_if(w.equal(number, 0), False)
     arguments, count = w.e.slot(3 * s.WORD, s.WORD), w.variable(1)

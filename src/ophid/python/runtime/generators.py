@@ -64,6 +64,9 @@ _TRIPS_TO_A_PAUSE: Final = 64
 _CODE_UNIT: Final = 2
 _INT_TAG: Final = 3  # From 3.15, a loop over a sequence keeps it and such an index in place of an iterator.
 _INDEXED: Final = kinds.LIST | kinds.TUPLE | kinds.STR | kinds.BYTES
+_COUNT: Final = _field(layout.WRAPPER_COUNT, I64)
+_LARGEST_COUNT: Final = 2**62
+_PAIR: Final = b"(nO)"
 _CLOSE: Final = GeneratorType.close
 _RAISED_STOP: Final = "generator raised StopIteration"
 
@@ -200,9 +203,12 @@ def is_plain(w: Writer, generator: Value) -> Value:
 
 
 @kernel(PTR, [PTR, PTR, PTR], ANY_EFFECTS)
-def step(w: Writer, words: Value, _: Value, generator: Value) -> None:
+def step(w: Writer, words: Value, consumer: Value, generator: Value) -> None:
     """The handler of a tap before FOR_ITER. None leaves the step to that instruction."""
     stepping, frame = w.get(words, taps.DETAIL), _frame_of(w, generator)
+    iterator = threads.load_slot(w.e, w.word_at(frames.slots_of(w, consumer), w.get(words, taps.SLOT)))
+    with w.when(w.differ(iterator, generator)), w.when(w.apply(SGT, w.get(iterator, _COUNT), _LARGEST_COUNT)):
+        w.give(_none(w))
     with w.when(is_plain(w, generator)), w.count(w.get(stepping, STOP_COUNT)) as number:
         stop = _stop(w, stepping, number)
         is_there = w.equal(w.get(frame, frames.INSTRUCTION), w.get(stop, _POINTER))
@@ -270,7 +276,8 @@ def at_stop(w: Writer, probes: Value, frame: Value, number: Value, slot_count: V
         if layout.MINOR >= 12:  # Each entry to the interpreter has a frame of its own.
             caller = w.get(caller, frames.PREVIOUS)
         holder = w.word_at(frames.slots_of(w, caller), w.get(stepping, HOLDER_SLOT))
-        generator, slots = threads.load_slot(w.e, holder), frames.slots_of(w, frame)
+        iterator, slots = threads.load_slot(w.e, holder), frames.slots_of(w, frame)
+        generator = taps.held_by(w, iterator, id(enumerate))
         with w.when(w.less(number, records.LOOPS + 1)):
             w.increase(w.get(stepping, GATE), s.WAIT, -1)
             is_early = w.apply(AND, w.read(probes, records.HEAT, I64), _TRIPS_TO_A_PAUSE - 1)
@@ -286,8 +293,21 @@ def at_stop(w: Writer, probes: Value, frame: Value, number: Value, slot_count: V
                 with w.when(w.equal(number, records.RAISES)):
                     _replace_stop_iteration(w, w.word_at(slots, w.subtract(slot_count, 1)))
             w.give(_none(w))
-        fill(w.e, generator, _stop(w, stepping, number), slots)
+        stop = _stop(w, stepping, number)
+        fill(w.e, generator, stop, slots)
+        with w.when(w.differ(generator, iterator)):
+            _number_item(w, iterator, threads.load_slot(w.e, w.word_at(slots, w.get(stop, _SLOT_COUNT))))
     w.give(_none(w))
+
+
+def _number_item(w: Writer, numberer: Value, package: Value) -> None:
+    """Do the work of `enumerate` on the item that the frame is about to return."""
+    place, count = fields.TUPLE_ITEMS.address(w.e, package), w.get(numberer, _COUNT)
+    pair = w.call_c("Py_BuildValue", PTR, id(_PAIR) + layout.BYTES_DATA, count, w.read(place))
+    w.give_if(w.equal(pair, 0), 0)
+    w.decref(w.read(place))
+    w.write(place, 0, pair)
+    w.set(numberer, _COUNT, w.add(count, 1))
 
 
 def _replace_stop_iteration(w: Writer, slot: Value) -> None:

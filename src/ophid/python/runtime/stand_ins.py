@@ -41,9 +41,10 @@ def _all(items: Any) -> bool:
     return True
 
 
-def _next(items: Any, default: Any = None, has_default: bool = False) -> Any:
+def _next(items: Any, default: Any = None, has_default: bool = False, is_done: bool = True) -> Any:
     for item in items:
-        return item
+        if is_done:  # This makes it a loop, and so a way into compiled code.
+            return item
     if has_default:
         return default
     raise StopIteration
@@ -215,5 +216,5 @@ def make(name: str, call: Instruction, caller: CodeType) -> tuple[object, Functi
     if model is _extreme:
         defaults = (None, None, "default" in cast(tuple[str, ...], call.value), name == "max")
     elif model is _next:
-        defaults = (None, call.arg == 2)
+        defaults = (None, call.arg == 2, True)
     return builtin, FunctionType(code, _NAMESPACE, name, defaults)

@@ -14,11 +14,13 @@ from ophid.python.bytecode.taps import Tap
 from ophid.python.cpython import layout, memory, selftest
 from ophid.python.cpython.fields import Field
 from ophid.python.runtime import generators, marks, stand_ins
+from ophid.python.runtime.failures import raise_if_programs
 from ophid.python.runtime.natives import routine
 from ophid.python.runtime.places import describe_place
 from ophid.python.runtime.policy import Policy
 from ophid.python.runtime.structures import GATE, Structure, address_of, index_of
 from ophid.python.runtime.tampering import patched_name
+from ophid.python.runtime.turns import Turn
 from ophid.python.translate.exits import RUN
 
 _LONGEST_CHAIN: Final = 5
@@ -33,34 +35,45 @@ def meet(
     profile = owner()
     if patched_name():
         return
-    if profile is not None:
-        profile.meetings += 1
-    if profile is None or profile.meetings > _MOST_MEETINGS or not selftest.knows_generators():
-        tap.set(taps.IS_ON, 0)
-    elif profile.bytecode.instructions[tap.site].opcode is opcodes.CALL:
-        _prepare_call(profile, policy, tap, generator.gi_code)
-    else:
-        _prepare_loop(profile, policy, gates, tap, generator)
+    with Turn(False) as is_taken:
+        try:
+            if is_taken and (profile is None or not _prepare(profile, policy, gates, tap, generator)):
+                tap.set(taps.IS_ON, 0)
+        except Exception as error:
+            tap.set(taps.IS_ON, 0)
+            raise_if_programs(error)
+
+
+def _prepare(
+    profile: Profile, policy: Policy, gates: array[int], tap: Tap, generator: GeneratorType[Any]
+) -> bool:
+    """Returns whether the tap is of any use."""
+    profile.meetings += 1
+    if profile.meetings > _MOST_MEETINGS or not selftest.knows_generators():
+        return False
+    if profile.bytecode.instructions[tap.site].opcode is opcodes.CALL:
+        return _prepare_call(profile, policy, tap, generator.gi_code)
+    return _prepare_loop(profile, policy, gates, tap, generator)
 
 
 def _prepare_loop(
     consumer: Profile, policy: Policy, gates: array[int], tap: Tap, generator: GeneratorType[Any]
-) -> None:
+) -> bool:
     code, met = generator.gi_code, consumer.generators.setdefault(tap.site, [])
     profile = consumer.generator(tap.site, code)
     if profile is None:
         is_recursive = code is consumer.bytecode.code or any(code is each for each in consumer.consumers)
         is_too_many = len(met) == _MOST_CODES or len(consumer.consumers) == _LONGEST_CHAIN
         if is_recursive or is_too_many or not suspensions.can_be_inlined(decode(code)):
-            tap.set(taps.IS_ON, 0)
-            return
+            return False
         function = _function_of(generator)
         if function is None:
-            return
+            return True
         profile = _profile(consumer, policy, gates, tap, code, function)
         met.append(profile)
         tap.kept.append(profile.shadow.code)
     tap.aim(id(code), generators.step.address, profile.shadow.words[records.OWNER])
+    return True
 
 
 def _function_of(generator: GeneratorType[Any]) -> FunctionType | None:
@@ -115,14 +128,13 @@ def _record(structure: Structure, *words: tuple[Field, int]) -> Any:
     return record
 
 
-def _prepare_call(caller: Profile, policy: Policy, tap: Tap, code: CodeType) -> None:
+def _prepare_call(caller: Profile, policy: Policy, tap: Tap, code: CodeType) -> bool:
     bytecode = caller.bytecode
     call = bytecode.instructions[tap.site]
     name = suspensions.drainer_name(bytecode, call)
     # `next` would lose what a generator function returns.
     if (name == "next" and code.co_name != "<genexpr>") or not suspensions.can_be_inlined(decode(code)):
-        tap.set(taps.IS_ON, 0)
-        return
+        return False
     if tap.site not in caller.stand_ins:
         drainer, function = stand_ins.make(name, call, bytecode.code)
         marks.mark(function, policy.for_callees).patience = _STAND_IN_PATIENCE
@@ -142,3 +154,4 @@ def _prepare_call(caller: Profile, policy: Policy, tap: Tap, code: CodeType) -> 
         tap.set(taps.DETAIL, address_of(draining))
     tap.kept.append(code)
     tap.aim(id(code), generators.substitute.address, tap.words[index_of(taps.DETAIL)])
+    return True

@@ -12,13 +12,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, final
 
-from ophid.ir.graph import Value
-from ophid.ir.ops import EQ
-from ophid.ir.types import I8, PTR
+from ophid.ir.graph import NSW, Value
+from ophid.ir.ops import ADD, EQ
+from ophid.ir.types import I8, I64, PTR
 from ophid.python import kinds
 from ophid.python.bytecode import opcodes, suspensions
 from ophid.python.bytecode.code import Loop
 from ophid.python.cpython import heaps, layout
+from ophid.python.passes.blueprints import TUPLE
 from ophid.python.runtime import generators
 from ophid.python.translate import suspended
 from ophid.python.translate.builder import Builder
@@ -27,7 +28,16 @@ from ophid.python.translate.frame import Frame, Scope
 from ophid.python.translate.merges import consumer_of, join
 from ophid.python.translate.routines import resume_loops
 from ophid.python.translate.sources import UNBEGUN, Source
-from ophid.python.translate.suspended import FUNCTION, SLOTS, Stop, address_of_stop, new_generator
+from ophid.python.translate.suspended import (
+    FUNCTION,
+    NUMBERED,
+    SLOTS,
+    Stop,
+    address_of_stop,
+    is_numbered,
+    new_generator,
+    unnumbered,
+)
 
 if TYPE_CHECKING:
     from ophid.python.translate.walk import Walk
@@ -45,7 +55,8 @@ class Drain:
         self.instruction = b.instruction
         self.loop: Loop | None = suspensions.loop_of(b.profile.bytecode, b.instruction.site)
         self.slot = len(b.frame.slots) - opcodes.ITERATOR_SLOTS
-        self.forms = [b.frame.slots[self.slot]]  # The values that have stood for the generator.
+        self.forms = [unnumbered(b.frame.slots[self.slot])]  # The values that have stood for the generator.
+        self.counts = is_numbered(b.frame.slots[self.slot])  # Whether the loop is over `enumerate` of it.
         self.shell = b.empty()
         self.function = b.constant(sample)
         self.running = self.forms[0]  # What the loop's slot holds meanwhile.
@@ -73,7 +84,7 @@ class Drain:
     def _begin(self, b: Builder) -> list[Value]:
         """One that a local holds too must be real, so that the local has something to hold."""
         fresh = self.forms[0]
-        if b.is_temporary(fresh):
+        if b.is_temporary(b.frame.slots[self.slot]):
             self.function = fresh.args[FUNCTION]
             running = Stop(self.source.profile.bytecode, self.sample, None)
             self.running = new_generator(b, running, self.shell, self.function, [])
@@ -94,9 +105,14 @@ class Drain:
         values = [b.adopt(pointer, kinds.ANYTHING) for pointer in pointers]
         return values if are_wanted else []
 
+    def _count(self, consumer: Frame) -> Value:
+        assert is_numbered(consumer.slots[self.slot])
+        return consumer.slots[self.slot].args[0]
+
     def _resume(self, b: Builder, slots: list[Value], site: int) -> None:
         """From the FOR_ITER to the generator."""
-        b.frame.slots[self.slot] = self.running
+        running = b.new(NUMBERED, [self._count(b.frame), self.running]) if self.counts else self.running
+        b.frame.slots[self.slot] = running
         scope = Scope(self.source.profile, self.sample, b.constant(self.sample), b.frame.scope)
         scope.waiting, scope.drain = b.describe_frame(AWAIT), self
         b.enter(b.ir.block, Frame(scope, slots))
@@ -110,7 +126,12 @@ class Drain:
         self.forms.append(
             new_generator(b, Stop(bytecode, self.sample, stop), self.shell, self.function, slots)
         )
-        consumer.slots[self.slot] = self.forms[-1]
+        iterator = self.forms[-1]
+        if self.counts:
+            count = self._count(consumer)
+            iterator = b.new(NUMBERED, [b.ir.binary(ADD, count, b.fn.const(I64, 1), NSW), iterator])
+            item = b.new(TUPLE, [b.box(count, kinds.INT64), item])
+        consumer.slots[self.slot] = iterator
         consumer.slots.append(item)
         b.enter(b.ir.block, consumer)
         trips = self.consumer.inner().run_body(self)

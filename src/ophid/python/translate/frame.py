@@ -81,7 +81,7 @@ def is_handling(scope: Scope, site: int) -> bool:
     while not scope.profile.bytecode.instructions[site].is_handling:
         if scope.caller is None or scope.waiting is None:
             return False
-        scope, site = scope.caller, position_of(scope.waiting).site
+        site, scope = position_of(scope.waiting).site, scope.caller
     return True
 
 
@@ -101,7 +101,7 @@ def catcher_of(scope: Scope, site: int) -> tuple[Profile, BasicBlock] | None:
             return (scope.profile, block) if is_except else None
         if scope.caller is None or scope.waiting is None or scope.drain is not None:
             return None
-        scope, site = scope.caller, position_of(scope.waiting).site
+        site, scope = position_of(scope.waiting).site, scope.caller
 
 
 def _count(identity: Value, values: list[Value]) -> int:

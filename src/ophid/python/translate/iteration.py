@@ -18,7 +18,7 @@ from ophid.python.paths.methods import name_of
 from ophid.python.paths.owners import class_of, exactly
 from ophid.python.translate.builder import Builder
 from ophid.python.translate.operators import listed
-from ophid.python.translate.suspended import stop_of
+from ophid.python.translate.suspended import stop_of, unnumbered
 
 _PLAIN_ITERATORS: Final = (
     kinds.RANGE_ITERATOR | kinds.LIST_ITERATOR | kinds.TUPLE_ITERATOR | kinds.BYTES_ITERATOR
@@ -38,7 +38,7 @@ _COUNTED_IN_ERRORS: Final = kinds.LIST | kinds.TUPLE | kinds.DICT
 
 def fast_get_iterator(b: Builder) -> list[Value] | None:
     operand = b.operands()[0]
-    if stop_of(operand.value) is not None:
+    if stop_of(unnumbered(operand.value)) is not None:
         return [operand.value]
     if (
         operand.value.op is NEW

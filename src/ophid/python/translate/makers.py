@@ -6,12 +6,14 @@ from types import FunctionType
 from typing import Final
 
 from ophid.ir.graph import Value
+from ophid.ir.types import I64, STATE
 from ophid.python.bytecode import opcodes, suspensions
 from ophid.python.bytecode.decoder import decode
 from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython import selftest
 from ophid.python.cpython.shapes import Shape
-from ophid.python.ops import OBJECT
+from ophid.python.ops import OBJECT, RELEASE
+from ophid.python.paths import conversions, iteration
 from ophid.python.translate import classes, sources, suspended
 from ophid.python.translate.arguments import bind
 from ophid.python.translate.builder import Builder, Declined, Operand
@@ -28,7 +30,9 @@ INLINING_STOPS_AT: Final = 3_000
 
 
 def make_generator(b: Builder) -> Value | None:
-    """For a CALL of a generator function."""
+    """For a CALL of a generator function, or of `enumerate` on what one has just returned."""
+    if b.constant(enumerate) in b.frame.top(b.instruction.pops)[:2]:
+        return _number(b)
     definition = _definition_called(b)
     samples = likely_functions(b) if definition is None else [definition]
     if len(samples) != 1:
@@ -38,8 +42,22 @@ def make_generator(b: Builder) -> Value | None:
         function, arguments = prove_callee(b, sample, "generator")
     else:
         callee, arguments = callee_and_arguments(b)
-        function = callee.value
+        function = _unchanged(b, callee.value, sample)
     return suspended.create(b, start, function, bind(b, sample, function, arguments))
+
+
+def _number(b: Builder) -> Value | None:
+    callee, arguments = callee_and_arguments(b)
+    if callee.value.aux is not enumerate or not 1 <= len(arguments) <= 2 or not iteration.is_for_a_loop(b):
+        return None
+    generator = arguments[0].value
+    if b.instruction.value not in ((), ("start",) * (len(arguments) - 1)):
+        return None
+    if not b.is_temporary(generator) or not sources.is_fresh(b, generator):
+        return None
+    count = conversions.to_index(b, arguments[1]) if len(arguments) == 2 else b.fn.const(I64, 0)
+    iteration.guard_modest(b, count)
+    return b.new(suspended.NUMBERED, [count, generator])
 
 
 def iterate_instance(b: Builder, owner: Operand, shapes: list[Shape]) -> Outcome:
@@ -69,6 +87,15 @@ def _definition_called(b: Builder) -> FunctionType | None:
     return None
 
 
+def _unchanged(b: Builder, function: Value, sample: FunctionType) -> Value:
+    """If anything may have had hold of it, it may have been given other code."""
+    is_a_key = b.profile.bytecode.is_hidden and b.frame.holders(function) == 2  # A local, and the stack.
+    is_used = any(user.type is not STATE and user.op is not RELEASE for user in function.users)
+    if is_used or (function.id < b.loop_start and not is_a_key):
+        guard_code(b, function, sample, "code")
+    return function
+
+
 def enter_callee(b: Builder) -> Frame | None:
     """For a CALL of a function that does not exist yet, or of a builtin that has a stand-in."""
     if b.frame.scope.level >= MAX_INLINED or b.draft.size > INLINING_STOPS_AT:
@@ -87,7 +114,7 @@ def _enter_definition(b: Builder, sample: FunctionType) -> Frame | None:
         return None
     scope = Scope(profile, sample, b.constant(sample), b.frame.scope)
     scope.cells = cells
-    return _enter(b, scope, bind(b, sample, callee.value, arguments))
+    return _enter(b, scope, bind(b, sample, _unchanged(b, callee.value, sample), arguments))
 
 
 def _recurs(scope: Scope | None, profile: Profile) -> bool:

@@ -27,6 +27,7 @@ from ophid.python.runtime import checks
 from ophid.python.translate.builder import Builder
 from ophid.python.translate.exits import IGNORE, Untranslatable
 from ophid.python.translate.frame import Frame, Scope, identity_of
+from ophid.python.translate.suspended import NUMBERED, is_numbered
 
 MAX_PEELED_SIZE: Final = 400  # In bytecode instructions, with what is inlined.
 
@@ -187,10 +188,16 @@ class LoopHead:
             self.carried[-1].append((index, phi))
         if drain is not None and drain.loop is not None and yields_in(profile.bytecode, loop):
             consumer = consumer_of(frame.scope)
+            level, iterator = len(self.carried), consumer.slots[drain.slot]
             self._carry_locals(b, consumer, drain.loop)
+            if is_numbered(iterator):
+                consumer.slots[drain.slot] = self._carry(b, iterator)
+                self.carried[level].append((drain.slot, consumer.slots[drain.slot]))
             frame.scope = _with_consumer(b, frame.scope, consumer)
 
     def _carry(self, b: Builder, value: Value) -> Value:
+        if is_numbered(value):
+            return b.new(NUMBERED, [self._carry(b, value.args[0]), value.args[1]])
         if value.op is NEW:
             return b.new(blueprint_of(value), [self._carry(b, field) for field in value.args])
         return b.phi(self.block, [value], b.known(value))
@@ -241,7 +248,7 @@ def _feed(carrier: Value, value: Value) -> None:
     if carrier.op is not NEW:
         carrier.add_arg(value)
     elif _is_like(carrier, value):
-        for index, field in enumerate(carrier.args):
+        for index, field in enumerate(carrier.args[:1] if is_numbered(carrier) else carrier.args):
             _feed(field, value.args[index])
     else:
         raise Untranslatable("a loop replaces its own iterator")

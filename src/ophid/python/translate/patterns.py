@@ -24,6 +24,7 @@ from ophid.python.translate import calls, class_calls, classes, lookups
 from ophid.python.translate.arguments import new_tuple
 from ophid.python.translate.builder import Builder, Declined, Operand
 from ophid.python.translate.frame import Frame
+from ophid.python.translate.inlining import should_inline
 
 Arms = list[tuple[Block, Value]]
 
@@ -132,7 +133,7 @@ def enter_context(b: Builder) -> Frame:
     """BEFORE_WITH, if `__enter__` can be inlined."""
     manager, shape = _manager(b)
     target = calls.method_target(b, shape.lookup("__enter__"), [manager])
-    require(calls.should_inline(b, target.scope.profile) and lookups.is_function(shape.lookup("__exit__")))
+    require(should_inline(b, target.scope.profile) and lookups.is_function(shape.lookup("__exit__")))
     b.frame.slots[-1] = lookups.bound(b, shape.lookup("__exit__"), manager.value, False)[0]
     return calls.enter(b, target)
 

@@ -60,7 +60,7 @@ def receive_slots(b: Builder, site: int) -> None:
 
 
 def resume_loops(b: Builder) -> None:
-    """With real objects in all the slots: at a loop's header, or in a generator that is suspended in a loop."""
+    """With real objects in all the slots: at a loop's header, or in a generator that waits in a loop."""
     bytecode, site = b.profile.bytecode, b.instruction.site
     loop = bytecode.block_at[site].loop
     if loop is None:

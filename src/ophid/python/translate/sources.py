@@ -16,9 +16,9 @@ from ophid.ir.types import I8, I64, PTR, STATE
 from ophid.python.bytecode import opcodes, suspensions
 from ophid.python.bytecode.code import Bytecode, Instruction, Loop
 from ophid.python.bytecode.profile import Profile
-from ophid.python.cpython import api, fields, layout, threads
+from ophid.python.cpython import api, fields, heaps, layout, threads
 from ophid.python.ops import RELEASE
-from ophid.python.paths import raw
+from ophid.python.paths import iteration, raw, resuming
 from ophid.python.runtime import generators
 from ophid.python.translate.builder import Builder
 from ophid.python.translate.exits import ENDURE, Guess
@@ -26,7 +26,7 @@ from ophid.python.translate.frame import Frame
 from ophid.python.translate.merges import consumer_of, iterator_slot
 from ophid.python.translate.names import builtins_of
 from ophid.python.translate.routines import MAX_INLINED
-from ophid.python.translate.suspended import stop_of
+from ophid.python.translate.suspended import NUMBERED, is_numbered, stop_of, unnumbered
 from ophid.python.translate.unit import ACTIVATION
 
 UNBEGUN: Final = "unbegun"  # The guess that no callee has started a generator through `f_locals`.
@@ -48,7 +48,10 @@ class Source:
 
 def source_of(b: Builder) -> Source | None:
     """At a FOR_ITER."""
-    generator, site = b.frame.slots[-opcodes.ITERATOR_SLOTS], b.instruction.site
+    iterator, site = b.frame.slots[-opcodes.ITERATOR_SLOTS], b.instruction.site
+    if is_numbered(iterator) and not (b.is_temporary(iterator) and _is_only_held(b, iterator)):
+        return None
+    generator = unnumbered(iterator)
     found = b.sources.get(generator.id)
     if isinstance(found, Source):
         return found
@@ -75,8 +78,13 @@ def is_fresh(b: Builder, generator: Value) -> bool:
     stop = stop_of(generator)
     if stop is None or not stop.is_start or generator.id < b.loop_start:
         return False
+    return _is_only_held(b, generator)
+
+
+def _is_only_held(b: Builder, value: Value) -> bool:
     return all(
-        user.type is STATE or user.op is RELEASE or _is_running(b.frame, user) for user in generator.users
+        user.type is STATE or user.op is RELEASE or is_numbered(user) or _is_running(b.frame, user)
+        for user in value.users
     )
 
 
@@ -138,14 +146,36 @@ def expect_generators(b: Builder) -> None:
 
 def _expect_own(b: Builder, loop: Loop) -> None:
     bytecode = b.profile.bytecode
-    generator = b.frame.slots[iterator_slot(bytecode, loop)]
+    slot = iterator_slot(bytecode, loop)
+    iterator = b.frame.slots[slot]
+    if b.profile.operand(loop.header.start, 0).classes == [enumerate]:
+        numbered = b.attempt(lambda b: _expect_numbered(b, loop, iterator))
+        if numbered is not None:
+            b.set_local(slot, numbered)
+            b.begin(b.instruction.site)
+        return
     holders = [b.address_of(b.frame.slots[index]) for index in _unread(bytecode, loop)]
     # Whoever called a stand-in has seen to it that nothing else has its generator.
     source = b.attempt(
-        lambda b: _expect(b, b.profile, loop, b.address_of(generator), holders, bytecode.is_hidden)
+        lambda b: _expect(b, b.profile, loop, b.address_of(iterator), holders, bytecode.is_hidden)
     )
     if source is not None:
-        b.sources[generator.id] = source
+        b.sources[iterator.id] = source
+
+
+def _expect_numbered(b: Builder, loop: Loop, iterator: Value) -> Value | None:
+    e, numberer = b.ir, resuming.unshared(b, b.address_of(iterator), enumerate)
+    count, inner = (
+        e.load(I64, e.offset(numberer, layout.WRAPPER_COUNT), 8),
+        e.offset(numberer, layout.WRAPPER_INNER),
+    )
+    iteration.guard_modest(b, count)
+    source = _expect(b, b.profile, loop, e.load(PTR, inner, 8), [], False)
+    if source is None:
+        return None
+    generator = b.borrow(inner, heaps.ITERATOR_FIELD)
+    b.sources[generator.id] = source
+    return b.new(NUMBERED, [count, generator])
 
 
 def _expect(
@@ -194,8 +224,7 @@ def _expect(
         _expect_iterators(b, slots, source, guess)
     while inner is not None:
         slot = iterator_slot(bytecode, inner)
-        if slot >= 0 and inner.header.start in source.profile.generators:
-            # Those outside run as well if the inner loop yields, so they must have left it alone.
+        if slot >= 0 and source.profile.operand(inner.header.start, 0).classes == [GeneratorType]:
             own = [threads.load_slot(e, e.offset(slots, 8 * index)) for index in _unread(bytecode, inner)]
             found = _expect(
                 b,

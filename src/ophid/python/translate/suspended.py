@@ -18,10 +18,11 @@ from ophid.ir.types import PTR
 from ophid.python import kinds
 from ophid.python.bytecode import opcodes, suspensions
 from ophid.python.bytecode.code import Bytecode, Instruction
-from ophid.python.cpython import api, fields, heaps, layout
+from ophid.python.cpython import api, fields, heaps, layout, objects
 from ophid.python.ops import NEW
 from ophid.python.passes import molds
 from ophid.python.passes.blueprints import Blueprint, blueprint_of
+from ophid.python.paths import building
 from ophid.python.paths import entry as paths
 from ophid.python.runtime import generators
 from ophid.python.runtime.structures import address_of
@@ -51,6 +52,22 @@ class Stop:
 def stop_of(value: Value) -> Stop | None:
     about = blueprint_of(value).about if value.op is NEW else None
     return about if isinstance(about, Stop) else None
+
+
+def _build_numbered(e: Emitter, values: list[Value]) -> Value:
+    objects.incref(e, values[1])
+    return building.construct(e, enumerate, [values[1], building.new_int(e, values[0])])
+
+
+NUMBERED: Final = Blueprint("enumerate", kinds.OTHER, _build_numbered)  # The next count, and a generator.
+
+
+def is_numbered(value: Value) -> bool:
+    return value.op is NEW and value.aux is NUMBERED
+
+
+def unnumbered(value: Value) -> Value:
+    return value.args[1] if is_numbered(value) else value
 
 
 def address_of_stop(b: Builder, stop: Stop) -> Value:
@@ -83,6 +100,7 @@ def _build(record: int, effects: Effects, e: Emitter, values: list[Value]) -> Va
 
 def must_be_real(b: Builder, value: Value) -> bool:
     """Whether it is a generator, or holds one, whose end would be seen by more than its slots' finalisers."""
+    value = unnumbered(value)
     stop = stop_of(value)
     if stop is None or stop.instruction is None or stop.is_start:
         return False
@@ -129,7 +147,7 @@ def _closure(b: Builder, function: Value, count: int) -> list[Value]:
 
 def _iterate(b: Builder, iterable: Operand) -> Value:
     """No call may raise here, since its traceback would lack the generator's frame."""
-    if stop_of(iterable.value) is not None:
+    if stop_of(unnumbered(iterable.value)) is not None:
         return iterable.value
     value, kinds_ = iterable.value, iterable.kinds
     cursor = b.attempt(lambda b: paths.get_iter(b, iterable))
