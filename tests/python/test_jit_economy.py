@@ -148,6 +148,26 @@ def test_a_lukewarm_function_of_a_big_program_rests_until_later(no_debt, monkeyp
     assert ophid.explain(module.f).compiles == 1
 
 
+def test_a_slow_function_marks_the_library_that_it_names(tmp_path):
+    (tmp_path / "library.py").write_text("class Solver:\n def solve(self, n):\n  while n: n -= 1")
+    source = """
+import library, ophid, time
+@ophid.jit
+def main():
+    for _ in range(4):
+        library.Solver().solve(50_000), time.sleep(0.02)
+main()
+print(ophid.explain(main).compiles, ophid.explain(library.Solver).compiles > 0)
+"""
+    assert run_script(tmp_path, source) == "0 True\n"
+
+
+def test_a_script_that_uses_numba_keeps_its_bytecode(tmp_path):
+    (tmp_path / "numba.py").write_text("def njit(f): return f.__code__.co_code")
+    source = "from numba import njit\n@njit\ndef f(n): return n\nprint(f)"
+    assert run_script(tmp_path, source, *RUN) == run_script(tmp_path, source)
+
+
 CALLS_OUT = "for _ in range(9000): callee(), callee(), callee()"
 ADDS = "for i in range(90_000): total += i"
 

@@ -50,7 +50,7 @@ def mark(function: FunctionType, policy: Policy) -> None:
     from ophid.python.runtime import counters
 
     original, counter = counters.original_of(function.__code__), counters.counter_of(function.__code__)
-    if counters.can_suspend(original) or (policy is FOUND and counter is not None):
+    if counters.can_suspend(original) or (policy.is_thrifty and counter is not None):
         return
     starts_cold = policy.counted > 0 or must_start_plain(original)
     if not starts_cold or (is_awake() and not must_start_plain(original)):
@@ -74,6 +74,11 @@ def must_start_plain(code: CodeType) -> bool:
     return sys.version_info < (3, 12) and code.co_name in _WRAPPED_IF_EXACT
 
 
+def has_reader(*names: str) -> bool:
+    """Whether a module with these names uses a library that compiles bytecode, and would refuse a counter."""
+    return any(name.partition(".")[0] == "numba" for name in names if type(name) is str)
+
+
 def is_awake() -> bool:
     return hasattr(sys.modules.get("ophid.python.runtime.marks"), "find_tier")
 
@@ -81,7 +86,7 @@ def is_awake() -> bool:
 def script_function(code: CodeType, namespace: dict[str, Any]) -> Callable[[], object]:
     """Calling it is like `exec(code, namespace)`, with its loops and all that it defines marked."""
     namespace.setdefault("__builtins__", __builtins__)
-    if is_enabled():
+    if is_enabled() and not has_reader(*code.co_names):
         from ophid.python.runtime.counters import script_copy
         from ophid.python.runtime.tampering import patched_name
 

@@ -7,7 +7,7 @@ back, with the native entry; and a loop that is running moves to the shadow.
 from __future__ import annotations
 
 import sys
-from builtins import id, min  # noqa: UP029  # A program may patch them later.
+from builtins import id, max, min  # noqa: UP029  # A program may patch them later.
 from collections import deque
 from collections.abc import Callable
 from ctypes import PYFUNCTYPE, addressof, c_int32, c_ssize_t, c_void_p, py_object, pythonapi
@@ -33,7 +33,9 @@ _SUSPENDS = 0x20 | 0x80 | 0x100 | 0x200  # CO_GENERATOR and the three kinds of c
 HEADROOM = 400  # Of recursion, for the compiler and its imports.
 _LEAST_DEPTH = 32
 _LEAST_STACK = 128 << 10
-_FIRST_LOOK = 128  # Passes, after which a thrifty counter starts to time itself.
+_USUAL_STEP = 128  # Passes between two looks at the clock, at least; unless they are slow.
+_SLOW_PASS = 200e-6  # Seconds, like the next.
+_LONG_WAIT = 0.02
 _RETRY = 2000  # Passes, when now is a bad time.
 _WATCHED_RETRY = 100_000
 _FOREVER = -1
@@ -70,16 +72,17 @@ class Counter(repeat):  # type: ignore[type-arg]
         is_urgent = policy is policies.NAMED and any(
             type(each) is CodeType and each.co_name == "<genexpr>" for each in original.co_consts
         )
-        self = repeat.__new__(cls, True, 0 if is_urgent else _first_count(policy))
+        self = repeat.__new__(cls, True, 0 if is_urgent else 1)
         self.original = original
         self.policy = policy
         self.parent = parent  # That of the code that makes its closures.
         self.is_leaf = is_leaf
         self.loops = {}
-        self.passes = self.step = _first_count(policy)  # So far; and since it last ran out.
+        self.passes = policy.counted if is_urgent else 1  # So far,
+        self.step = 1  # and since it last ran out.
         self.ran_out_at = 0.0
         self.rest = 0  # Passes after a promotion. None at all lets other frames and closures follow at once.
-        self.has_promoted = False
+        self.has_spread = self.has_promoted = False
         return self
 
     original: CodeType
@@ -91,6 +94,7 @@ class Counter(repeat):  # type: ignore[type-arg]
     step: int
     ran_out_at: float
     rest: int
+    has_spread: bool
     has_promoted: bool
 
     __neg__ = staticmethod(_unless_traced(_run_out))
@@ -122,21 +126,42 @@ class Counter(repeat):  # type: ignore[type-arg]
         return c_ssize_t.from_address(id(self) + layout.REPEAT_COUNT)
 
     def _is_hot(self, frame: FrameType, left: c_ssize_t) -> bool:
-        if self.has_promoted or not self.policy.is_thrifty:
-            return True
-        missing = self.policy.passes_needed(self.is_leaf) - self.passes
+        missing = 0 if self.has_promoted else self.policy.passes_needed(self.is_leaf) - self.passes
         if missing <= 0:
             return True
-        now, is_timed = perf_counter(), self.ran_out_at > 0
-        can_rest = is_timed and self.original.co_flags & (CO_OPTIMIZED | CO_NESTED) == CO_OPTIMIZED
-        if resting.is_too_slow(self.step, now - self.ran_out_at, missing) and can_rest and not patched_name():
-            function = function_of(frame)
-            if function.__code__ is frame.f_code:
-                resting.rest(function, self.original)
-            now = 0.0
-        left.value = self.step = min(missing, self.passes if now else _FIRST_LOOK)
+        now = perf_counter()
+        seconds, step = now - self.ran_out_at, self.passes + 1
+        if self.ran_out_at:
+            is_slow = seconds > self.step * _SLOW_PASS
+            step = step if is_slow else max(step, _USUAL_STEP)
+            if is_slow and seconds > _LONG_WAIT:
+                self._spread(frame)
+            if resting.is_too_slow(self.step, seconds, missing) and self._rest(frame):
+                now, step = 0.0, _USUAL_STEP
+        left.value = self.step = min(missing, step)
         self.passes, self.ran_out_at = self.passes + self.step, now
         return False
+
+    def _spread(self, frame: FrameType) -> None:
+        if self.has_spread or patched_name():
+            return
+        with Turn(False) as self.has_spread:
+            try:
+                from ophid.python.runtime.spreading import spread
+
+                if self.has_spread:
+                    spread(self.original, frame.f_globals, self.policy.for_callees)
+            except Exception as error:
+                _pass_on(error)
+
+    def _rest(self, frame: FrameType) -> bool:
+        is_lasting = self.original.co_flags & (CO_OPTIMIZED | CO_NESTED) == CO_OPTIMIZED
+        if not (self.policy.is_thrifty and is_lasting and self.passes >= _USUAL_STEP) or patched_name():
+            return False
+        function = function_of(frame)
+        if function.__code__ is frame.f_code:
+            resting.rest(function, self.original)
+        return True
 
     def _promote(self, frame: FrameType, left: c_ssize_t) -> object:
         try:
@@ -144,7 +169,7 @@ class Counter(repeat):  # type: ignore[type-arg]
 
             if self.has_promoted and marks.find_tier(self.original, frame.f_globals) is None:
                 self.has_promoted = False  # The tier has gone with its functions.
-                left.value = self.passes = _first_count(self.policy)
+                left.value = self.passes = self.step = _USUAL_STEP
                 return None
             if self.has_promoted and self.parent is not None:
                 self.parent._hurry()
@@ -157,9 +182,7 @@ class Counter(repeat):  # type: ignore[type-arg]
                 return None
             handover = None if header is None else takeover.offer(frame, tier, header)
         except Exception as error:
-            from ophid.python.runtime.failures import raise_if_programs
-
-            raise_if_programs(error)
+            _pass_on(error)
             left.value = _FOREVER
             return None
         if header is None or handover is not None:
@@ -189,8 +212,10 @@ def _lend_inert_bytes() -> None:
 _lend_inert_bytes()
 
 
-def _first_count(policy: Policy) -> int:
-    return _FIRST_LOOK if policy.is_thrifty else max(1, policy.counted)
+def _pass_on(error: Exception) -> None:
+    from ophid.python.runtime.failures import raise_if_programs
+
+    raise_if_programs(error)
 
 
 def _unpickle(

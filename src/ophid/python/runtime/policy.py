@@ -28,6 +28,8 @@ class Policy:
 
     def passes_needed(self, is_leaf: bool) -> int:
         """In a counting copy."""
+        if not self.is_thrifty:
+            return self.counted
         patience = _LEAF_PATIENCE if is_leaf else 1
         return self.counted * (patience if self is SCRIPTED else 1) + extra_passes() * patience
 

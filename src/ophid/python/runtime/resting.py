@@ -43,7 +43,10 @@ def rest(function: FunctionType, original: CodeType) -> None:
 
 
 def _wake_all() -> None:
-    while copies:
-        function, (copy, original) = copies.popitem()
+    while True:
+        try:
+            function, (copy, original) = copies.popitem()
+        except KeyError:  # Asking first would be a race with other threads, and with the collector.
+            return
         if function.__code__ is original and type(function.__dict__) is dict:  # Or else it has a `Mark`.
             function.__code__ = copy
