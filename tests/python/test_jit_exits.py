@@ -1,5 +1,6 @@
 """Every guard fails in turn, and the frames that open calls show. CPython is the judge."""
 
+import functools
 import gc
 import itertools
 import logging
@@ -217,14 +218,13 @@ def test_a_loop_in_a_handler_keeps_the_tracebacks_locals():
 
 def test_a_passing_look_at_the_frame_costs_no_exit():
     _, marked = both("""
-        class Line:
-            def __call__(self):
-                return sys._getframe(1).f_lineno
+        def caller_line():
+            return sys._getframe(1).f_lineno
         def f(line, log):
             return line()
     """)
-    line = marked.__globals__["Line"]()
-    assert {marked(line, None) for _ in range(200)} == {6}
+    line = functools.partial(marked.__globals__["caller_line"])  # So that it is not inlined.
+    assert {marked(line, None) for _ in range(200)} == {5}
     assert (ophid.explain(marked).compiles, ophid.explain(marked).deopts) == (1, 0)
 
 

@@ -139,7 +139,10 @@ def call_otherwise(b: Builder) -> None:
 def load_callee_code(b: Builder) -> Value:
     """For choosing between several callees."""
     callee, _ = callee_and_arguments(b)
-    if callee.kinds != kinds.FUNCTION:
+    if callee.kinds == kinds.METHOD:
+        method = b.address_of(b.check(callee, kinds.METHOD))
+        callee = b.operand(b.borrow(fields.METHOD_FUNCTION.address(b.ir, method), heaps.IMMUTABLE))
+    elif callee.kinds != kinds.FUNCTION:
         raise Declined
     return fields.FUNCTION_CODE.load(b.ir, b.address_of(b.check(callee, kinds.FUNCTION)))
 
