@@ -23,7 +23,7 @@ VERSIONS := 3.11 3.12 3.13 3.14 3.15
 EMULATED_VERSION := 3.13
 # What depends most on CPython's version, or on the CPU.
 QUICK_JIT_TESTS := $(addprefix tests/python/test_,bytecode_decoder.py cpython_layout.py cpython_snippets.py \
-	profile.py shadow.py cases.py::test_a_scenario_is_exact_and_really_compiles)
+	jit_counting.py profile.py shadow.py cases.py::test_a_scenario_is_exact_and_really_compiles)
 
 .PHONY: packages test-pythons test-newest test-jit-qemu
 .PHONY: demo test lint bench memory clean test-packages bench-packages

@@ -28,7 +28,7 @@ create() {
 if [ "$cpu" = "$(uname -m)" ]; then
     if [ ! -e "$prefix/ready" ]; then
         create pip
-        "$python" -m pip --disable-pip-version-check --quiet install numpy pytest pytest-xdist
+        "$python" -m pip --disable-pip-version-check --quiet install cloudpickle distributed numpy pytest pytest-xdist
     fi
 else
     python=$prefix/bin/emulated-python
