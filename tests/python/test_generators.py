@@ -316,6 +316,18 @@ LONG = {
                 if n == 150:
                     return n
     """,
+    "has caught an exception": """
+        def parse(texts):
+            for text in texts:
+                try:
+                    yield int(text)
+                except ValueError:
+                    pass
+        def f(i, log):
+            source = parse(["x", "1", "2"] * 200)
+            next(source)
+            return sum(squares(source))
+    """,
     "pipeline": """
         def f(i, log):
             a = squares(list(range(900)))

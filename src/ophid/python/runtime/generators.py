@@ -26,6 +26,7 @@ from ophid.python.kernels.kernel import kernel
 from ophid.python.runtime import frames
 from ophid.python.runtime import structures as s
 from ophid.python.runtime.natives import routine
+from ophid.python.runtime.open_frames import ATTACHMENTS
 from ophid.python.runtime.writer import Writer
 
 
@@ -197,9 +198,14 @@ def finish(w: Writer, generator: Value, stop: Value) -> None:
     w.decref(result)
 
 
-def is_plain(w: Writer, generator: Value) -> Value:
-    frame = _frame_of(w, generator)
-    return w.equal(w.either(w.get(frame, frames.FRAME_OBJECT), w.get(frame, frames.NAMESPACE)), 0)
+def _drop_idle_frame_object(w: Writer, frame: Value) -> None:
+    """One is left over from each traceback, once the generator has caught an exception."""
+    frame_object = w.get(frame, frames.FRAME_OBJECT)
+    with w.when(frame_object):
+        attachments = [w.read(w.e.offset(frame_object, offset)) for offset in ATTACHMENTS]
+        with w.unless(w.either(w.differ(w.get(frame_object, fields.REFERENCE_COUNT), 1), *attachments)):
+            w.set(frame, frames.FRAME_OBJECT, 0)
+            w.decref(frame_object)
 
 
 @kernel(PTR, [PTR, PTR, PTR], ANY_EFFECTS)
@@ -209,7 +215,10 @@ def step(w: Writer, words: Value, consumer: Value, generator: Value) -> None:
     iterator = threads.load_slot(w.e, w.word_at(frames.slots_of(w, consumer), w.get(words, taps.SLOT)))
     with w.when(w.differ(iterator, generator)), w.when(w.apply(SGT, w.get(iterator, _COUNT), _LARGEST_COUNT)):
         w.give(_none(w))
-    with w.when(is_plain(w, generator)), w.count(w.get(stepping, STOP_COUNT)) as number:
+    with w.when(w.less(w.get(generator, STATE), layout.GENERATOR_RUNNING)):  # It is suspended.
+        _drop_idle_frame_object(w, frame)
+    is_seen = w.either(w.get(frame, frames.FRAME_OBJECT), w.get(frame, frames.NAMESPACE))
+    with w.unless(is_seen), w.count(w.get(stepping, STOP_COUNT)) as number:
         stop = _stop(w, stepping, number)
         is_there = w.equal(w.get(frame, frames.INSTRUCTION), w.get(stop, _POINTER))
         with w.when(w.both(is_there, w.equal(w.get(generator, STATE), w.get(stop, _STATE)))):

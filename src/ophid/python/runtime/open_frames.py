@@ -15,7 +15,7 @@ from ophid.python.runtime.watchers import is_watched
 from ophid.python.runtime.writer import Writer, define
 
 # What a program can leave in a frame object: a trace function, and from 3.13 locals of its own.
-_ATTACHMENTS: Final = (layout.FRAME_OBJECT_TRACE, *range(48, layout.FRAME_OBJECT_DATA, s.WORD))
+ATTACHMENTS: Final = (layout.FRAME_OBJECT_TRACE, *range(48, layout.FRAME_OBJECT_DATA, s.WORD))
 
 
 def define_open_frames(module: Module) -> None:
@@ -141,7 +141,7 @@ def _keep(w: Writer, activation: Value, frame: Value) -> None:
         with w.unless(frames.has_own_namespace(w, frame)):
             is_shared = w.differ(w.get(frame_object, fields.REFERENCE_COUNT), 1)
             is_written = w.call_c("memcmp", I32, slots, w.word_at(slots, count), w.size_of(count))
-            attachments = [w.read(w.e.offset(frame_object, offset)) for offset in _ATTACHMENTS]
+            attachments = [w.read(w.e.offset(frame_object, offset)) for offset in ATTACHMENTS]
             with w.unless(w.either(is_shared, is_written, *attachments)):
                 w.decref(frame_object)
                 w.give(0)
