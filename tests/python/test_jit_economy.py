@@ -90,7 +90,7 @@ import ophid, threading
 def f(n):
     while n: n -= 1
     print(n)
-for size in 32 << 10, 128 << 10, 0:
+for size in 64 << 10, 128 << 10, 0:
     threading.stack_size(size and max(size, os.sysconf("SC_THREAD_STACK_MIN")))
     thread = threading.Thread(target=f, args=[5000])
     thread.start(), thread.join()

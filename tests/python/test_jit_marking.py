@@ -66,6 +66,8 @@ def test_attributes_survive():
         "",
         "a, b",
         "a, b=7",
+        "a, /, b, c=8",
+        "a=6, b=7, c=8",
         "a=6, /, b=7, *, c",
         "a, *rest, c=8",
         "a, /, **more",
@@ -80,6 +82,9 @@ def test_arguments_bind_as_in_cpython(parameters):
     exec(source, plain)
     exec(source, marked)
     eager(marked["f"])
+    for _ in range(9):  # So that it is compiled, if any of these fits.
+        for count in range(4):
+            outcome(marked["f"], *range(count))
     keyword_sets = [chosen for count in range(4) for chosen in itertools.permutations("abcd", count)]
     for count, chosen in itertools.product(range(4), keyword_sets):
         keywords = {name: name * 2 for name in chosen}

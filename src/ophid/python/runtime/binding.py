@@ -25,6 +25,7 @@ def describe_parameters(code: CodeType, tier: "array[int]") -> object:
     indices = {names[index]: index for index in range(code.co_posonlyargcount, named)}
     for field, word in [
         (s.PLAIN_COUNT, count if count == code.co_argcount else -1),
+        (s.POSITIONAL_ONLY_COUNT, code.co_posonlyargcount),
         (s.POSITIONAL_COUNT, code.co_argcount),
         (s.NAMED_COUNT, named),
         (s.PARAMETER_COUNT, count),
@@ -54,7 +55,7 @@ def _need(w: Writer, condition: Value) -> Value:
     return condition
 
 
-def _item(w: Writer, tuple_: Value, index: Value) -> Value:
+def item_of(w: Writer, tuple_: Value, index: Value) -> Value:
     return w.read(fields.TUPLE_ITEMS.address(w.e, tuple_), index)
 
 
@@ -77,7 +78,7 @@ def _bind_keywords(w: Writer, tier: Value, values: Value, names: Value, slots: V
         others.set(_need(w, w.call_c("PyDict_New", PTR)))
         w.write(slots, extra, others.get())
     with w.when(names), w.count(w.get(names, fields.FIXED_SIZE)) as number:
-        name, value = _item(w, names, number), w.read(values, number)
+        name, value = item_of(w, names, number), w.read(values, number)
         _need(w, w.equal(w.get(name, fields.TYPE), id(str)))  # A subclass might compare in its own way.
         found = w.call_c("PyDict_GetItem", PTR, w.get(tier, s.KEYWORD_INDICES), name)
         with w.when(found):
@@ -95,8 +96,8 @@ def _default(w: Writer, tier: Value, function: Value, index: Value) -> Value:
         defaults = _need(w, w.get(function, fields.FUNCTION_DEFAULTS))
         position = w.add(w.get(defaults, fields.FIXED_SIZE), from_end)
         _need(w, w.apply(SGE, position, 0))
-        found.set(_item(w, defaults, position))
+        found.set(item_of(w, defaults, position))
     with w.unless(is_positional):
         defaults = _need(w, w.get(function, fields.FUNCTION_KEYWORD_DEFAULTS))
-        found.set(w.call_c("PyDict_GetItem", PTR, defaults, _item(w, w.get(tier, s.NAMES), index)))
+        found.set(w.call_c("PyDict_GetItem", PTR, defaults, item_of(w, w.get(tier, s.NAMES), index)))
     return _need(w, found.get())

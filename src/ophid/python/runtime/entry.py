@@ -6,18 +6,20 @@ from typing import Final
 from ophid.ir.effects import MEMORY
 from ophid.ir.graph import Value
 from ophid.ir.module import Module
-from ophid.ir.ops import AND, SGE, SGT
+from ophid.ir.ops import AND, OR, PTRTOINT, SGE, SGT
 from ophid.ir.types import I32, I64, PTR, VOID
+from ophid.python import kinds
 from ophid.python.cpython import fields, layout, memory, objects, threads
 from ophid.python.cpython.fields import Field
 from ophid.python.runtime import marks
 from ophid.python.runtime import structures as s
+from ophid.python.runtime.binding import item_of
 from ophid.python.runtime.driver import call_root, run_root, words_of
 from ophid.python.runtime.function_type import marked_type
 from ophid.python.runtime.places import BEFORE_PROLOGUE
 from ophid.python.runtime.room import has_depth, has_stack, quick_stack_limit, refuse_if_exhausted
 from ophid.python.runtime.watchers import is_watched
-from ophid.python.runtime.writer import Writer, define
+from ophid.python.runtime.writer import Variable, Writer, define
 
 _VECTORCALL: Final = [PTR, PTR, I64, PTR]
 _COUNT_MASK: Final = 2**63 - 1  # Without PY_VECTORCALL_ARGUMENTS_OFFSET.
@@ -39,8 +41,8 @@ def define_entry(module: Module) -> None:
         _start(w, *w.params)
     with define(module, "enter_slowly", PTR, _VECTORCALL) as w:
         _enter_slowly(w, *w.params)
-    with define(module, "enter_with_defaults", PTR, [PTR, PTR, I64, PTR]) as w:
-        _enter_with_defaults(w, *w.params)
+    with define(module, "bind_quickly", PTR, [*_VECTORCALL, PTR]) as w:
+        _bind_quickly(w, *w.params)
     with define(module, "drive_leaf", PTR, [PTR, PTR]) as w:
         _drive_leaf(w, *w.params)
     with define(module, "enter", PTR, _VECTORCALL) as w:
@@ -85,13 +87,13 @@ def _call_plainly(w: Writer) -> None:
 def _enter(w: Writer, function: Value, arguments: Value, flagged_count: Value, names: Value) -> None:
     """The usual call of a compiled function, in a straight line. It has to beat the interpreter's own."""
     with w.once():
-        w.expect(w.equal(names, 0))
         words, count = _fitting_tier(w, function)[1], w.apply(AND, flagged_count, _COUNT_MASK)
         gate = w.get(words, s.GATES)
         unit = w.get(gate, s.GATE_UNIT)
         w.expect(unit)
-        with w.when(w.differ(count, w.get(words, s.PLAIN_COUNT)), is_rare=True):
-            w.give(w.call("enter_with_defaults", function, arguments, count, words))
+        shortfall = w.subtract(count, w.get(words, s.PLAIN_COUNT))
+        with w.when(w.apply(OR, w.e.pure(PTRTOINT, I64, [names]), shortfall), is_rare=True):
+            w.give(w.call("bind_quickly", function, arguments, count, names, words))
         with w.once():
             thread, root = threads.thread_state(w.e), w.get(unit, s.ENTRY)
             w.expect(root, w.equal(is_watched(w, thread), 0), has_depth(w, thread))
@@ -128,22 +130,48 @@ def _drive_leaf(w: Writer, chain: Value, function: Value) -> None:
     w.give(w.call("drive", new_activation(w, thread, stack_limit), chain))
 
 
-def _enter_with_defaults(w: Writer, function: Value, arguments: Value, count: Value, words: Value) -> None:
-    wanted, defaults = w.get(words, s.PLAIN_COUNT), w.get(function, fields.FUNCTION_DEFAULTS)
+def _bind_quickly(
+    w: Writer, function: Value, arguments: Value, count: Value, names: Value, words: Value
+) -> None:
+    """For a few plain parameters, and keywords that are interned. It borrows all that it passes on."""
+    wanted, area = w.get(words, s.PLAIN_COUNT), w.e.slot(_SHORT_LIST * s.WORD, s.WORD)
     with w.once():
-        w.expect(defaults, w.less(count, wanted), w.less(wanted, _SHORT_LIST + 1))
-        required = w.subtract(wanted, w.get(defaults, fields.FIXED_SIZE))
-        w.expect(w.apply(SGE, count, required))
-        area, items = w.e.slot(_SHORT_LIST * s.WORD, s.WORD), fields.TUPLE_ITEMS.address(w.e, defaults)
+        w.expect(w.less(count, wanted), w.less(wanted, _SHORT_LIST + 1))
         with w.count(count) as index:
             w.write(area, index, w.read(arguments, index))
+        defaults, unused, missing = w.get(function, fields.FUNCTION_DEFAULTS), w.variable(0), w.variable(0)
+        with w.when(names):
+            unused.set(w.get(names, fields.FIXED_SIZE))
         with w.count(wanted, count) as index:
-            w.write(area, index, w.read(items, w.subtract(index, required)))
-        objects.incref(w.e, defaults)
+            value = _keyword_value(w, words, index, w.word_at(arguments, count), names)
+            with w.when(value.get()):
+                unused.set(w.subtract(unused.get(), 1))
+            with w.unless(value.get()), w.when(defaults):
+                position = w.add(w.subtract(index, wanted), w.get(defaults, fields.FIXED_SIZE))
+                with w.when(w.apply(SGE, position, 0)):
+                    value.set(item_of(w, defaults, position))
+            with w.unless(value.get()):
+                missing.set(1)
+            w.write(area, index, value.get())
+        w.expect(w.equal(w.apply(OR, unused.get(), missing.get()), 0))
+        objects.incref(w.e, defaults, may_be_null=True)
         result = w.call_pointer(w.get(function, _FUNCTION_VECTORCALL), PTR, function, area, wanted, w.null)
-        objects.decref(w.e, defaults)
+        objects.decref(w.e, defaults, kinds.ANYTHING)
         w.give(result)
-    w.give(w.call("enter_slowly", function, arguments, count, 0))
+    w.give(w.call("enter_slowly", function, arguments, count, names))
+
+
+def _keyword_value(w: Writer, words: Value, index: Value, values: Value, names: Value) -> Variable:
+    """What is given for a parameter by its very name, or null."""
+    found = w.variable(w.null)
+    with w.when(names), w.when(w.apply(SGE, index, w.get(words, s.POSITIONAL_ONLY_COUNT))):
+        name = item_of(w, w.get(words, s.NAMES), index)
+        with (
+            w.count(w.get(names, fields.FIXED_SIZE)) as number,
+            w.when(w.equal(item_of(w, names, number), name)),
+        ):
+            found.set(w.read(values, number))
+    return found
 
 
 def _fitting_tier(w: Writer, function: Value) -> tuple[Value, Value]:

@@ -101,6 +101,7 @@ GLOBALS: Final = TIER.field(PTR)
 START: Final = TIER.field(PTR)  # A place.
 GATES: Final = TIER.field(PTR)  # That of the top, and then one for each site.
 PLAIN_COUNT: Final = TIER.field(I64)  # So many positional arguments need no binding; -1 if all do.
+POSITIONAL_ONLY_COUNT: Final = TIER.field(I64)
 POSITIONAL_COUNT: Final = TIER.field(I64)
 NAMED_COUNT: Final = TIER.field(I64)  # With the keyword-only parameters.
 PARAMETER_COUNT: Final = TIER.field(I64)
