@@ -9,8 +9,10 @@ import weakref
 import pytest
 
 import ophid
+from ophid.ir.locations import line_of
+from ophid.python import compiler
+from ophid.python.ops import OPEN_CALL
 from ophid.python.runtime import forcing
-from ophid.python.translate.builder import Builder
 
 PRELUDE = """
 import abc, collections, dataclasses, enum, functools, sys, typing
@@ -274,9 +276,43 @@ DIRECT = {
 }
 
 
-@pytest.mark.parametrize("name", DIRECT)
-def test_every_guard_fails(name, monkeypatch):
-    plain, marked, calls = load(DIRECT[name]), load(DIRECT[name]), []
+MIXED = {
+    "generators and handlers": """
+        class Checked:
+            def __init__(self, n):
+                if n % 3 == 0:
+                    raise ValueError(n)
+                self.n = n
+            def __bool__(self):
+                return self.n > 1
+        def vectors(i):
+            for k in range(3):
+                try:
+                    if Checked(k):
+                        yield Vec(i) + Vec(k)
+                except ValueError as error:
+                    yield Vec(error.args[0])
+        def f(i):
+            return sum(v.norm() for v in vectors(i)), [-v for v in vectors(i)]
+    """,
+    "frames": """
+        class Nosy:
+            def __init__(self, i):
+                caller = sys._getframe(1)
+                self.seen = caller.f_code.co_name, caller.f_lineno, sorted(caller.f_locals)
+            def __add__(self, i):
+                return 1 // (i % 5)
+        def f(i):
+            nosy = Nosy(i)
+            return nosy.seen, nosy + i, list(), dict(), set()
+    """,
+}
+CASES = DIRECT | MIXED
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_every_guard_fails(name):
+    plain, marked = load(CASES[name]), load(CASES[name])
     with forcing.enabled():
         warm(plain, marked)
         for guard in itertools.count(1):
@@ -287,13 +323,25 @@ def test_every_guard_fails(name, monkeypatch):
     forcing.fail_after(0)
     assert guard > 5
 
-    open_call = Builder.open_call
-    if type(open_call).__name__ == "function":  # Compiled classes cannot be patched.
-        monkeypatch.setattr(
-            Builder, "open_call", lambda b, *args: calls.append(b.instruction) or open_call(b, *args)
-        )
-        warm(plain, load(DIRECT[name]))
-        assert [(each.line, each.name, each.value) for each in calls] == []
+
+@pytest.mark.parametrize("name", DIRECT)
+def test_no_open_call_is_needed(name, monkeypatch):
+    lines, translate = [], compiler.translate
+
+    def note_open_calls(*args):
+        unit = translate(*args)
+        values = [
+            value
+            for routine in unit.routines
+            for block in routine.fn.blocks
+            for value in block.instructions()
+        ]
+        lines.extend(line_of(value.loc) for value in values if value.op is OPEN_CALL)
+        return unit
+
+    monkeypatch.setattr(compiler, "translate", note_open_calls)
+    warm(load(DIRECT[name]), load(DIRECT[name]))
+    assert lines == []
 
 
 SUBJECT = """

@@ -12,7 +12,7 @@ from typing import Final
 from ophid.ir.emitter import Emitter
 from ophid.ir.graph import VOLATILE, Value
 from ophid.ir.module import Module
-from ophid.ir.ops import LSHR, SELECT, SUB, ULE
+from ophid.ir.ops import LSHR, MUL, SELECT, SUB, ULE, UMIN
 from ophid.ir.types import I32, PTR, VOID
 from ophid.python.cpython import api, heaps, layout, memory
 from ophid.python.cpython.fields import Field
@@ -28,6 +28,10 @@ _COUNT: Final = Field(20, I32, heaps.ALLOCATOR, VOLATILE)
 _OWN_ADDRESS: Final = 72
 
 _LEAST_WAIT: Final = 100  # Allocations between exits, whatever the threshold.
+# Compiled code allocates many times faster than CPython, and an exit costs it more. So it lets a collection be
+# overdue by this many thresholds, in which most objects die without ever being traversed.
+_DELAY: Final = 7
+_USUAL_THRESHOLD: Final = 700
 # Polls pass while the count is within this range. It starts above zero only if a collection was refused.
 _range: Final = array("i", [0, _LEAST_WAIT])
 _START: Final = Field(0, I32, heaps.ALLOCATOR)
@@ -80,7 +84,8 @@ def _define(module: Module) -> None:
         count, threshold = w.get(state, _COUNT), w.get(state, _THRESHOLD)
         was_refused, range_ = w.less(threshold, count), w.value(_range.buffer_info()[0], PTR)
         w.set(range_, _START, w.e.pure(SELECT, I32, [was_refused, w.apply(LSHR, count, 1), w.value(0, I32)]))
-        w.set(range_, _LENGTH, w.add(w.e.pure(SELECT, I32, [was_refused, count, threshold]), _LEAST_WAIT))
+        delay = w.add(w.apply(MUL, w.apply(UMIN, threshold, _USUAL_THRESHOLD), _DELAY), _LEAST_WAIT)
+        w.set(range_, _LENGTH, w.add(w.e.pure(SELECT, I32, [was_refused, count, threshold]), delay))
 
 
 _ROUTINES: Final = Routines("collecting", _define)
