@@ -362,6 +362,12 @@ def test_generator_from_a_caller_is_taken_over_only_if_the_loop_cannot_reach_it(
     assert inlined and (is_shared or ophid.explain(f).deopts < 5)
 
 
+def test_one_long_sum_is_compiled_at_the_default_threshold():
+    f = ophid.jit(load("def f(n, log): return sum(x % 7 for x in range(n))"))
+    assert f(70_000, []) == 210_000
+    assert ophid.explain(f).osr_entries
+
+
 def test_generator_that_others_drive_keeps_its_own_code():
     f = ophid.jit(
         load("def f(i, log):\n g = numbers(500)\n for x in g:\n  if x == i: return g", PRELUDE), threshold=20

@@ -77,10 +77,22 @@ def _explain_tier(tier: Tier, name: str) -> Report:
     from ophid.python.explain.margin import annotate
 
     compiles, osr_entries, deopts = len(tier.compiles), tier.osr_entries, tier.exits.total()
+    for drainer in _drainers(tier):
+        compiles += len(drainer.compiles)
+        osr_entries += drainer.osr_entries
+        deopts += drainer.exits.total()
     title = f"{_title(name, tier.code)}: compiles {compiles}, OSR entries {osr_entries}, deopts {deopts}"
-    if not tier.compiles and not tier.notes:
+    if not compiles and not tier.notes:
         title += f"; {_why_waiting(tier.policy)}"
     return Report(compiles, osr_entries, deopts, [Sheet(title, annotate(tier))])
+
+
+def _drainers(tier: Tier) -> list[Tier]:
+    """The stand-ins for its calls of `sum` and the like, if they have run compiled by themselves."""
+    from ophid.python.runtime.marks import tier_of
+
+    found = [tier_of(function) for _, function in tier.profile.stand_ins.values()] if tier.profile else []
+    return [each for each in found if each is not None and each.osr_entries]
 
 
 def _title(name: str, code: CodeType) -> str:
@@ -103,7 +115,7 @@ def _find_tier(function: FunctionType) -> Tier | str:
     if counter := counter_of(resting.copies.get(function, [function.__code__])[0]):
         return _why_waiting(counter.policy)
     if can_suspend(function.__code__):
-        return "it is a generator or a coroutine"
+        return "it is a coroutine, or a generator, which is compiled only as a part of a loop that drains it"
     return "it has not been given to ophid.jit"
 
 

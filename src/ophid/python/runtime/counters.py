@@ -68,10 +68,7 @@ class Counter(repeat):  # type: ignore[type-arg]
     """A constant of a counting copy. The collector does not look into code, so this holds no globals."""
 
     def __new__(cls, original: CodeType, policy: Policy, parent: Counter | None, is_leaf: bool) -> Counter:
-        # What a builtin takes from a generator expression is not counted, and may be all that is hot.
-        is_urgent = policy is policies.NAMED and any(
-            type(each) is CodeType and each.co_name == "<genexpr>" for each in original.co_consts
-        )
+        is_urgent = _is_urgent(original, policy)
         self = repeat.__new__(cls, True, 0 if is_urgent else 1)
         self.original = original
         self.policy = policy
@@ -196,6 +193,13 @@ class Counter(repeat):  # type: ignore[type-arg]
             left.value = max(0, left.value - _CLOSURE_COST)
 
 
+def _is_urgent(code: CodeType, policy: Policy) -> bool:
+    """What a builtin takes from a generator expression is not counted, and may be all that is hot."""
+    return policy is policies.NAMED and any(
+        type(each) is CodeType and each.co_name == "<genexpr>" for each in code.co_consts
+    )
+
+
 def _lend_inert_bytes() -> None:
     """`marshal` writes anything that has a buffer as bytes. Before 3.12 only C can give a class one."""
 
@@ -290,6 +294,8 @@ def counting_copy(code: CodeType, policy: Policy, parent: Counter | None) -> Cod
     if code.co_flags & CO_OPTIMIZED or (patcher.headers and code.co_name == "<module>"):
         is_leaf = not patcher.headers and code.co_name not in code.co_names + code.co_freevars
         counter = Counter(code, policy, parent, is_leaf)
+        if _is_urgent(code, policy):  # Even its first call moves to the shadow.
+            patcher.headers = patcher.places
     if CodeType in map(type, constants):
         constants = tuple(
             [counting_copy(each, policy, counter) if type(each) is CodeType else each for each in constants]

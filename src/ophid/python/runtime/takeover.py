@@ -52,14 +52,15 @@ def offer(frame: FrameType, tier: Tier, header: int) -> Handover | None:
     bytecode = tier.profile.bytecode
     first = next(each for each in bytecode.instructions if each.offset >= header)
     block = bytecode.block_at[first.site]
-    if not block.is_loop_header or _is_in_handler(bytecode, block):
+    if not (block.is_loop_header or first.site == bytecode.first_site) or _is_in_handler(bytecode, block):
         return None
     stack = _address_of(frame) + layout.FRAME_SLOTS + s.WORD * bytecode.local_count
     slots = range(stack, stack + s.WORD * first.depth, s.WORD)
     for slot in slots:
         if memory.read_word(slot) & _TAG_MASK == _TAGGED_INDEX:
             _make_iterator(slot - s.WORD, slot)
-    seed_loop(tier.profile, block, [memory.read_object(slot) for slot in slots])
+    if block.is_loop_header:
+        seed_loop(tier.profile, block, [memory.read_object(slot) for slot in slots])
     return Handover(tier, describe_place(tier.profile, first.site, RUN), bytecode.local_count + first.depth)
 
 
