@@ -55,7 +55,7 @@ COLD = [
     "targets/*/primitives.py",
     "targets/*/x87.py",
 ]
-LEAN = ["-fno-plt", "-fno-asynchronous-unwind-tables"]
+LEAN = ["-fno-plt", "-fno-asynchronous-unwind-tables"]  # Smaller code, and no tables that nothing reads.
 # mypyc writes a C file for each module, and each reads the same huge headers. Joined into a few units
 # they compile in parallel, read the headers a few times, and inline their neighbours' functions.
 UNITS = 8
@@ -103,7 +103,7 @@ def native_extensions(folder):
 
     extensions = mypycify(
         [f"--cache-dir={os.devnull}", "--follow-imports=silent", *hot_modules()],
-        opt_level="s",
+        opt_level="1",  # About as fast as 2 for this code, and much quicker to build.
         debug_level="0",
         multi_file=True,
         group_name="ophid._hot",  # One group, so that calls between modules are native.
