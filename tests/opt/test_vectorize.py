@@ -95,6 +95,8 @@ SHAPES = [
     "for (int i = 0; i < n; i++) if (i < (p & 63)) b[i] = a[i]; else b[i] = 0; return 0;",
     "uint32_t m = 0; for (int i = 0; i < n; i++) m = c[i] > (int)p ? m + 1 : m; return m;",
     "for (int i = 0; i < n; i++) b[i] = (int)a[i] >> 28 & 7 ^ (uint32_t)(int8_t)c[i] >> 27; return 0;",
+    "int seen = p & 1; for (int i = 0; i < n; i++) if (c[i] == 200) seen = 7; return seen;",
+    "uint32_t m = p << 24, k = 0; for (int i = 0; i < n; i++) if (a[i] > m) m = a[i], k = 5; return m ^ k;",
     "if (n >= 64) for (int i = 0; i < 64; i++) c[i] ^= a[i]; return 0;",
     "if (n >= 37) for (int i = 0; i < 37; i++) b[i] -= c[i]; return 0;",
 ]

@@ -72,6 +72,26 @@ def quantize(x, _, out):
         out[i] = int(x[i] * 1.5)
 
 
+def residual(x, y, _):
+    worst = 0.0
+    for i in range(len(x)):
+        worst = max(worst, abs(x[i] - 2 * y[i]))
+    return worst
+
+
+def least(x, _, __):
+    best = 99.0
+    for i in range(len(x)):
+        if x[i] < best:
+            best = x[i]
+    return best
+
+
+def ring(x, _, out):
+    for i in range(len(x)):
+        out[i] = x[i - 1] + x[i]
+
+
 def first_zero(x, _, __):
     for i in range(len(x)):
         if x[i] == 0:
@@ -119,6 +139,9 @@ def vectorized(function, arguments, options):
         (count, "bytes", 0),
         (count, "float32", math.nan),
         (quantize, "d", 1e30),
+        (residual, "float64", math.nan),
+        (least, "d", -0.0),
+        (ring, "float64", math.inf),
         (first_zero, "bytes", 0),
     ],
 )

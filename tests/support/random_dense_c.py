@@ -46,7 +46,13 @@ class Kernel:
             before.append(f"{self.types[1]} last = 1;")
             self.locals.append(("last", self.types[1]))
         for number in range(rng.choice([1, 1, 2, 3])):
-            if rng.random() < 0.3:
+            if usual in FLOATS and rng.random() < 0.15:
+                term, name, order = self.value(usual, 1), f"s{number}", rng.choice(["<", ">", "<=", ">="])
+                before.append(f"{usual} {name} = -x;")
+                choice = rng.choice([f"t {order} {name} ? t : {name}", f"{name} {order} t ? {name} : t"])
+                body.append(f"{{ {usual} t = {term}; {name} = {choice}; }}")
+                results.append(f"({name} == {name} ? ((union {{ double d; long l; }}){{{name}}}).l : 1)")
+            elif rng.random() < 0.3:
                 type_ = rng.choice(INTEGERS[4:] + [each for each in self.types if each in INTEGERS])
                 before.append(f"{type_} s{number} = p;")
                 body.append(self.reduction(f"s{number}", type_))

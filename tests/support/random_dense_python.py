@@ -30,7 +30,7 @@ class Source:
         self.code = "B" if self.family == "bytearray" else rng.choice(CODES)
         self.is_float = self.code in "fd"
         header = rng.choice([*_HEADERS, "for i, v in enumerate(a):", "while i < n:"])
-        self.reaches = "range(1" in header
+        self.reaches = "range(1" in header or rng.random() < 0.2
         self.names = ["v"] * 4 * ("enumerate" in header)
         body = [self.statement() for _ in range(rng.choice([1, 1, 2]))] + ["i += 1"] * ("while" in header)
         lines = "".join(f"        {line}\n" for statement in body for line in statement.split("\n"))
@@ -49,9 +49,9 @@ class Source:
         forms = [f"c[i] = {fitted}"] * 3 + [f"c[i] += {self.value(1)}", f"t = {fitted}\nc[i] = t"]
         forms += [f"if {test}:\n    c[i] = {fitted}\nelse:\n    c[i] = 1", f"if {test}:\n    c[i] = {fitted}"]
         forms += [f"if {test}:\n    s += 1", f"if {self.element('a')} == p:\n    break"]
+        forms += [f"s = {rng.choice(['min', 'max'])}(s, {value})", f"if {test}:\n    t = 1"]
         if not self.is_float:
             forms += [f"s {op}= {value}" for op in "++-^"] + [f"if {test}:\n    s += {value}"]
-            forms += [f"s = {rng.choice(['min', 'max'])}(s, {value})"]
         return rng.choice(forms)
 
     def value(self, depth):
@@ -99,7 +99,7 @@ class Source:
             arrays[2] = arrays[0] if shares else arrays[2]
         p = rng.choice([2, 5, 11] + [0, -3, 255, 256, 2**31, 2**62] * (is_wild and call % 3 == 0))
         s = rng.choice([0] + [2**63 - 40, 2**31 - 40, -(2**63) + 9] * (is_wild and call % 5 == 0))
-        return *arrays, n, p + 0.5 if self.is_float else p, s
+        return *arrays, n, p + 0.5 if self.is_float else p, s * 1.0 if self.is_float else s
 
 
 def observe(function, arguments):

@@ -106,6 +106,7 @@ class Body:
         self.stays = graph.true  # The test of the latch.
         self.carried: list[Node] = []  # The phis that are not counters.
         self.must_peel = False  # A phi is taken for the invariant that it is after the first trip.
+        self.wants_peeling = False
         self._nodes: dict[int, Node] = {}
         self._paths = {ALWAYS: self.always}
         self._path = self.always
@@ -244,8 +245,20 @@ class Body:
 
     def allow_early_loads(self, condition: Node) -> None:
         """A vector trip loads for all its lanes, even those after one where this fails and the loop ends."""
-        if not self.is_polled or (_relates(condition) and not all(map(_is_checked, self.loads))):
+        if not self.is_polled or (self._relates(condition) and not all(map(_is_checked, self.loads))):
             raise Declined
+
+    def _relates(self, condition: Node) -> bool:
+        """Whether it may bound an index, which could be why some access has no test of its own."""
+        op, args = condition.op, condition.args
+        self.graph.spend()
+        if condition.kind != VARYING:
+            return True
+        if not op.traits & COMPARES:
+            return not op.traits & CHECKED and any(arg.type is I1 and self._relates(arg) for arg in args)
+        if op is ops.NE or args[0].type.is_float:
+            return False
+        return any(arg.kind != VARYING and arg.op is not CONST for arg in args)
 
     # Instructions.
 
@@ -269,11 +282,21 @@ class Body:
             self._check(value)
         elif op is ops.FPTOSI and value.type is I64 and self.is_polled:
             self._nodes[value.id] = self._to_small_integer(self.node(value.args[0]))
+        elif op is ops.SELECT and self._wraps_index(value):
+            self.demand(self.graph.invert(self.node(value.args[0])), self._path)
+            self._nodes[value.id] = self.node(value.args[2])
+            self.wants_peeling = True
         elif op is ops.FREEZE:
             self._nodes[value.id] = self.node(value.args[0])
         else:
             args = self._narrowed(op, [self.node(arg) for arg in value.args])
             self._nodes[value.id] = self.graph.make(op, value.type, args)
+
+    def _wraps_index(self, choice: Value) -> bool:
+        """Whether it is `i < 0 ? i + n : i`. An index such as `i - 1` is negative on the first trip alone."""
+        test, index = self.node(choice.args[0]), self.node(choice.args[2])
+        is_sign = test.op is ops.SLT and test.args[0] is index and test.args[1].equals(0)
+        return is_sign and index.kind == COUNTED and any(user.op is GUARD for user in choice.users)
 
     def _check(self, value: Value) -> None:
         """Guess that operands have 32 bits, where that spares a test on the lanes."""
@@ -373,12 +396,13 @@ class Body:
 
     def _clear_loads(self) -> None:
         """Find those that may be made on any path."""
-        trusts_guards = all(condition.kind == VARYING for condition in self._conditions)
+        trusts_guards = self.is_polled and all(each.kind == VARYING for each in self._conditions)
+        hides_bounds = trusts_guards and any(self._relates(each) for each in self._conditions)
         for load in self.loads:
             for store in self.stores:
                 if store.is_at(load.form, load.type):
                     load.path = self._either(load.path, store.path)
-            if trusts_guards and _is_checked(load):
+            if trusts_guards and (_is_checked(load) or not hides_bounds):
                 load.path = self.always
             elif load.path is not self.always and load.form.slope == 0:
                 raise Declined
@@ -386,14 +410,6 @@ class Body:
 
 def _is_checked(load: Access) -> bool:
     return all(is_vouched_for(model) for model in load.models)
-
-
-def _relates(condition: Node) -> bool:
-    """Whether it may order two unknown integers, which may be why some test of bounds has been dropped."""
-    op, args = condition.op, condition.args
-    if op.traits & COMPARES:
-        return op is not ops.NE and not args[0].type.is_float and CONST not in (args[0].op, args[1].op)
-    return not (op is ops.XOR and args[0].op.traits & CHECKED)
 
 
 def _likely_step(counter: Counter) -> int:

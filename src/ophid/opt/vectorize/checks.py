@@ -86,6 +86,12 @@ class Checks:
         self._graph.spend()
         if node is self._graph.true or node.id in self._seen:
             return
+        if (
+            op is ops.FORD
+            and args[0] is args[1]
+            and any(each.is_extreme_of(args[0]) for each in self._reductions)
+        ):
+            return  # Neither its start nor its terms are NaNs.
         if node.kind == POLLED:
             self.polls.append(node)
         elif op is AND:
@@ -184,8 +190,7 @@ class Checks:
         self._bounded.append(reduction)
         body, graph, type_ = self._body, self._graph, reduction.phi.type
         half = 1 << type_.bits - 2
-        start = graph.invariant(reduction.model.args[body.loop.entry.index])
-        self._require(graph.with_number(SGE, graph.with_number(ADD, start, half), 0), body.always)
+        self._require(graph.with_number(SGE, graph.with_number(ADD, reduction.start, half), 0), body.always)
         share = half >> (len(reduction.operands) - 1).bit_length()
         for operand in reduction.operands:
             trips = share // max(operand.range.high, -operand.range.low, 1)
@@ -208,12 +213,15 @@ class Checks:
         finite: dict[int, int] = {}  # By node, the table of the paths where a later test covers it.
         merged: dict[int, Node] = {}
         certain = {each.node.id for each in self._on_lanes if each.path is always}
+        self._on_lanes.sort(key=_covers_others)
         for demand in reversed(self._on_lanes):
             node, table = demand.node, demand.path.table
             if node.id in certain and demand.path is not always:
                 continue
             tested = _tested_float(node)
             if tested is not None:
+                while tested.op is ops.FABS and tested.id not in finite:
+                    tested = tested.args[0]
                 if table & ~finite.get(tested.id, 0) == 0:
                     continue
                 if node.op is ops.FOLT:
@@ -242,6 +250,10 @@ def _tests_high_bits(node: Node) -> bool:
     bound = node.args[1]
     is_room = bound.op is ADD and bound.args[0] is bound.args[1] and bound.args[0].op is ops.PARAM
     return is_room or (bound.op is CONST and is_pow2(bound.number))
+
+
+def _covers_others(demand: Demand) -> bool:
+    return demand.node.op is ops.FOLT
 
 
 def _tested_float(test: Node) -> Node | None:

@@ -60,11 +60,11 @@ class LaneBuilder:
         return self.apply(op, lane, [left, self.const(lane.bits, [number])])
 
     def apply(self, op: Op, lane: Type, args: list[Value]) -> Value:
+        first, last, bits = args[0], args[-1], lane.bits
+        if op.traits & ops.COMPARES or (op in EXTREMES and not self.has(op, lane)):  # Whichever wins.
+            return self.select(self.compare(EXTREMES.get(op, op), lane, first, last), first, last, lane)
         if op in _EVERYWHERE or self.has(op, lane):
             return self.emit(LANEWISE, op, lane, args)
-        first, last, bits = args[0], args[-1], lane.bits
-        if op in EXTREMES:
-            return self.select(self.compare(EXTREMES[op], lane, first, last), first, last, lane)
         if op is ops.ABS:
             sign = self.compare(ops.SLT, lane, first, self.const(bits, [0]))
             return self.apply(SUB, lane, [self.apply(XOR, lane, [first, sign]), sign])

@@ -32,7 +32,7 @@ from ophid.opt.vectorize.entry import Entry, Scalars, with_number
 from ophid.opt.vectorize.nodes import Declined
 from ophid.opt.vectorize.overlap import Provenance
 from ophid.opt.vectorize.plan import Plan, used_outside
-from ophid.opt.vectorize.reductions import identity, model_of
+from ophid.opt.vectorize.reductions import Reduction, identity, model_of
 from ophid.opt.vectorize.trip import Carry, Trip
 
 MAX_SIZE: Final = 200  # Instructions of a loop,
@@ -59,7 +59,7 @@ def vectorize_loops(unit: VectorUnit, fn: Function) -> None:
             plans.append(plan)
     taken, first_new = fn.tally.taken, len(fn.blocks)
     for plan in reversed(plans):  # Merging a loop's results changes the operands of later loops.
-        _vectorize(fn, plan, provenance)
+        _vectorize(fn, plan, provenance, plan.body.must_peel or plan.body.wants_peeling)
     if fn.tally.taken > taken:
         for block in fn.blocks[first_new:]:
             if block.terminator.op is BR and block.terminator.args[0].op is CONST:
@@ -83,7 +83,8 @@ def _plan(fn: Function, loop: InnerLoop, provenance: Provenance, unit: VectorUni
     return None if is_short else plan
 
 
-def _vectorize(fn: Function, plan: Plan, provenance: Provenance) -> None:
+def _vectorize(fn: Function, plan: Plan, provenance: Provenance, peels: bool) -> None:
+    """If it `peels`, the first attempt only shows whether that is worth while."""
     loop, first_new = plan.body.loop, len(fn.blocks)
     vector_loop = _VectorLoop(fn, plan)
     try:
@@ -91,20 +92,20 @@ def _vectorize(fn: Function, plan: Plan, provenance: Provenance) -> None:
         pays = cost <= MAX_COST and cost * GAIN <= _scalar_cost(loop) * plan.lanes
     except Declined:
         pays = False
-    if pays and not plan.body.must_peel and fn.fire("vectorize"):
+    if pays and not peels and fn.fire("vectorize"):
         vector_loop.connect()
         return
     for block in reversed(fn.blocks[first_new:]):
         for value in block.phis + block.instructions():
             value.drop_args()
     del fn.blocks[first_new:]
-    if pays and plan.body.must_peel and region_size(loop.blocks, MAX_SIZE) <= MAX_SIZE and fn.fire("peel"):
+    if pays and peels and region_size(loop.blocks, MAX_SIZE) <= MAX_SIZE and fn.fire("peel"):
         duplicator = Duplicator(fn, loop.blocks)
         duplicator.copy_for(loop.entry)
         duplicator.finish()
         again = _plan(fn, loop, provenance, plan.unit) if len(loop.header.preds) == 2 else None
         if again is not None and not again.body.must_peel:
-            _vectorize(fn, again, provenance)
+            _vectorize(fn, again, provenance, False)
 
 
 def _scalar_cost(loop: InnerLoop) -> float:
@@ -117,6 +118,15 @@ def _scalar_cost(loop: InnerLoop) -> float:
             if not is_test and not is_index:
                 cost += share * (1 if value is loop.latch.terminator else _COSTS.get(value.op, 1))
     return cost
+
+
+def _with_start(out: Emitter, first: Scalars, reduction: Reduction, total: Value) -> Value:
+    start = model_of(reduction.start)
+    if reduction.mark is not None:
+        is_set = with_number(out, ops.NE, total, 0)
+        return out.pure(ops.SELECT, start.type, [is_set, first.of(reduction.mark), start])
+    both = out.binary(reduction.op, start, total)
+    return out.pure(ops.SELECT, start.type, [both, start, total]) if start.type.is_float else both
 
 
 @final
@@ -210,7 +220,7 @@ class _VectorLoop:
             trip.store(store, index, value, lanes)
         totals = []
         for index, reduction in enumerate(plan.reductions):
-            type_ = reduction.phi.type
+            type_ = reduction.type
             totals.append(trip.carry(builder.const(type_.bits, [identity(reduction.op, type_)])))
             totals[-1].following = builder.apply(reduction.op, type_, [totals[-1].phi, terms[index]])
         for carry, counter, bits in trip.counters:
@@ -226,9 +236,10 @@ class _VectorLoop:
         for phi in plan.recurrences:
             known[phi.id] = trip.latest_lane(trip.previous[phi.id].final, phi.type)
         for index, reduction in enumerate(plan.reductions):
-            total = trip.builder.reduce(reduction.op, reduction.phi.type, totals[index].final)
-            known[reduction.phi.id] = out.binary(reduction.op, reduction.model.args[loop.entry.index], total)
+            known[reduction.phi.id] = trip.builder.reduce(reduction.op, reduction.type, totals[index].final)
         out.emit(ops.END_VECTORS, VOID, [])
+        for reduction in plan.reductions:
+            known[reduction.phi.id] = _with_start(out, first, reduction, known[reduction.phi.id])
 
         coming, last = first.at(out, done), first.at(out, with_number(out, ADD, done, -1))
         is_fresh = with_number(out, ops.EQ, done, 0) if can_fail else self._fn.boolean(False)

@@ -51,7 +51,7 @@ class Plan:
             raise Declined
 
         widths = _widths_under(roots) + [each.type.bits for each in body.stores]
-        widths += [each.phi.type.bits for each in self.reductions]
+        widths += [each.type.bits for each in self.reductions]
         self.lanes = lanes = unit.vector.bits // min(widths, default=64)
         is_short = sum(widths) <= SHORT_TRIP * min(widths, default=64)
         if is_short and lanes <= FEW_LANES and 2 * lanes <= self.overlaps.most_lanes:

@@ -224,7 +224,7 @@ class Trip:
 
     def combined(self, reduction: Reduction) -> Value:
         """The terms of all lanes in one register. Narrow ones fold in half each time that they widen."""
-        term, op, builder, goal = reduction.term, reduction.op, self.builder, reduction.phi.type.bits
+        term, op, builder, goal = reduction.term, reduction.op, self.builder, reduction.type.bits
         bits = goal if term.kind == UNIFORM else term.most
         parts = self.parts(term, bits)
         while bits < goal or len(parts) > 1:
@@ -238,7 +238,8 @@ class Trip:
                 bits *= 2
             while len(parts) > 1:
                 parts = [
-                    builder.apply(op, int_type(bits), parts[at : at + 2]) for at in range(0, len(parts), 2)
+                    builder.apply(op, lane_of(term.type, bits), parts[at : at + 2])
+                    for at in range(0, len(parts), 2)
                 ]
         return parts[0]
 

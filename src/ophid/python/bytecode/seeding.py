@@ -36,7 +36,7 @@ def _seed_start(profile: Profile, site: int, iterator: object) -> None:
     profile.seed_operand(site, 0, _observe(iterable))
     if call.opcode is not opcodes.CALL:
         return
-    if type(iterable) is range and iterable.step == 1:
+    if type(iterable) is range and (iterable.step == 1 or (iterable.step == -1 and call.arg == 3)):
         profile.seed_callee(call.site, range)
     elif kind is enumerate or kind is zip or _is_one_of(kind, _BACKWARD):
         profile.seed_callee(call.site, kind if kind is enumerate or kind is zip else reversed)
