@@ -28,8 +28,8 @@ _COUNT: Final = Field(20, I32, heaps.ALLOCATOR, VOLATILE)
 _OWN_ADDRESS: Final = 72
 
 _LEAST_WAIT: Final = 100  # Allocations between exits, whatever the threshold.
-# Compiled code allocates many times faster than CPython, and an exit costs it more. So it lets a collection be
-# overdue by this many thresholds, in which most objects die without ever being traversed.
+# Compiled code allocates many times faster than CPython, and an exit costs it more. So it lets a collection
+# be overdue by this many thresholds, in which most objects die without ever being traversed.
 _DELAY: Final = 7
 _USUAL_THRESHOLD: Final = 700
 # Polls pass while the count is within this range. It starts above zero only if a collection was refused.
