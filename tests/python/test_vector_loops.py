@@ -156,6 +156,18 @@ def test_an_odd_element_or_a_short_array_ends_after_the_same_stores(function, ki
         assert observe(marked, copy.deepcopy(arguments)) == observe(function, arguments)
 
 
+def test_an_index_that_starts_negative_from_a_known_start(options):
+    def rows(x, _, out):
+        for _ in range(3):
+            for i in range(len(x)):
+                out[i] = x[i - 1] + x[i]
+
+    arguments = [make("d") for _ in range(3)]
+    marked = vectorized(rows, arguments, options)
+    assert options.tally.counts["peel"] > 0
+    assert observe(marked, copy.deepcopy(arguments)) == observe(rows, arguments)
+
+
 def test_a_sum_that_passes_64_bits_on_the_way_is_exact(options):
     ones = array.array("q", [1] * SIZE)
     marked = vectorized(dot, [ones, ones, None], options)

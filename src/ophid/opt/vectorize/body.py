@@ -359,7 +359,8 @@ class Body:
         address = self.node(load.args[0])
         node = self.graph.new(LOAD, load.type, [address], load)
         if load.flags & VOLATILE:
-            if not self.is_polled or address.kind != UNIFORM:
+            readers = [reader for test in load.users for reader in test.users]
+            if address.kind != UNIFORM or not readers or any(each.op is not GUARD for each in readers):
                 raise Declined
             node.kind = POLLED
             return node

@@ -96,8 +96,9 @@ class Scalars:
 class Entry:
     """Emits the tests, each of which leaves for `scalar`. The cheapest comes first, for short loops' sake."""
 
-    def __init__(self, plan: Plan, out: Emitter, scalar: Block) -> None:
+    def __init__(self, plan: Plan, out: Emitter, scalar: Block, is_trial: bool) -> None:
         self._plan = plan
+        self._is_trial = is_trial  # The first trip will be peeled, so a test may fail on it.
         self._out = out
         self._scalar = scalar
         self._unlimited = out.fn.const(I64, -1)
@@ -147,7 +148,7 @@ class Entry:
             out.branch(self._passes, onward, self._scalar)
             out.block.succs[0].weight = LIKELY
             out.enter(onward)
-        elif self._passes.imm == 0:
+        elif self._passes.imm == 0 and not self._is_trial:
             raise Declined
         self._passes, self._tested = out.fn.boolean(True), count
 

@@ -88,7 +88,7 @@ def _vectorize(fn: Function, plan: Plan, provenance: Provenance, peels: bool) ->
     loop, first_new = plan.body.loop, len(fn.blocks)
     vector_loop = _VectorLoop(fn, plan)
     try:
-        cost = vector_loop.emit()
+        cost = vector_loop.emit(peels)
         pays = cost <= MAX_COST and cost * GAIN <= _scalar_cost(loop) * plan.lanes
     except Declined:
         pays = False
@@ -144,16 +144,14 @@ class _VectorLoop:
         self._out = Emitter(fn, self._leave)
         self._before.loc = self._out.loc = self._loop.latch.terminator.loc
         self._resumed: list[Value] = []  # What each phi of the scalar loop goes on from.
-        self._results: list[
-            tuple[Value, Value]
-        ] = []  # What is used after the loop, as it is on the last trip.
+        self._results: list[tuple[Value, Value]] = []  # What is used after the loop, and its last value.
         self._finishes = plan.can_finish()
         self._stays = fn.boolean(True)
 
-    def emit(self) -> int:
+    def emit(self, is_trial: bool) -> int:
         """Returns the cost of a trip."""
         plan, before, out = self._plan, self._before, self._out
-        entry = Entry(plan, before, self._scalar)
+        entry = Entry(plan, before, self._scalar, is_trial)
         trips = with_number(before, ops.AND, entry.emit(self._finishes), -plan.lanes)
         # Some CPUs are slow to mix scalar and vector code, so the invariant vectors have their own block.
         splats = Emitter(self._fn, self._fn.new_block())
@@ -200,24 +198,19 @@ class _VectorLoop:
         for failure in plan.checks.failures:
             mask = trip.any_part(failure)
             failed = mask if failed is None else builder.either(failed, mask)
-        stored = [
-            (
-                store,
-                index,
-                trip.part(store.node, store.type.bits, index),
-                trip.mask_of(store, ops.MASKED_STORE, index),
-            )
-            for store in plan.body.stores
-            for index in range(trip.count(store.type.bits))
-        ]
+        for store in plan.body.stores:
+            trip.parts(store.node, store.type.bits)
+            if store.path is not plan.body.always:
+                trip.parts(store.path.node, store.type.bits)
         terms = [trip.combined(reduction) for reduction in plan.reductions]
         for phi in plan.recurrences:
             trip.previous[phi.id].following = trip.latest_part(phi)
         if failed is not None:
             self._leave_unless(with_number(out, ops.EQ, out.pure(ops.ANY_LANE, I32, [failed]), 0))
 
-        for store, index, value, lanes in stored:
-            trip.store(store, index, value, lanes)
+        for store in plan.body.stores:
+            for index in range(trip.count(store.type.bits)):
+                trip.store(store, index)
         totals = []
         for index, reduction in enumerate(plan.reductions):
             type_ = reduction.type

@@ -252,7 +252,7 @@ class Trip:
         moved = out.pure(ops.PTRADD, PTR, [base, with_number(out, MUL, self.index.phi, size)])
         return out.offset(moved, offset if self._is_upward else offset - (self.plan.lanes - 1) * size)
 
-    def mask_of(self, access: Access, op: Op, index: int) -> Value | None:
+    def _mask_of(self, access: Access, op: Op, index: int) -> Value | None:
         if access.path is self.plan.body.always:
             return None
         cost = self.plan.unit.cost(
@@ -264,7 +264,7 @@ class Trip:
         return self.part(access.path.node, access.type.bits, index)
 
     def _load(self, load: Access, index: int) -> Value:
-        mask, address = self.mask_of(load, ops.MASKED_LOAD, index), self._address(load, index)
+        mask, address = self._mask_of(load, ops.MASKED_LOAD, index), self._address(load, index)
         self.builder.cost += 1
         if mask is None:
             return self.out.load(self._vector, address, 1)
@@ -272,7 +272,9 @@ class Trip:
             ops.MASKED_LOAD, self._vector, [address, mask], 0, lanes(LOAD, int_type(load.type.bits))
         )
 
-    def store(self, store: Access, index: int, value: Value, mask: Value | None) -> None:
+    def store(self, store: Access, index: int) -> None:
+        value = self.part(store.node, store.type.bits, index)
+        mask = self._mask_of(store, ops.MASKED_STORE, index)
         self.builder.cost += 1
         if mask is None:
             self.out.store(self._address(store, index), value, 1)
