@@ -55,7 +55,8 @@ lint: $(DEV)/tools
 
 bench: bench-packages $(DEV)/compiled
 	$(PIP) install --group bench
-	$(DEV)/bin/python bench/compare.py $$(sh tools/bench_pythons.sh $(lastword $(VERSIONS))) $(BENCH)
+	$(DEV)/bin/python bench/compare.py $$(sh tools/bench_pythons.sh $(lastword $(VERSIONS))) \
+		$(or $(BENCH),--chart docs/comparison.svg)
 
 memory: $(DEV)/compiled
 	$(DEV)/bin/python tests/python/memory_use.py 1000000 10000

@@ -57,6 +57,10 @@ def report(sources, settings, folder):
         if rows:
             running, compiling = (_mean(column) for column in zip(*rows, strict=True))
             print(f"{title:<24}{running}    {compiling}")
+    return {
+        "C: run time, against clang -O2": [running.ratio for running, _ in results.values()],
+        "Large C: compile time, against clang -O2": [compiling.ratio for _, compiling in real],
+    }
 
 
 def _mean(column):

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import c_suite
+import chart
 import code_suite
 import growth_suite
 import objects_suite
@@ -18,6 +19,7 @@ import overhead_suite
 import python_suite
 
 # A suite has `workloads()`, a list of paths, and `report(paths, settings, folder)`, which prints a table.
+# It may return ratios of times for the chart, by title.
 SUITES = [c_suite, code_suite, growth_suite, python_suite, objects_suite, overhead_suite]
 
 
@@ -32,6 +34,7 @@ def main():
     parser.add_argument("--clang", default="clang-19", help="the front end and the rival (clang-19)")
     parser.add_argument("--pypy", default=shutil.which("pypy3"), help="a rival for Python (pypy3, if found)")
     parser.add_argument("--newest", help="the newest CPython, to run Python on as well")
+    parser.add_argument("--chart", type=Path, help="draw the comparison in this SVG file")
     settings = parser.parse_args()
     known = {name for suite in SUITES for path in suite.workloads() for name in _names(path)}
     if unknown := set(settings.names) - known:
@@ -48,10 +51,14 @@ def main():
         f"{platform.machine()}; CPU time, best of {settings.repeats}; a ratio below 1 means ophid is faster"
     )
     wanted = set(settings.names) or known
+    comparisons = {}
     with tempfile.TemporaryDirectory(prefix="ophid-bench-") as folder:
         for suite in SUITES:
             if paths := [path for path in suite.workloads() if wanted & _names(path)]:
-                suite.report(paths, settings, Path(folder))
+                comparisons |= suite.report(paths, settings, Path(folder)) or {}
+    if settings.chart:
+        drawn = {title: ratios for title, ratios in comparisons.items() if ratios}
+        settings.chart.write_text(chart.draw(drawn), encoding="utf-8")
 
 
 def _names(path):

@@ -15,6 +15,7 @@ from python_suite import cell, compare, measure
 
 SOURCES = WORKLOADS.parent / "src"
 MOST_REPEATS = 3  # Each takes CPython half a second, and there are five engines.
+TITLES = {"obj": "Object-heavy Python", "pyperformance": "Eight of pyperformance"}
 RATIOS = {
     "times CPython's speed": ("plain", "ours"),
     "times PyPy's time": ("ours", "pypy"),
@@ -36,8 +37,13 @@ def report(paths, settings, folder):
     for title, python in ("PyPy", settings.pypy), ("The newest CPython", settings.newest):
         version = subprocess.check_output([python, "-V"], text=True).split() if python else ["not given"]
         print(f"{title} is {' '.join(version)}")
-    for family in dict.fromkeys(path.parent for path in paths):
-        _report_family([path for path in paths if path.parent == family], settings, environment)
+    comparisons = {}
+    for family in dict.fromkeys(path.parent.name for path in paths):
+        rows = _report_family([path for path in paths if path.parent.name == family], settings, environment)
+        for peer, engine in ("CPython", "plain"), ("PyPy", "pypy"):
+            ratios = [_ratio(steady, "ours", engine) for steady in rows if engine in steady]
+            comparisons[f"{TITLES[family]}, against {peer}"] = ratios
+    return comparisons
 
 
 def _report_family(paths, settings, environment):
@@ -63,6 +69,7 @@ def _report_family(paths, settings, environment):
         if None not in ratios:
             spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
             print(f"geometric mean: {geometric_mean(ratios):.2f} {words} ({spread})")
+    return rows
 
 
 def _measure_all(source, settings, environment):

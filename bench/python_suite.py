@@ -56,6 +56,11 @@ def report(paths, settings, folder):
     for key, title in (("steady", "steady time"), ("first", "time to the first result")) if shared else ():
         ratio = geometric_mean([ours[key] / theirs[key] for ours, theirs in shared])
         print(f"geometric mean: {ratio:.2f} times Numba's {title}, where Numba is right")
+    return {
+        "Numeric Python, against CPython": [1 / gain for gain in gains],
+        "Numeric Python, against Numba": [ours["steady"] / theirs["steady"] for ours, theirs in shared],
+        "Import and first call, against Numba": [ours["first"] / theirs["first"] for ours, theirs in shared],
+    }
 
 
 def cell(number, decimals=1):
