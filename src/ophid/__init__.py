@@ -1,6 +1,11 @@
-"""An optimising SSA compiler and JIT, written in Python."""
+"""An optimising SSA compiler and JIT, written in Python.
+
+`jit` compiles Python functions once they are hot, and `explain` says what they became. `compile` turns LLVM
+IR, or a `Module` from `parse` or a `Builder`, into functions that Python can call.
+"""
 
 from ophid.errors import Error
+from ophid.errors import nearest as _nearest
 from ophid.version import VERSION as __version__
 
 TYPE_CHECKING = False  # Type checkers know it by name, and `typing` would take most of the import's time.
@@ -27,7 +32,8 @@ _HOMES = {
 
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
-        raise AttributeError(f"module 'ophid' has no attribute '{name}'")
+        hint = "" if name.startswith("_") else f"; {_nearest(name, __all__)}"
+        raise AttributeError(f"module 'ophid' has no attribute '{name}'{hint}")
     value = globals()[name] = getattr(__import__(_HOMES[name], fromlist=[name]), name)
     return value
 

@@ -172,6 +172,20 @@ def test_names(lib):
         lib.address("none")
 
 
+def test_a_mistyped_name_gets_the_nearest(lib):
+    with pytest.raises(AttributeError, match="the nearest is 'variable'"):
+        lib.varaible()
+    with pytest.raises(AttributeError, match="the nearest is 'jit'"):
+        ophid.jti()
+    assert not hasattr(ophid.compile(""), "anything")
+
+
+def test_public_names_have_docstrings():
+    methods = [value for name, value in vars(ophid.Builder).items() if not name.startswith("_")]
+    public = [getattr(ophid, name) for name in ophid.__all__ if name != "__version__"]
+    assert [each for each in public + methods if not each.__doc__] == []
+
+
 def test_a_call_releases_the_gil():
     source = "void wait(volatile char *flags) { flags[0] = 1; while (!flags[1]); }"
     flags = bytearray(2)

@@ -57,7 +57,18 @@ class Function(Value):
 
 @final
 class Builder:
-    """See docs/builder.md. Misuse raises `ophid.Error` from the call that commits it."""
+    """Builds a `Module` from mutable variables, Python's operators, and `with` blocks for control flow.
+
+        b = ophid.Builder()
+        with b.define(b.function("larger", ["i64", "i64"], "i64")) as (x, y):
+            with b.if_(x < y):
+                x.set(y)
+            b.return_(x)
+        assert ophid.compile(b.finish()).larger(3, 4) == 4
+
+    The types are "bool", "i8" to "i64", "u8" to "u64", "f32", "f64" and "ptr". Misuse raises `ophid.Error`
+    from the call that commits it.
+    """
 
     __module__ = "ophid"
 
@@ -142,9 +153,11 @@ class Builder:
     # Values.
 
     def const(self, type: str, number: int | float) -> Value:
+        """A Python number as a value of this type."""
         return Value(self._cursor, type, check_number(number, type))
 
     def variable(self, type: str, initial: object = 0) -> Variable:
+        """A mutable local, which lasts until the `with` block that it is made in ends."""
         ir_type(type)
         first = self._read(initial, type)
         self._slots.append(self._cursor.out.slot(8, 8))
@@ -152,6 +165,7 @@ class Builder:
         return Variable(self._cursor, type, self._slots[-1])
 
     def select(self, condition: object, if_true: object, if_false: object) -> Value:
+        """One of two values, by a `bool`, without a branch."""
         type_ = self._cursor.typed(if_true, if_false)
         args = [self._read(condition, "bool"), self._read(if_true, type_), self._read(if_false, type_)]
         return Value(self._cursor, type_, self._cursor.out.pure(ops.SELECT, TYPES[type_], args))
@@ -171,9 +185,11 @@ class Builder:
         return Value(self._cursor, "ptr", self._cursor.out.slot(_size(size), ALIGNMENT))
 
     def load(self, type: str, address: object) -> Value:
+        """The value of this type at `address`, which need not be aligned."""
         return Value(self._cursor, type, self._cursor.out.load(ir_type(type), self._read(address, "ptr"), 1))
 
     def store(self, type: str, address: object, value: object) -> None:
+        """Write a value of this type to `address`, which need not be aligned."""
         ir_type(type)
         self._cursor.out.store(self._read(address, "ptr"), self._read(value, type), 1)
 
@@ -211,9 +227,11 @@ class Builder:
         return self._block("define", self._define(function))
 
     def if_(self, condition: object) -> AbstractContextManager[None]:
+        """The `with` block runs if the `bool` is true."""
         return self._block("if_", self._if(condition))
 
     def else_(self) -> AbstractContextManager[None]:
+        """The `with` block runs if that of the `if_` just before it did not."""
         return self._block("else_", self._else())
 
     def loop(self) -> AbstractContextManager[None]:
@@ -225,12 +243,15 @@ class Builder:
         return self._block("for_", self._for(start, stop))
 
     def break_(self) -> None:
+        """Leave the innermost loop."""
         self._jump_out(self._innermost_loop("break_")[1])
 
     def continue_(self) -> None:
+        """Go on to the next trip of the innermost loop."""
         self._jump_out(self._innermost_loop("continue_")[0])
 
     def return_(self, value: object = None) -> None:
+        """Return from the function: with a value, unless its result is "void"."""
         out = self._cursor.out
         if (value is None) != (self._result == "void"):
             wanted = "nothing" if self._result == "void" else f"a value of type {self._result}"

@@ -214,6 +214,7 @@ class Variable(Value):
         return Value(self._cursor, self.type, self._read())
 
     def set(self, value: object) -> None:
+        """Give it a new value. Python's `=` would only rebind the name."""
         self._cursor.out.store(super()._read(), self._cursor.read(value, self.type), 1)
 
     def _read(self) -> graph.Value:

@@ -1,7 +1,7 @@
 """What can be said of this machine without loading the compiler."""
 
-from ophid import targets
+from ophid.targets import has_host_target
 
 
 def can_compile_for_host() -> bool:
-    return targets.has_host_target()
+    return has_host_target()

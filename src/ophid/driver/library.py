@@ -6,7 +6,7 @@ from ctypes import c_double, c_float, c_int64, c_void_p
 from typing import Any, NoReturn, final
 
 from ophid.driver.arguments import Integer, to_address, to_variadic
-from ophid.errors import plain_error
+from ophid.errors import nearest, plain_error
 from ophid.ir.bits import wrap
 from ophid.ir.function import Function
 from ophid.ir.module import Module
@@ -32,9 +32,12 @@ class Library:
         self.__callables: dict[str, NativeFunction] = {}
 
     def address(self, name: str) -> int:
-        """Of a function or a variable. It is valid only while the library lives."""
+        """The address of a function or a variable. It is valid only while the library lives."""
         if name not in self.__addresses:
-            raise KeyError(f"the library exports nothing named '{name}'")
+            # Tools such as IPython ask every object for private names, and need no advice.
+            wants_hint = isinstance(name, str) and self.__addresses and not name.startswith("_")
+            hint = f"; {nearest(name, self.__addresses)}" if wants_hint else ""
+            raise KeyError(f"the library exports nothing named '{name}'{hint}")
         return self.__addresses[name]
 
     def __getitem__(self, name: str) -> "NativeFunction":
