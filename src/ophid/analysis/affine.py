@@ -2,9 +2,10 @@
 
 from typing import Final, final
 
-from ophid.analysis.counters import Counter, InnerLoop, sum_behind, unguarded
+from ophid.analysis.counters import Counter, InnerLoop, sum_behind
 from ophid.ir.graph import Value
 from ophid.ir.ops import CONST, MUL, PTRADD, SHL, SUB
+from ophid.ir.states import unguarded
 from ophid.ir.types import PTR
 
 MAX_NODES: Final = 16

@@ -33,6 +33,7 @@ from ophid.ir.ops import (
     XOR,
     Op,
 )
+from ophid.ir.states import unguarded
 
 MAX_DEPTH: Final = 3  # Of `and` and `or` within one test.
 MAX_SKIPPED: Final = 32  # Conditions that have ended, on the way to one that holds.
@@ -191,15 +192,6 @@ def _enclosing(latest: Condition, point: int, limit: int) -> Condition | None:
             return condition
         condition = condition.outer
     return None
-
-
-def unguarded(value: Value) -> Value:
-    """A guard's result is its operand under another name."""
-    for _ in range(MAX_CONDITIONS):
-        if value.op is not GUARD:
-            break
-        value = value.args[2]
-    return value
 
 
 def is_signed_checked(op: Op) -> bool:

@@ -4,7 +4,8 @@ from typing import Final, final
 
 from ophid.analysis.loops import Loops
 from ophid.ir.graph import Block, Edge, Value
-from ophid.ir.ops import ADD, GUARD, MAY_TRAP, PROJ, PTRADD, PURE, SADD_CHECKED, UNDEF
+from ophid.ir.ops import ADD, MAY_TRAP, PROJ, PTRADD, PURE, SADD_CHECKED, UNDEF
+from ophid.ir.states import unguarded
 
 FIXED_DEPTH: Final = 2
 
@@ -72,13 +73,6 @@ def inner_loops(loops: Loops) -> list[InnerLoop]:
                 InnerLoop(loops.blocks(loop), edges[0 if loops.contains(loop, edges[0].source) else 1])
             )
     return found
-
-
-def unguarded(value: Value) -> Value:
-    """The same number, without the record of the checks that it has passed."""
-    while value.op is GUARD:
-        value = value.args[2]
-    return value
 
 
 def sum_behind(value: Value) -> Value | None:

@@ -4,7 +4,7 @@ from typing import Final
 
 from ophid.analysis.loops import Loop, Loops
 from ophid.ir.function import Function
-from ophid.ir.graph import COLD, LIKELY_WEIGHT, Block, Edge
+from ophid.ir.graph import COLD, LIKELY_WEIGHT, Edge
 from ophid.ir.ops import CALL, UNREACHABLE
 
 TRIPS: Final = 12.0  # What a loop is taken to make each time it is entered.
@@ -77,12 +77,5 @@ def _cold_blocks(fn: Function, loops: Loops) -> list[bool]:
         doomed = block.terminator.op is UNREACHABLE or len(block.succs) > 0
         for edge in block.succs:
             doomed = doomed and cold[edge.target.id]
-        cold[block.id] = doomed or _calls_cold(block)
+        cold[block.id] = doomed or block.has(CALL, COLD)
     return cold
-
-
-def _calls_cold(block: Block) -> bool:
-    value = block.first
-    while value is not None and not (value.op is CALL and value.flags & COLD):
-        value = value.next
-    return value is not None

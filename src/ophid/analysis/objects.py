@@ -5,9 +5,9 @@ from typing import Final, final
 from ophid.analysis.library import ALLOCATES, FREES, library_kind
 from ophid.analysis.places import Place
 from ophid.ir import ops
-from ophid.ir.function import Function
-from ophid.ir.graph import RETURNS_TWICE, VOLATILE, Value
-from ophid.ir.ops import ADDR, CALL, GUARD, PARAM, PHI, PTRADD, SELECT, SLOT
+from ophid.ir.function import Function, calls_setjmp
+from ophid.ir.graph import VOLATILE, Value
+from ophid.ir.ops import ADDR, GUARD, PARAM, PHI, PTRADD, SELECT, SLOT
 from ophid.ir.signature import BYVAL, NOALIAS
 from ophid.ir.symbols import EXTERN_WEAK, Alias, Variable
 
@@ -132,13 +132,7 @@ class ObjectTable:
     def _may_rerun(self) -> bool:
         """Whether any call may come back through `setjmp`, and see the frame as it was left."""
         if self._calls_setjmp is None:
-            self._calls_setjmp = False
-            for block in self.fn.blocks:
-                value = block.first
-                while value is not None:
-                    if value.op is CALL and value.flags & RETURNS_TWICE:
-                        self._calls_setjmp = True
-                    value = value.next
+            self._calls_setjmp = calls_setjmp(self.fn)
         return self._calls_setjmp
 
 

@@ -2,7 +2,7 @@
 
 from ophid.ir.function import Function
 from ophid.ir.graph import Value
-from ophid.ir.phis import delete_all
+from ophid.ir.ops import DELETED
 
 
 def remove_dead_code(fn: Function) -> None:
@@ -24,11 +24,36 @@ def remove_dead_code(fn: Function) -> None:
             value = value.next
     for candidate in optional:
         dead[candidate.id] = True
+    revive_operands(live, dead)
+    doomed = [candidate for candidate in optional if dead[candidate.id]]
+    if doomed and fn.fire("dce"):
+        delete_all(doomed, dead)
+
+
+def revive_operands(live: list[Value], dead: list[bool]) -> None:
+    """Clear the mark in `dead`, which goes by number, of all that `live` depends on. It uses up `live`."""
     while live:
         for arg in live.pop().args:
             if dead[arg.id]:
                 dead[arg.id] = False
                 live.append(arg)
-    doomed = [candidate for candidate in optional if dead[candidate.id]]
-    if doomed and fn.fire("dce"):
-        delete_all(doomed, dead)
+
+
+def delete_all(doomed: list[Value], dead: list[bool]) -> None:
+    """Delete values that only each other use, which `dead` marks by number.
+
+    One by one, each would search its operands' lists of users. Here each list is filtered once.
+    """
+    operands = []
+    for value in doomed:
+        for arg in value.args:
+            if not dead[arg.id] and arg.users:
+                operands.append(arg)
+        value.args = []
+        value.users = []
+        value.delete()
+    filtered: set[int] = set()
+    for operand in operands:
+        if operand.id not in filtered:
+            filtered.add(operand.id)
+            operand.users = [user for user in operand.users if user.op is not DELETED]

@@ -6,8 +6,8 @@ from typing import final
 
 from ophid.ir.bits import float_bits, wrap
 from ophid.ir.effects import ANY_EFFECTS
-from ophid.ir.graph import Block, Value
-from ophid.ir.ops import ADDR, CONST, PARAM, PHI, UNDEF, Op
+from ophid.ir.graph import RETURNS_TWICE, Block, Value
+from ophid.ir.ops import ADDR, CALL, CONST, PARAM, PHI, UNDEF, Op
 from ophid.ir.signature import Signature
 from ophid.ir.symbols import Symbol
 from ophid.ir.tally import Tally
@@ -125,6 +125,11 @@ class Function(Symbol):
         return (
             self.address(constant.symbol, constant.imm) if constant.op is ADDR else self.undef(constant.type)
         )
+
+
+def calls_setjmp(fn: Function) -> bool:
+    """A second return comes by an edge that the CFG lacks, and finds only memory as it was left."""
+    return any(block.has(CALL, RETURNS_TWICE) for block in fn.blocks)
 
 
 def callee_of(call: Value) -> Function | None:

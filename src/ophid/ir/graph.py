@@ -8,7 +8,7 @@ from ophid.ir.effects import NO_EFFECTS
 from ophid.ir.ops import CALL, CONSTANT, DELETED, KEEP, PHI, Op
 from ophid.ir.signature import Signature
 from ophid.ir.symbols import Symbol
-from ophid.ir.types import Type
+from ophid.ir.types import TUPLE, Type
 
 # `Value.flags`. The first four are promises as in LLVM: if one is broken the result is poison.
 NSW: Final = 1
@@ -133,6 +133,14 @@ class Value:
     def replace_with(self, new: Value) -> None:
         self.replace_uses(new)
         self.delete()
+
+    def replace_results(self, results: list[Value]) -> None:
+        """`replace_uses` for a call or the like, which has any number of results. Its projections go."""
+        if self.type is TUPLE:
+            for projection in self.users.copy():
+                projection.replace_with(results[projection.imm])
+        elif results:
+            self.replace_uses(results[0])
 
     def delete(self) -> None:
         """Remove it for good. Its users must be gone, or be about to go."""
@@ -264,6 +272,13 @@ class Block:
             values.append(value)
             value = value.next
         return values
+
+    def has(self, op: Op, flags: int = 0) -> bool:
+        """Whether some instruction is an `op`, with all of `flags`."""
+        value = self.first
+        while value is not None and not (value.op is op and value.flags & flags == flags):
+            value = value.next
+        return value is not None
 
     def append(self, value: Value) -> None:
         self.link(value, self.last, None)

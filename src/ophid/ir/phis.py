@@ -3,10 +3,11 @@
 from typing import Final, final
 
 from ophid.ir.components import components
+from ophid.ir.dead_code import delete_all, revive_operands
 from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Value
-from ophid.ir.ops import DELETED, PHI, UNDEF
+from ophid.ir.ops import PHI, UNDEF
 
 RULES: Final = ("dead_phi", "redundant_phi", "twin_phi")
 MAX_NESTING: Final = 8  # Of webs within webs; each level looks at its phis again.
@@ -35,11 +36,7 @@ def remove_dead_phis(fn: Function, phis: list[Value]) -> list[Value]:
     live = [phi for phi in phis if _has_live_user(phi, dead)]
     for phi in live:
         dead[phi.id] = False
-    while live:
-        for arg in live.pop().args:
-            if dead[arg.id]:
-                dead[arg.id] = False
-                live.append(arg)
+    revive_operands(live, dead)
     doomed = [phi for phi in phis if dead[phi.id]]
     if not doomed or not fn.fire("dead_phi"):
         return phis
@@ -49,26 +46,6 @@ def remove_dead_phis(fn: Function, phis: list[Value]) -> list[Value]:
 
 def _has_live_user(value: Value, dead: list[bool]) -> bool:
     return any(not dead[user.id] for user in value.users)
-
-
-def delete_all(doomed: list[Value], dead: list[bool]) -> None:
-    """Delete values that only each other use, which `dead` marks by number.
-
-    One by one, each would search its operands' lists of users. Here each list is filtered once.
-    """
-    operands = []
-    for value in doomed:
-        for arg in value.args:
-            if not dead[arg.id] and arg.users:
-                operands.append(arg)
-        value.args = []
-        value.users = []
-        value.delete()
-    filtered: set[int] = set()
-    for operand in operands:
-        if operand.id not in filtered:
-            filtered.add(operand.id)
-            operand.users = [user for user in operand.users if user.op is not DELETED]
 
 
 @final

@@ -10,8 +10,22 @@ order of `state_entries`, and the function returns whatever `handler(i64 exit, p
 bytes past the size of its entry's type are junk.
 """
 
+from typing import Final
+
 from ophid.ir.graph import Value
+from ophid.ir.ops import GUARD
 from ophid.ir.types import STATE
+
+MAX_CHAIN: Final = 64  # Guards that `unguarded` looks through, which keeps its callers linear.
+
+
+def unguarded(value: Value) -> Value:
+    """A guard's result is its operand under another name."""
+    for _ in range(MAX_CHAIN):
+        if value.op is not GUARD:
+            break
+        value = value.args[2]
+    return value
 
 
 def state_entries(state: Value) -> list[Value]:

@@ -51,7 +51,7 @@ def lower_parameters(s: Selector) -> None:
 def lower_call(s: Selector, call: Value) -> None:
     primitive = primitive_of(call)
     if primitive:
-        _give_results(call, _expand(s, primitive, call.type, call.args[1:]))
+        call.replace_results(_expand(s, primitive, call.type, call.args[1:]))
         return
     if call.signature.has_quads:
         from ophid.machine.quads import pack_call
@@ -81,7 +81,7 @@ def lower_call(s: Selector, call: Value) -> None:
     else:
         results = [_incoming(s, type_, result_registers[index]) for index, type_ in enumerate(shape.scalars)]
         results = [_narrow(s, results[index], type_) for index, type_ in enumerate(shape.scalars)]
-    _give_results(call, results)
+    call.replace_results(results)
 
 
 def _expand(s: Selector, primitive: str, type_: Type, args: list[Value]) -> list[Value]:
@@ -91,14 +91,6 @@ def _expand(s: Selector, primitive: str, type_: Type, args: list[Value]) -> list
         what = f"the instruction '{rest}'" if family == "asm" else "x86_fp80"
         raise s.module.error(s.root.loc, f"{what} is not supported on {s.target.name}")
     return results
-
-
-def _give_results(call: Value, results: list[Value]) -> None:
-    if call.type is TUPLE:
-        for projection in call.users.copy():
-            projection.replace_with(results[projection.imm])
-    elif results:
-        call.replace_uses(results[0])
 
 
 def lower_thread_address(s: Selector, address: Value) -> None:

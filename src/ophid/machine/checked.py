@@ -5,26 +5,20 @@
 guard (not (proj %t, 1))              exit_unless %f       ; with the condition inverted
 """
 
+from ophid.analysis.conditions import is_signed_checked, unchecked
 from ophid.ir.function import Function
 from ophid.ir.graph import Value
 from ophid.ir.ops import (
-    ADD,
     ASHR,
     CHECKED,
     FRAME_STATE,
     MUL,
     NE,
     PROJ,
-    SADD_CHECKED,
     SEXT,
-    SMUL_CHECKED,
     SMULH,
-    SSUB_CHECKED,
-    SUB,
     TRUNC,
-    UADD_CHECKED,
     UMULH,
-    USUB_CHECKED,
     XOR,
     ZEXT,
 )
@@ -37,14 +31,7 @@ def expand_checked(s: Selector, x: Value, y: Value) -> Value | None:
     op, type_ = s.root.op, x.type
     if s.target.sets_overflow_flag(op, type_.bits):
         return None
-    is_signed = op is SADD_CHECKED or op is SSUB_CHECKED or op is SMUL_CHECKED
-    plain = (
-        ADD
-        if op is SADD_CHECKED or op is UADD_CHECKED
-        else SUB
-        if op is SSUB_CHECKED or op is USUB_CHECKED
-        else MUL
-    )
+    is_signed, plain = is_signed_checked(op), unchecked(op)
     if type_ is I64:
         assert plain is MUL, "every CPU flags the overflow of a 64-bit sum"
         result = s.emit(MUL, I64, [x, y])
@@ -55,8 +42,7 @@ def expand_checked(s: Selector, x: Value, y: Value) -> Value | None:
         exact = s.emit(plain, I64, [s.emit(extend, I64, [x]), s.emit(extend, I64, [y])])
         result = s.emit(TRUNC, type_, [exact])
         overflow = s.emit(NE, I1, [exact, s.emit(extend, I64, [result])])
-    for projection in s.root.users.copy():
-        projection.replace_with(overflow if projection.imm else result)
+    s.root.replace_results([result, overflow])
     return result
 
 

@@ -46,8 +46,7 @@ def pack_call(s: Selector, call: Value) -> None:
     if new.type is TUPLE:
         results = [fn.insert(call, PROJ, type_, [new], n) for n, type_ in enumerate(signature.result_types)]
     words = _unpack(s, results)
-    for projection in call.users.copy():
-        projection.replace_with(words[projection.imm])
+    call.replace_results(words)
     for low, high in pairwise(words):  # A result that is passed on stays whole.
         for user in low.users.copy():
             if user.op is PAIR and user.args == [low, high] and low.op is LANE and low.imm == 0:

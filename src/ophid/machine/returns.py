@@ -20,14 +20,14 @@ MAX_EARLY: Final = 6  # Blocks, counted from the entry.
 def separate_returns(fn: Function) -> None:
     """Only jumps may enter a join. A return may be left with one predecessor, or none."""
     order = reverse_postorder(fn)
-    if not any(_has_call(block) for block in order):
+    if not any(block.has(CALL) for block in order):
         return
     early: list[Block] = []
     for block in order:
         if (
             len(early) < MAX_EARLY
             and all(edge.source in early for edge in block.preds)
-            and not _has_call(block)
+            and not block.has(CALL)
         ):
             early.append(block)
     for block in order:
@@ -38,13 +38,6 @@ def separate_returns(fn: Function) -> None:
             is_tail_call = before is not None and before.op is CALL
             if (is_tail_call or edge.source in early) and fn.fire("own_return"):
                 _copy_return(fn, edge)
-
-
-def _has_call(block: Block) -> bool:
-    value = block.first
-    while value is not None and value.op is not CALL:
-        value = value.next
-    return value is not None
 
 
 def _copy_return(fn: Function, edge: Edge) -> None:

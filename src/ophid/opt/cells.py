@@ -39,7 +39,7 @@ def promote_cells(fn: Function) -> None:
 
     No path may gain a store that it did not have: the memory could be read-only, or another thread's.
     """
-    if len(fn.blocks) < 3 or not any(_has_store(block) for block in fn.blocks if block is not fn.entry):
+    if len(fn.blocks) < 3 or not any(block.has(STORE) for block in fn.blocks if block is not fn.entry):
         return
     dominators = Dominators(fn)
     loops = Loops(fn, dominators)
@@ -57,13 +57,6 @@ def promote_cells(fn: Function) -> None:
                 split_edge(fn, edge)
     for cell in finder.cells:
         _promote(fn, cell, preheaders[cell.loop.index])
-
-
-def _has_store(block: Block) -> bool:
-    value = block.first
-    while value is not None and value.op is not STORE:
-        value = value.next
-    return value is not None
 
 
 @final

@@ -19,6 +19,8 @@ def infer_effects(fn: Function) -> None:
     """Find the heaps that a function reads and writes outside its own frame, and whether it returns.
 
     An unused call that writes nothing and will return is dead. So is what follows one that never returns.
+
+    @twice(%x): ret (add %x, %x)    =>    @twice(%x) memory(none) willreturn: ret (add %x, %x)
     """
     # An equivalent definition from elsewhere may be less optimised, and still have accesses that ours lost.
     if not fn.is_final or fn.linkage in EQUIVALENT:

@@ -33,9 +33,7 @@ ANYWHERE: Final = 24
 IN_LOOP: Final = 80
 AT_SOLE_CALL: Final = 400  # The original then goes, so the program does not grow.
 HINT_BONUS: Final = 30  # …and what adds to that.
-ARGUMENT_BONUS: Final = (
-    3  # For each use of a parameter that is a constant, or a slot which may then be split.
-)
+ARGUMENT_BONUS: Final = 3  # For each use of a parameter that is a constant, or a slot that may be split.
 MAX_ARGUMENT_BONUS: Final = 60
 
 MAX_GROWTH: Final = 3000  # A caller may double, and gain this much more.

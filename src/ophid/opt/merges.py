@@ -1,7 +1,8 @@
 """The rewrites of branches and merges, on one worklist of blocks (after `ir_sccp.c` of dstogov/ir).
 
 Each rewrite queues the blocks around it. Phis are combined and selects formed only when nothing else is left
-to do, since a branch that can be threaded beats a select.
+to do, since a branch that can be threaded beats a select. `control_flow.py`, `threading.py`,
+`phi_combining.py` and `diamonds.py` have the rewrites, and an example of each.
 """
 
 from typing import Final, final

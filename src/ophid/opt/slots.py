@@ -12,9 +12,9 @@ if its address escapes, or if an access is volatile, out of bounds or at an offs
 from typing import Final, final
 
 from ophid.analysis.addresses import base_of
-from ophid.ir.function import Function
-from ophid.ir.graph import INBOUNDS, RETURNS_TWICE, VOLATILE, Value
-from ophid.ir.ops import CALL, CONST, LOAD, MEMCPY, MEMMOVE, MEMSET, PTRADD, SLOT, STORE
+from ophid.ir.function import Function, calls_setjmp
+from ophid.ir.graph import INBOUNDS, VOLATILE, Value
+from ophid.ir.ops import CONST, LOAD, MEMCPY, MEMMOVE, MEMSET, PTRADD, SLOT, STORE
 from ophid.ir.signature import BYVAL
 from ophid.ir.types import I1, I8, I64, PTR, REF, VOID, Type, int_type
 from ophid.ir.variables import is_variable, promote
@@ -41,17 +41,6 @@ def promote_slots(fn: Function) -> None:
         ):
             return
         slots = slots_of(fn)
-
-
-def calls_setjmp(fn: Function) -> bool:
-    """A second return comes by an edge that the CFG lacks, and finds only memory as it was left."""
-    for block in fn.blocks:
-        value = block.first
-        while value is not None:
-            if value.op is CALL and value.flags & RETURNS_TWICE:
-                return True
-            value = value.next
-    return False
 
 
 def new_slot(fn: Function, size: int, align: int, model: Value) -> Value:

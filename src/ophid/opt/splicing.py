@@ -4,7 +4,7 @@ from ophid.ir.cfg import append_jump, split_after
 from ophid.ir.function import Function, callee_of
 from ophid.ir.graph import NO_BUILTIN, Value
 from ophid.ir.ops import MEMCPY, RET
-from ophid.ir.types import I64, TUPLE, VOID
+from ophid.ir.types import I64, VOID
 from ophid.opt.copying import Copier
 from ophid.opt.slots import byval_params, new_slot, slots_of
 
@@ -22,9 +22,10 @@ def splice(fn: Function, call: Value, callee: Function, inner_calls: list[Value]
         fn.insert(call, MEMCPY, VOID, [slot, call.args[param.imm + 1], fn.const(I64, size)])
     if callee.entry.terminator.op is RET:
         copier.copy_instructions(callee.entry, call.block, call)
-        _replace_call(call, copier.translate(callee.entry.terminator.args))
+        call.replace_results(copier.translate(callee.entry.terminator.args))
     else:
-        _replace_call(call, _copy_blocks(fn, call, callee, copier))
+        call.replace_results(_copy_blocks(fn, call, callee, copier))
+    call.delete()
     for slot in copier.translate(slots_of(callee)):
         slot.unlink()
         fn.entry.prepend(slot)
@@ -51,12 +52,3 @@ def _copy_blocks(fn: Function, call: Value, callee: Function, copier: Copier) ->
                 result.add_arg(last.args[index])
             last.delete()
     return results
-
-
-def _replace_call(call: Value, results: list[Value]) -> None:
-    if call.type is TUPLE:
-        for projection in call.users.copy():
-            projection.replace_with(results[projection.imm])
-    elif results:
-        call.replace_uses(results[0])
-    call.delete()

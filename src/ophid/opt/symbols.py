@@ -13,7 +13,12 @@ MAX_ZEROS: Final = 4096  # Constant zeros take room in the file, where writable 
 
 
 def remove_unused(module: Module, tally: Tally) -> None:
-    """Drop the symbols that no exported one leads to."""
+    """Drop the symbols that no exported one leads to.
+
+    internal @ping: call @pong
+    internal @pong: call @ping    =>    @main: ret 0
+    @main: ret 0
+    """
     pending = [
         symbol
         for symbol in module.symbols.values()

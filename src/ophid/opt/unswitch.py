@@ -57,7 +57,8 @@ def _choose_test(loop: InnerLoop, dominators: Dominators) -> Block | None:
         if not tested.is_constant and loop.is_fixed(tested):
             shared = [each for each in loop.blocks if not _is_in_arm(each, block, dominators)]
             size = region_size(shared, MAX_SIZE) - len(block.succs)
-            if size <= MAX_SHARED and size * (len(block.succs) - 1) <= MAX_GROWTH and not _has_call(shared):
+            is_small = size <= MAX_SHARED and size * (len(block.succs) - 1) <= MAX_GROWTH
+            if is_small and not any(each.has(CALL) for each in shared):
                 return block
     return None
 
@@ -67,10 +68,6 @@ def _is_in_arm(block: Block, test: Block, dominators: Dominators) -> bool:
     return any(
         len(edge.target.preds) == 1 and dominators.dominates(edge.target, block) for edge in test.succs
     )
-
-
-def _has_call(blocks: list[Block]) -> bool:
-    return any(value.op is CALL for block in blocks for value in block.instructions())
 
 
 def _unswitch(fn: Function, loop: InnerLoop, test: Block) -> int:

@@ -52,18 +52,18 @@ class Allocator:
         self._state = State(fn, registers, frame, survey, webs)
         self._entries = [Snapshot()] * fn.block_count
         self._exits: list[Snapshot | None] = [None] * fn.block_count
+        self._joins = Joins(self._state, self._liveness, frequencies, self._exits)
         self._stored_at_birth = [False] * fn.value_count
 
     def run(self) -> None:
         state = self._state
-        joins = Joins(state, self._liveness, self._frequencies, self._exits)
         instructions = BlockAllocator(state)
         for block in self._loops.order:
             state.frequency = self._frequencies[block.id]
             loop = self._loops.innermost(block)
             state.coveted = masks_of([] if loop is None else self._entries[loop.header.id].registers)
             if block.preds:
-                joins.enter(block, self._loops.headed_by(block))
+                self._joins.enter(block, self._loops.headed_by(block))
             if len(block.preds) > 1:
                 self._record_entry(block)
             instructions.run(block, self._liveness.live_out(block))
@@ -88,15 +88,10 @@ class Allocator:
             if value.block is block:
                 value.place = state.place_of(value)
 
-    def _leave(self, edge: Edge) -> Snapshot:
-        snapshot = self._exits[edge.source.id]
-        assert snapshot is not None
-        return snapshot
-
     def _stores_on(self, edge: Edge) -> list[Value]:
         """The values that the target expects in their slots, and that the source has only in registers."""
         state, target = self._state, edge.target
-        state.restore(self._leave(edge))
+        state.restore(self._joins.exit_of(edge))
         entry = self._entries[target.id]
         excused = [
             value for index, value in enumerate(entry.values) if not entry.is_clean(entry.registers[index])
@@ -131,7 +126,7 @@ class Allocator:
     def _resolve(self, edge: Edge, stores: list[Value]) -> None:
         """Turn the state at the end of the source into the one that the target starts with."""
         state, target = self._state, edge.target
-        state.restore(self._leave(edge))
+        state.restore(self._joins.exit_of(edge))
         entry = self._entries[target.id]
         for value in stores:
             if not self._stored_at_birth[value.id]:

@@ -38,7 +38,7 @@ class Joins:
         for edge in done:
             if self._frequencies[edge.source.id] > self._frequencies[hottest.source.id]:
                 hottest = edge
-        state.restore(self._exit_of(hottest))
+        state.restore(self.exit_of(hottest))
         if len(block.preds) == 1:
             needed = self._liveness.live_in(block).values
             registers = [state.home[value.id] for value in needed]
@@ -64,7 +64,7 @@ class Joins:
             elif value.block is block:
                 state.suggest(value, state.home[value.id])
 
-    def _exit_of(self, edge: Edge) -> Snapshot:
+    def exit_of(self, edge: Edge) -> Snapshot:
         snapshot = self._exits[edge.source.id]
         assert snapshot is not None
         return snapshot
@@ -75,7 +75,7 @@ class Joins:
     def _dirty_on(self, edges: list[Edge]) -> set[int]:
         dirty: set[int] = set()
         for edge in edges:
-            snapshot = self._exit_of(edge)
+            snapshot = self.exit_of(edge)
             for index, value in enumerate(snapshot.values):
                 if not snapshot.is_clean(snapshot.registers[index]):
                     dirty.add(value.id)
@@ -124,7 +124,7 @@ class Joins:
         for edge in edges:
             frequency = self._frequencies[edge.source.id]
             total += frequency
-            for value in self._exit_of(edge).values:
+            for value in self.exit_of(edge).values:
                 shares[value.id] = shares.get(value.id, 0.0) + frequency
         live = self._liveness.live_in(block)
         ranked: list[tuple[int, int]] = []
