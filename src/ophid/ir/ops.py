@@ -147,9 +147,8 @@ FPTOSI: Final = Op("fptosi", "F -> I", PURE)
 FPTOUI: Final = Op("fptoui", "F -> I", PURE)
 FPEXT: Final = Op("fpext", "f32 -> f64", PURE)
 FPTRUNC: Final = Op("fptrunc", "f64 -> f32", PURE)
-BITCAST: Final = Op(
-    "bitcast", "T -> T2", PURE, "a"
-)  # An integer and a float of one size, or `ptr` and `ref`.
+# An integer and a float of one size, or `ptr` and `ref`.
+BITCAST: Final = Op("bitcast", "T -> T2", PURE, "a")
 PTRTOINT: Final = Op("ptrtoint", "ptr -> i64", PURE, "a")
 INTTOPTR: Final = Op("inttoptr", "i64 -> ptr", PURE, "a")
 
@@ -203,9 +202,8 @@ GUARD: Final = Op("guard", "i1 state ... -> ...", KEEP | MAY_TRAP, effects=MEMOR
 # Terminators. Their targets are the block's `succs`.
 JUMP: Final = Op("jump", "-> void", TERMINATOR | KEEP)
 BR: Final = Op("br", "i1 -> void", TERMINATOR | KEEP)  # The first edge if true, the second if false.
-SWITCH: Final = Op(
-    "switch", "I -> void", TERMINATOR | KEEP
-)  # The first edge is the default; see `Edge.case`.
+# The first edge is the default; see `Edge.case`.
+SWITCH: Final = Op("switch", "I -> void", TERMINATOR | KEEP)
 RET: Final = Op("ret", "... -> void", TERMINATOR | KEEP, effects=MEMORY.read)  # The scalars of the result.
 UNREACHABLE: Final = Op("unreachable", "-> void", TERMINATOR | KEEP)
 

@@ -37,9 +37,8 @@ def write_module(module: Module) -> str:
 
 def _target(module: Module) -> list[str]:
     lines = [f"target datalayout = {quote(module.data_layout)}"] if module.data_layout else []
-    if module.triple and not module.triple.startswith(
-        "unknown"
-    ):  # llvmlite's, which LLVM cannot compile for.
+    # llvmlite writes an unknown one, which LLVM cannot compile for.
+    if module.triple and not module.triple.startswith("unknown"):
         lines.append(f"target triple = {quote(module.triple)}")
     return lines
 

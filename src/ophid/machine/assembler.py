@@ -11,9 +11,8 @@ from ophid.machine.data import is_near, label_for
 from ophid.machine.frame import Frame, StackArea
 from ophid.machine.unwind import Row, UnwindTable
 
-ALWAYS: Final = (
-    -1
-)  # The kind of an unconditional branch. Other kinds are the target's; `kind ^ 1` is the opposite.
+# The kind of an unconditional branch. Other kinds are the target's; `kind ^ 1` is the opposite.
+ALWAYS: Final = -1
 _PADDING: Final = -2
 
 
@@ -77,7 +76,7 @@ class Assembler:
     # What a target supplies.
 
     def settle_frame(self) -> None:
-        """Before any code: set `frame.incoming.offset` and `saves`, and decide how the stack areas are reached."""
+        """Before any code: set `frame.incoming.offset` and `saves`, and decide how to reach the areas."""
         raise NotImplementedError
 
     def prologue(self) -> None:
@@ -241,7 +240,9 @@ class Assembler:
         for row in self.rows:
             row.position += shifts[row.gaps_before]
         if self.output.marks is not None:
-            self.output.marks += [(start + self._offset_of(label, shifts), value) for label, value in self._marks]
+            self.output.marks += [
+                (start + self._offset_of(label, shifts), value) for label, value in self._marks
+            ]
         for table, cases in self._tables.values():
             origin = section.label_at(start)
             for index, case in enumerate(cases):

@@ -186,9 +186,8 @@ def _pass(
                 copy = s.stack_address(stack, passing.offsets[index])
                 s.emit(MEMCPY, VOID, [copy, value, s.fn.const(I64, param.pointee_size)])
             else:
-                if (
-                    param.shape.kind == ARRAY and param.shape.members[0].kind == HALF
-                ):  # They lie side by side.
+                if param.shape.kind == ARRAY and param.shape.members[0].kind == HALF:
+                    # They lie side by side.
                     value = s.emit(TRUNC, I16, [s.emit(BITCAST, I32, [value])])
                 s.store(s.stack_address(stack, passing.offsets[index]), 0, value)
             index += 1

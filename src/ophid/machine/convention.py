@@ -11,9 +11,8 @@ class Passing:
         self.registers: list[int] = []
         self.offsets: list[int] = []
         self.stack_size = 0
-        self.general_used = (
-            0  # How many argument registers of each bank are taken or skipped, for `va_start`.
-        )
+        # How many argument registers of each bank are taken or skipped, for `va_start`.
+        self.general_used = 0
         self.floats_used = 0
         self.float_count_register = -1  # Where a caller passes `floats_used`, if this call must.
         self.sret_register = -1  # Where the callee returns its `sret` pointer, if it must.

@@ -28,9 +28,8 @@ class StackArea:
 @final
 class Frame:
     def __init__(self) -> None:
-        self.outgoing = StackArea(
-            "outgoing", 0, STACK_ALIGN
-        )  # Stays at the stack pointer if the frame grows.
+        # Stays at the stack pointer if the frame grows.
+        self.outgoing = StackArea("outgoing", 0, STACK_ALIGN)
         self.spills = StackArea("spills", 0, SPILL_SIZE)
         self.areas: list[StackArea] = []
         self.incoming = StackArea("incoming", 0, STACK_ALIGN)  # The prologue sets its offset.

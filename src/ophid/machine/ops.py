@@ -65,9 +65,8 @@ class Constraints:
         # The result and the clobbers are written before the operands are read, so only an operand that is
         # fixed or tied there shares a register with them.
         self.early = early
-        self.temporaries = (
-            temporaries  # General registers for its own use; they follow the operands in `places`.
-        )
+        # General registers for its own use; they follow the operands in `places`.
+        self.temporaries = temporaries
         self.in_slot = in_slot  # This operand may be a spill slot, if the instruction has no `Address`.
         self.cuts_to = cuts_to  # If not zero, no register keeps more bits than this.
         self.is_plain = (
@@ -141,9 +140,9 @@ def constraints_of(instruction: Value) -> Constraints:
 
 
 # Roots for a target's rules, which must replace them.
-FLAGS_OF: Final = Op(
-    "flags", "i1 -> flags"
-)  # A comparison that sets the flags to say whether the operand holds.
+
+# A comparison that sets the flags to say whether the operand holds.
+FLAGS_OF: Final = Op("flags", "i1 -> flags")
 # Goes to `succs[aux[index]]`. The index is within the list.
 JUMP_TABLE: Final = Op("jump_table", "i64 -> void", TERMINATOR | KEEP)
 
@@ -151,9 +150,9 @@ JUMP_TABLE: Final = Op("jump_table", "i64 -> void", TERMINATOR | KEEP)
 STACK_ADDR: Final = Op("stack_addr", "-> ptr", CONSTANT)
 
 # What shared code selects, and encodes through the methods of `Assembler`.
-INCOMING: Final = MachineOp(
-    "incoming", None
-)  # A parameter, or a result of the call just above, in register `imm`.
+
+# A parameter, or a result of the call just above, in register `imm`.
+INCOMING: Final = MachineOp("incoming", None)
 SIDE_FLAGS: Final = MachineOp("side_flags", None)  # The flags that the arithmetic just above has set.
 LITERAL: Final = MachineOp("literal", None)  # The constant in `aux`, worth a register but never a spill slot.
 COPY: Final = MachineOp("copy", None, Constraints(tie=TIED), KEEP)  # Emits nothing, and hides its operand.

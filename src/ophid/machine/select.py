@@ -71,9 +71,8 @@ def _select(s: Selector, value: Value) -> Value:
         return s.place(s.start(GOTO if op is JUMP else DEAD_END if op is UNREACHABLE else FENCE, VOID, 0))
     if op is GUARD:
         return _select_guard(s, value)
-    if (
-        op is OPAQUE or op is FREEZE
-    ):  # Unlike `undef`, which may be another register at each use, a copy is one value.
+    if op is OPAQUE or op is FREEZE:
+        # Unlike `undef`, which may be another register at each use, a copy is one value.
         return s.fn.insert(value, COPY, value.type, [value.args[0]])
     if _is_alias(value):
         return value.args[0]

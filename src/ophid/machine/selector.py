@@ -51,9 +51,8 @@ class Selector:
         return instruction
 
     def immediate(self, instruction: Value, number: int) -> None:
-        instruction.imm = (
-            number & 1 if instruction.width == 1 else number
-        )  # True is -1 here, and 1 in a register.
+        # True is -1 here, and 1 in a register.
+        instruction.imm = number & 1 if instruction.width == 1 else number
         instruction.flags |= HAS_IMM
 
     def place(self, instruction: Value) -> Value:

@@ -79,9 +79,8 @@ class Recorder:
         if isinstance(subject, Module):
             self._files = subject.files
             for each in subject.functions() if step == "" else []:
-                self.observe(
-                    "", each
-                )  # Now, since one that nothing calls is dropped before any pass sees it.
+                # Now, since one that nothing calls is dropped before any pass sees it.
+                self.observe("", each)
         fn = subject.fn if isinstance(subject, Backend) else subject
         is_idle = step == "" or (step in self._optional and self._tally.taken == self._taken)
         self._taken = self._tally.taken

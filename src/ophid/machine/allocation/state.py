@@ -14,9 +14,8 @@ from ophid.machine.ops import LITERAL
 from ophid.machine.registers import FIRST_SLOT, FLOAT, GENERAL, NO_PLACE, RegisterFile, masks_of
 
 MAX_HEIRS: Final = 8  # How far along a chain of tied results to look for a hint.
-WORTH_SAVING: Final = (
-    0.6  # Calls crossed, for each call of the function, that repay saving one more register.
-)
+# Calls crossed, for each call of the function, that repay saving one more register.
+WORTH_SAVING: Final = 0.6
 
 
 def bit(register: int) -> int:
