@@ -1,6 +1,8 @@
 """The one exception that users see, and the form of its text."""
 
-from collections.abc import Iterable
+TYPE_CHECKING = False  # As in `__init__.py`: `import ophid` loads nothing that it need not.
+if TYPE_CHECKING:
+    from collections.abc import Iterable
 
 MAX_SOURCE = 256 << 20  # Bytes of text in one input.
 
@@ -11,7 +13,7 @@ class Error(Exception):
     __module__ = "ophid"
 
 
-def nearest(word: str, known: Iterable[str]) -> str:
+def nearest(word: str, known: "Iterable[str]") -> str:
     """Words for the end of a message about a mistyped name."""
     import difflib
 

@@ -11,6 +11,7 @@ import pytest
 from support import tools
 
 import ophid
+from ophid.driver.collector import PausedCollector, breathe
 
 COMMAND = [sys.executable, "-m", "ophid"]
 SMALL = "define i32 @main() {\n  ret i32 7\n}\n"
@@ -120,3 +121,20 @@ def test_what_is_too_large_is_refused_within_little_memory(tmp_path):
         source.write_text(text)
         assert_refused(attempt(source), message)
     assert os.listdir(tmp_path) == ["in.ll"]
+
+
+def test_an_interrupt_waits_for_a_safe_place():
+    """Raised within compiled arithmetic on large integers, it would abort the process."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    reached = []
+    try:
+        for pause in (breathe, list):
+            with pytest.raises(KeyboardInterrupt), PausedCollector():
+                signal.raise_signal(signal.SIGINT)
+                reached.append("before")
+                pause()
+                reached.append("after")
+            assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert reached == ["before", "before", "after"]

@@ -5,6 +5,7 @@ import re
 
 from ophid.cli.files import check_readable, display_name
 from ophid.cli.programs import output_of
+from ophid.driver.collector import PausedCollector
 from ophid.errors import Error, plain_error
 from ophid.ir.module import Module
 from ophid.llvm.reader import read_module
@@ -50,7 +51,8 @@ class Clang:
         name = display_name(self.path)
         text = self._emit_ir([])
         try:
-            module = read_module(text, f"{name} (as LLVM IR)")
+            with PausedCollector():
+                module = read_module(text, f"{name} (as LLVM IR)")
         except Error as error:
             raise self._in_terms_of_c(error) from None
         module.name = name

@@ -5,6 +5,7 @@ import sys
 from ophid.cli.arguments import SHARED_HELP, Arguments
 from ophid.cli.files import STANDARD_STREAM, Output, show, write_all
 from ophid.cli.sources import load
+from ophid.driver.collector import PausedCollector
 from ophid.driver.pipeline import optimize_module
 from ophid.llvm.writer import write_module
 
@@ -40,7 +41,9 @@ def opt(words: list[str]) -> int:
         raise arguments.misuse(f"opt takes one input file, not {len(inputs)}")
     options = arguments.options()
     module = load(inputs[0], arguments.level, [])
-    optimize_module(module, options)
-    write_all([Output(destination, write_module(module).encode(errors="surrogateescape"))])
+    with PausedCollector():
+        optimize_module(module, options)
+        text = write_module(module)
+    write_all([Output(destination, text.encode(errors="surrogateescape"))])
     print(options.report(), end="", file=sys.stderr)
     return 0

@@ -3,6 +3,7 @@
 import os
 
 from ophid.cli.files import display_name, read_bytes
+from ophid.driver.collector import PausedCollector
 from ophid.errors import check_source_size, located_error, plain_error
 from ophid.ir.module import Module
 from ophid.llvm.reader import read_module
@@ -65,4 +66,5 @@ def read_ir(path: str) -> Module:
         after = error.object[error.start :].partition(b"\n")[0].decode(errors="replace")
         message = f"the file is not UTF-8 text (byte {error.object[error.start]:#04x})"
         raise located_error(name, len(before), len(before[-1]) + 1, before[-1] + after, message) from None
-    return read_module(text, name)
+    with PausedCollector():
+        return read_module(text, name)
