@@ -28,6 +28,7 @@ CASES = [
         ': "+r"(x) : "r"(n % 7 - 3), "r"(n % 5 - 2), "r"((*b)[0])); (*r)[0] = x'
         for condition in ("e", "ne", "a", "ae", "b", "be", "g", "ge", "l", "le")
     ),
+    "(*r)[0] = _xgetbv(0), (*r)[1] = __rdtsc() != 0",
     "*r = _mm_blendv_epi8(*a, *b, a[1])",
     "*(int *)r = _mm_movemask_epi8(*a) + _mm_movemask_ps(*(__m128 *)b) + _mm_movemask_pd(*(__m128d *)b)",
     "*(int *)r = _mm_testz_si128(*a, *b) + 2 * _mm_testc_si128(*a, *b)",
@@ -37,7 +38,8 @@ CASES = [
     'unsigned *w = (unsigned *)r; __asm__(".byte 0x0f, 0x01, 0xd0" : "=a"(w[0]), "=d"(w[1]) : "c"(0))',
     'unsigned long lo, hi; asm volatile("rdtsc" : "=a"(lo), "=d"(hi)); *(int *)r = lo | hi && !(lo >> 32)',
 ]
-HEAD = "#include <immintrin.h>\n#include <cpuid.h>\n"
+FLAGS = ["-mavx2", "-mxsave", "-fno-strict-aliasing"]
+HEAD = "#include <x86intrin.h>\n#include <cpuid.h>\n"
 MAIN = """
 #include <stdio.h>
 #include <string.h>
@@ -69,11 +71,11 @@ def test_against_gcc(tmp_path):
     libraries = [] if CPU == tools.HOST else ["-L", f"/usr/{tools.triple(CPU)}"]
 
     def printed(cases):
-        program = tools.link(CPU, [HEAD + MAIN, cases], tmp_path, ["-mavx2", "-fno-strict-aliasing"])
+        program = tools.link(CPU, [HEAD + MAIN, cases], tmp_path, FLAGS)
         return tools.run(tools.find(f"qemu-{CPU}"), "-cpu", "max", *libraries, program).stdout.splitlines()
 
     # The text goes out and in again, so that what `ophid opt` writes is judged too.
-    text = str(ophid.parse(tools.c_to_ir(source, CPU, flags=["-mavx2", "-fno-strict-aliasing"])))
+    text = str(ophid.parse(tools.c_to_ir(source, CPU, flags=FLAGS)))
     tools.run(tools.find("opt-19"), "-disable-output", input=text)
     assert printed(compile_object(read_module(text), find_target(CPU), Options())) == printed(source)
 

@@ -8,6 +8,7 @@ from typing import Final
 
 from ophid.ir.graph import Value
 from ophid.ir.types import I32
+from ophid.llvm.integers import Integers
 from ophid.llvm.operands import Operands
 from ophid.llvm.types import INTEGER, STRUCT, LlvmType
 
@@ -38,7 +39,7 @@ def lower_query(
     args: list[list[Value]],
 ) -> list[Value] | None:
     """None unless each operand is an integer in one of the four registers."""
-    ints, emitter, (name, swapped) = operands.integers, operands.emitter, query
+    ints, (name, swapped) = operands.integers, query
     outputs = [_register(each) for each in constraints if each[0] == "="]
     if 0 <= swapped < len(outputs):
         outputs[swapped] = "bx"
@@ -53,13 +54,19 @@ def lower_query(
     ):
         return None
     given = {each: ints.resize(args[index], types[index].bits, 32) for index, each in enumerate(inputs)}
+    words = ask(ints, name, given, outputs)
+    return [ints.resize([each], 32, member.bits)[0] for each, member in zip(words, members, strict=True)]
+
+
+def ask(ints: Integers, name: str, given: dict[str, list[Value]], outputs: list[str]) -> list[Value]:
+    """Run the instruction. Registers go by their 16-bit names, and hold 32 bits."""
+    emitter = ints.emitter
     answers, word = emitter.slot(16, 4), ints.types.integer(32)
     question = [given.get(register, ints.const(32, 0)) for register in ("ax", "cx")]
     ints.call_primitive(
         f"asm.{name}", ints.types.void, [word, word, ints.types.pointer], [*question, [answers]]
     )
-    words = [emitter.load(I32, emitter.offset(answers, 4 * _REGISTERS.index(each)), 4) for each in outputs]
-    return [ints.resize([each], 32, member.bits)[0] for each, member in zip(words, members, strict=True)]
+    return [emitter.load(I32, emitter.offset(answers, 4 * _REGISTERS.index(each)), 4) for each in outputs]
 
 
 def _register(constraint: str) -> str:

@@ -11,6 +11,7 @@ from typing import Final, final
 
 from ophid.ir.graph import Value
 from ophid.ir.ops import ADD, AND, ASHR, CONST, EQ, LSHR, MUL, NE, OR, SHL, SLT, SUB, ULT, XOR, Op
+from ophid.llvm.cpu_queries import ask
 from ophid.llvm.integers import Integers
 from ophid.llvm.lanes import Lanes, lanes_of, to_bits
 from ophid.llvm.types import INTEGER, VECTOR, LlvmType
@@ -18,7 +19,7 @@ from ophid.llvm.types import INTEGER, VECTOR, LlvmType
 Parts = list[Value]
 
 _NAME: Final = re.compile(
-    r"@llvm\.x86\.(?:sse|sse2|ssse3|sse41|sse42|avx|avx2|avx512)\.(.+?)(?:\.(?:128|256|512))?"
+    r"@llvm\.x86\.(?:(?:sse|sse2|ssse3|sse41|sse42|avx|avx2|avx512)\.)?(.+?)(?:\.(?:128|256|512))?"
 )
 _WIDTHS: Final = {"b": 8, "w": 16, "d": 32, "q": 64}
 _SHIFTS: Final = {"ll": SHL, "rl": LSHR, "ra": ASHR}
@@ -32,7 +33,7 @@ class _Call:
         self.ints = ints
         self.name = name
         self.types = types
-        self.bits = types[0].element.bits
+        self.bits = types[0].element.bits if types else 0
         self.args = [
             lanes_of(ints, type_, parts) if type_.kind == VECTOR else [parts]
             for type_, parts in zip(types, args, strict=True)
@@ -148,6 +149,13 @@ class _Call:
             lanes.append(self._fold(XOR, bits, products or [ints.const(bits, 0)]))
         return lanes
 
+    def query(self) -> Lanes:
+        """The answer is in edx and eax."""
+        ints = self.ints
+        low, high = ask(ints, self.name, {"cx": self.args[0][0]} if self.args else {}, ["ax", "dx"])
+        upper = ints.with_const(SHL, 64, ints.resize([high], 32, 64), 32)
+        return [ints.binary(OR, 64, upper, ints.resize([low], 32, 64))]
+
     def checksum(self) -> Lanes:
         """This one is the real instruction: programs choose it, over their own tables, for its speed."""
         ints, word = self.ints, self.ints.types.integer(32)
@@ -182,6 +190,8 @@ _INTRINSICS: Final[dict[str, tuple[Callable[[_Call], Lanes], str]]] = {
     "pternlog.d": (_Call.ternary_logic, "v32 v32 v32 v32 k"),
     "pternlog.q": (_Call.ternary_logic, "v64 v64 v64 v64 k"),
     **{f"crc32.32.{bits}": (_Call.checksum, f"i32 i32 i{bits}") for bits in (8, 16, 32)},
+    "xgetbv": (_Call.query, "i64 i32"),
+    "rdtsc": (_Call.query, "i64"),
     "crc32.64.64": (_Call.checksum, "i64 i64 i64"),
 }
 
