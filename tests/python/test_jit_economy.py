@@ -104,7 +104,7 @@ def test_after_much_compiling_only_hotter_code_is_compiled(no_debt, monkeypatch)
     module = module_of(source)
     module.f(5000)
     assert ophid.explain(module).compiles == 1
-    monkeypatch.setattr(policy, "_spent", 1.0)
+    monkeypatch.setattr(policy, "_spent", policy.FOUND.allowance + 1.0)
     module = module_of(source)
     module.f(50_000)
     assert ophid.explain(module).compiles == 0

@@ -139,7 +139,7 @@ def test_it_keeps_nothing_alive():
     thing = Thing()
     twin(Thing, thing)
     references = weakref.ref(Thing), weakref.ref(thing)
-    assert profile.callees() == [Thing, Thing.__init__]
+    assert profile.callees() == [Thing.__init__]
     del Thing, thing
     gc.collect()
     assert [reference() for reference in references] == [None, None] and profile.callees() == []

@@ -44,23 +44,26 @@ def compile_unit(
     if_losing: Callable[[], None] = lambda: None,
 ) -> Compiled:
     """`if_losing` is called, before most of the work, if the unit is not likely to be faster than CPython."""
-    options = settings.options or Options()
-    with PausedCollector():
+    with PausedCollector():  # Until no frame holds the IR, so that the first collection frees it.
         profile.refresh()
-        unit = translate(profile, function, site, profile_of)
-        if cost_over_saving(unit, site) > BREAK_EVEN:
-            if_losing()
-        for _ in unit.profiles:
-            options.tally.note("compiled_functions")
-        if options.observer is not None:
-            options.observer("", unit.module)
-        outcomes, table = Outcomes(unit), ExitTable(unit.module)
-        for routine in unit.routines:
-            lower_routine(routine.fn, table, options)
-        narrow_call_effects([routine.fn for routine in unit.routines])
-        optimize_module(unit.module, options)
-        if forcing.is_on:
-            forcing.count_guards(unit.module, table)
-        compiled = Compiled(unit, table, options)
-        outcomes.record(table.allocations)
-        return compiled
+        return _compile(translate(profile, function, site, profile_of), site, if_losing)
+
+
+def _compile(unit: Unit, site: int, if_losing: Callable[[], None]) -> Compiled:
+    options = settings.options or Options()
+    if cost_over_saving(unit, site) > BREAK_EVEN:
+        if_losing()
+    for _ in unit.profiles:
+        options.tally.note("compiled_functions")
+    if options.observer is not None:
+        options.observer("", unit.module)
+    outcomes, table = Outcomes(unit), ExitTable(unit.module)
+    for routine in unit.routines:
+        lower_routine(routine.fn, table, options)
+    narrow_call_effects([routine.fn for routine in unit.routines])
+    optimize_module(unit.module, options)
+    if forcing.is_on:
+        forcing.count_guards(unit.module, table)
+    compiled = Compiled(unit, table, options)
+    outcomes.record(table.allocations)
+    return compiled

@@ -48,6 +48,10 @@ class Seen:
         """The values themselves, if all were classes."""
         return [] if self.details & records.SAW_INSTANCE or self.kinds != kinds.OTHER else self._living()
 
+    def was_only(self, class_: type) -> bool:
+        """Whether that is the one class of the instances. `==` would ask a metaclass."""
+        return [id(each) for each in self.classes] == [id(class_)]
+
     @property
     def has_loose(self) -> bool:
         return self.details & records.SAW_LOOSE != 0
@@ -111,6 +115,8 @@ class Profile:
         self.outcomes: dict[int, Outcome] = {}  # For `explain`: by line, for those that are compiled,
         self.generic_sites: set[int] = set()  # and the instructions there that call CPython.
         self._failed: set[tuple[int, str]] = set()
+        self._listed = 0  # How many classes and functions had been seen,
+        self._lasting: list[object] = []  # when these weak references to callees were gathered.
         self.generators: dict[int, list[Profile]] = {}  # By FOR_ITER: of those that it has stepped.
         self.stand_ins: dict[int, tuple[object, FunctionType]] = {}  # By CALL, each with its builtin.
         self.meetings = 0  # How often its taps have had to ask about a generator.
@@ -230,21 +236,20 @@ class Profile:
                     return constant
         return None
 
-    def callees(self) -> list[object]:
-        """What its calls have called, where that is still alive, and the methods that its classes imply."""
-        holders = [self._words[record + records.CALLEE_HOLDER] for record in self.shadow.callees if record]
-        earlier = [
-            each for site, record in enumerate(self.shadow.callees) if record for each in self.functions(site)
-        ]
-        latest = [callee for callee in map(self.shadow.table.callee, holders) if callee is not None]
-        stepped = [callee for met in self.generators.values() for each in met for callee in each.callees()]
-        return [
-            *latest,
-            *earlier,
-            *stepped,
-            *[each for _, each in self.stand_ins.values()],
-            *implied_callees(self),
-        ]
+    def callees(self) -> list[FunctionType]:
+        """The living Python functions that its calls have called, and the methods that its classes imply."""
+        holders = self.shadow.table.holders
+        listed = sum([len(each) for each in holders if type(each) is list])
+        if listed != self._listed:  # Tiering asks often, and there is seldom a new class or function.
+            self._listed, self._lasting = listed, [*map(weakref.ref, dict.fromkeys(self._lasting_callees()))]
+        found = [each() for each in (*holders, *self._lasting) if type(each) is weakref.ref]
+        found += [callee for met in self.generators.values() for each in met for callee in each.callees()]
+        found += [each for _, each in self.stand_ins.values()]
+        return [*dict.fromkeys([each for each in found if issubclass(type(each), FunctionType)])]
+
+    def _lasting_callees(self) -> list[Any]:
+        sites = [site for site, record in enumerate(self.shadow.callees) if record]
+        return [each for site in sites for each in self.functions(site)] + implied_callees(self)
 
     def seed_operand(self, site: int, index: int, seen: Seen) -> None:
         """As if the shadow had seen it. `seed_callee` is alike."""
@@ -258,6 +263,7 @@ class Profile:
 
     def mark_failed(self, site: int, guess: str) -> None:
         self._failed.add((site, guess))
+        self._listed = 0  # A class may have been given other methods.
 
     def failures(self, site: int, prefix: str) -> int:
         return sum(place == site and guess.startswith(prefix) for place, guess in self._failed)

@@ -6,7 +6,7 @@ import opcode
 from types import FunctionType
 from typing import TYPE_CHECKING, Final
 
-from ophid.python.bytecode import opcodes
+from ophid.python.bytecode import opcodes, records
 from ophid.python.bytecode.code import Instruction
 from ophid.python.cpython import layout, memory, shapes
 
@@ -80,7 +80,9 @@ def implied_callees(profile: Profile) -> list[object]:
     found: list[object] = []
     for instruction in profile.bytecode.instructions:
         count = len(found)
-        for index in range(min(3, len(profile.shadow.operands[instruction.site]))):
+        for index, record in enumerate(profile.shadow.operands[instruction.site][:3]):
+            if not profile.shadow.words[record + records.CLASSES]:
+                continue
             seen = profile.operand(instruction.site, index)
             for class_ in seen.classes:
                 found += _functions(class_, names_for(instruction))

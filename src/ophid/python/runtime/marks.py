@@ -212,7 +212,7 @@ def _recruit(caller: Tier) -> tuple[bool, list[Profile]]:
         profile = pending.pop().profile
         profiles += [profile] if profile else []
         for callee in profile.callees() if profile else []:
-            if not isinstance(callee, FunctionType) or _is_ours(callee) or can_suspend(callee.__code__):
+            if _is_ours(callee) or can_suspend(callee.__code__):
                 continue
             tier = tier_of(callee)
             if tier is None:

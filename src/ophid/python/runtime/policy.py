@@ -8,18 +8,18 @@ from builtins import int, max  # noqa: UP029  # A program may patch them later.
 from time import process_time
 
 _PASSES_PER_SECOND_OF_DEBT = 80_000
-_ALLOWANCE = 0.05  # Seconds of compiling that need no justification,
-_SHARE = 0.02  # and the share of the process's time that adds to them.
+_SHARE = 0.02  # Of the process's time, which adds to a policy's allowance.
 _LARGEST_CHARGE = 0.1  # One big unit does not make a program lukewarm, and its size has raised its own price.
 _LEAF_PATIENCE = 5  # With no loop, most of the gain needs the caller to be compiled, which then takes it in.
 
 
 class Policy:
-    def __init__(self, key: int | str, counted: int, threshold: int, is_thrifty: bool = False) -> None:
+    def __init__(self, key: int | str, counted: int, threshold: int, allowance: float = 0.0) -> None:
         self.key = key  # What `policy_for` takes.
         self.counted = counted  # Passes in a counting copy,
         self.threshold = threshold  # and then in the shadow.
-        self.is_thrifty = is_thrifty  # Whether it needs more passes once much has been compiled.
+        self.allowance = allowance  # Seconds of compiling that need no justification.
+        self.is_thrifty = allowance > 0  # Whether it needs more passes after those.
 
     @property
     def is_exact(self) -> bool:
@@ -31,7 +31,12 @@ class Policy:
         if not self.is_thrifty:
             return self.counted
         patience = _LEAF_PATIENCE if is_leaf else 1
-        return self.counted * (patience if self is SCRIPTED else 1) + extra_passes() * patience
+        return self.counted * (patience if self is SCRIPTED else 1) + self.extra_passes * patience
+
+    @property
+    def extra_passes(self) -> int:
+        """What a thrifty policy adds. It grows until lukewarm code no longer gets there."""
+        return max(0, int((_spent - self.allowance - _SHARE * process_time()) * _PASSES_PER_SECOND_OF_DEBT))
 
     @property
     def for_callees(self) -> "Policy":
@@ -39,8 +44,8 @@ class Policy:
 
 
 NAMED = Policy("named", 500, 500)  # The user says that it matters.
-FOUND = Policy("found", 1000, 1000, True)  # In a module, or called by hot code.
-SCRIPTED = Policy("scripted", 10_000, 1000, True)  # It must also pay for loading the compiler.
+FOUND = Policy("found", 1000, 1000, 1.0)  # In a module, or called by hot code.
+SCRIPTED = Policy("scripted", 10_000, 1000, 0.05)  # It must also pay for loading the compiler.
 
 _policies: dict[int | str, Policy] = {policy.key: policy for policy in (NAMED, FOUND, SCRIPTED)}
 _spent = 0.0
@@ -53,8 +58,3 @@ def policy_for(key: int | str) -> Policy:
 def charge(seconds: float) -> None:
     global _spent
     _spent += min(seconds, _LARGEST_CHARGE)
-
-
-def extra_passes() -> int:
-    """What a thrifty policy adds. It grows until lukewarm code no longer gets there."""
-    return max(0, int((_spent - _ALLOWANCE - _SHARE * process_time()) * _PASSES_PER_SECOND_OF_DEBT))

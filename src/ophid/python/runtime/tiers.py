@@ -23,7 +23,7 @@ from ophid.python.runtime.counters import copy_for_later_loops
 from ophid.python.runtime.failures import Note, describe_failure
 from ophid.python.runtime.natives import routine
 from ophid.python.runtime.places import BEFORE_PROLOGUE, describe_place, place_in, unit_of
-from ophid.python.runtime.policy import Policy, extra_passes
+from ophid.python.runtime.policy import Policy
 from ophid.python.translate.exits import RUN, Untranslatable
 
 if TYPE_CHECKING:
@@ -37,7 +37,8 @@ TOP: Final = BEFORE_PROLOGUE
 MOST_RECOMPILES: Final = 12
 _LOOKS: Final = 4  # For new callees while a gate warms up; and twice as many more, while each finds some.
 _TOP_PATIENCE: Final = 16  # For a function that is seldom called, and whose hottest loop is compiled.
-_LEAST_RUNS: Final = 1000  # Of the average instruction. They cost less than a second compilation would.
+_MANY_CALLS: Final = 4
+_LEAST_RUNS: Final = 2000  # Of the average instruction. They cost less than a second compilation would.
 _MOST_UNPAID: Final = 20_000  # Passes. By then the shadow has cost about as much as compiling would.
 _HOT_EXIT: Final = 32  # It doubles with every other recompilation.
 _EXIT_SECONDS: Final = 100e-6  # What is worth compiling for, to avoid one exit that has been seen.
@@ -125,6 +126,7 @@ class Tier(_Native):
             if site in self.units:
                 self._review(site)
             elif self._is_warm(site, *recruit(self)):
+                site = TOP if self._is_better_at_top() else site
                 self._compile(function, site, tier_of)
         except Exception as error:
             self._close(site, describe_failure(error, self.code))
@@ -176,11 +178,17 @@ class Tier(_Native):
         self.wait(site, passes)
         return False
 
+    def _is_better_at_top(self) -> bool:
+        """Calls are frequent, so this one will probably end soon. If it does not, its loop gets hot again."""
+        assert self.profile is not None
+        is_free = not (self.units or self.profile.bytecode.is_hidden or self.policy.is_exact)
+        return is_free and self.profile.calls >= _MANY_CALLS
+
     def _price(self, warmth: int, reached: list[Profile]) -> int:
         """In passes through the shadow. It is higher where each runs a small part of the unit."""
         from ophid.python.runtime.worth import size_run, work_in
 
-        runs = _LEAST_RUNS + max(0, extra_passes() - self.counted)
+        runs = _LEAST_RUNS + max(0, self.policy.extra_passes - self.counted)
         return runs * sum(map(size_run, reached)) * warmth // max(1, sum(map(work_in, reached)))
 
     def _compile(self, function: FunctionType, site: int, tier_of: Finder) -> None:
