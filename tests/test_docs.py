@@ -32,7 +32,8 @@ def test_the_examples_of_a_page(page, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", re.sub("`.*?`", "", page.read_text())):
+    prose = re.sub("(?s:```.*?```)|`.*?`", "", page.read_text())
+    for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", prose):
         target = page.parent / name if name else page
         assert target.exists(), name
         if anchor:
@@ -45,4 +46,4 @@ def test_file_names(page):
     names = re.findall(r"`([\w/]+/\w+\.(?:py|rules|sh))`", page.read_text())
     homes = [tools.ROOT, tools.ROOT / "src/ophid", tools.ROOT / "src/ophid/python"]
     missing = {name for name in names if not any((home / name).exists() for home in homes)}
-    assert missing <= {"src/ophid/opt/repeats.py"}  # The reader is to write that one.
+    assert missing <= {"src/ophid/opt/twin_stores.py"}  # The reader is to write that one.

@@ -38,6 +38,8 @@ def test_a_plain_wheel_made_from_the_sdist_works_on_its_own(checkout, tmp_path):
     wheel = build("wheel", next((tmp_path / "unpacked").iterdir()), OPHID_PURE="1")
     assert wheel.name.endswith("-py3-none-any.whl")
     zipfile.ZipFile(wheel).extractall(tmp_path / "site")
+    for path in (checkout / "src").glob("ophid/**/*.*"):  # Such as py.typed, and the viewer's page.
+        assert (tmp_path / "site" / path.relative_to(checkout / "src")).exists(), path
     # Without `site`, Python finds neither another ophid nor any other package.
     command = [sys.executable, "-S", "-m", "ophid", "run", checkout / "examples/mandelbrot.ll"]
     assert "#####" in tools.run(*command, cwd=tmp_path / "site").stdout
