@@ -60,6 +60,8 @@ def test_every_step_that_is_counted_can_be_named(text):
 def test_unknown_names_get_the_nearest():
     with pytest.raises(Error, match="no pass named 'inlin'; the nearest is 'inline'"):
         Options(passes=["slots", "inlin"])
+    with pytest.raises(Error, match="'vectorize' cannot run by itself"):
+        Options(passes=["vectorize"])
     with pytest.raises(Error, match="the nearest is 'thread_jump'"):
         Options(disable=frozenset({"thread_jumps"}))
 

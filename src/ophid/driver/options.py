@@ -80,4 +80,6 @@ class Options:
 def _check_names(names: Iterable[str], known: list[str], kind: str) -> None:
     for name in names:
         if name not in known:
+            if name in rule_names():
+                raise plain_error(f"'{name}' cannot run by itself: --disable takes it, and --passes does not")
             raise plain_error(f"there is no {kind} named '{name}'; {nearest(name, known)}")
