@@ -38,7 +38,7 @@ def test_default_names(shell):
 def test_every_kind_of_input(shell):
     shell.succeeds("cc -E src/twice.c -o twice.i")
     shell.succeeds("cc -c twice.ll")
-    shell.succeeds("cc -shared -fPIC src/twice.c -o libshared.so")
+    shell.succeeds("cc --shared -fPIC src/twice.c -o libshared.so")
     shell.write("twice.txt", TWICE_IR)
     tools.run(tools.find("ar"), "rc", "libstatic.a", "twice.o")
     tools.run(tools.gcc(), "-S", "src/twice.c")
@@ -184,6 +184,7 @@ def test_the_other_cpu(shell):
         ("-c src/main.c -fsanitize=address", "not supported"),
         ("main.cpp", "not .cpp files"),
         ("-x c++ src/main.c", "not 'c++'"),
+        ("src/main.c --disabel=inline", "the nearest is '--disable'"),
         ("twice.ll -I", "-I needs a value"),
     ],
 )
@@ -202,10 +203,10 @@ def test_one_unwritable_output_stops_the_others(shell):
 
 
 def test_unsupported_c_is_located_in_the_c(shell):
-    shell.write("asm.c", 'int f(int n) {\n    n++;\n    __asm__ volatile("nop");\n    return n;\n}\n')
+    shell.write("asm.c", 'int f(int n) {\n    n++;\n    __asm__ volatile("wbinvd");\n    return n;\n}\n')
     first, line, caret = shell.fails("cc -c asm.c").splitlines()
     assert first.startswith("asm.c:3:5: error: ")
-    assert (line, caret) == ('    __asm__ volatile("nop");', "    ^")
+    assert (line, caret) == ('    __asm__ volatile("wbinvd");', "    ^")
 
 
 @pytest.mark.parametrize("cpu", tools.CPUS)

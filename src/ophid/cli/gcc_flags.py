@@ -71,6 +71,7 @@ _CODE_FLAGS = {
     "-fdata-sections": (DATA_SECTIONS, 0),
     "-fno-data-sections": (0, DATA_SECTIONS),
 }
+_OWN_OPTIONS = "--passes --disable --stats --verify --bisect --target --help --version".split()
 _QUERY_PREFIXES = ("--version", "-dumpversion", "-dumpfullversion", "-dumpmachine", "-print-", "--print-")
 
 
@@ -184,6 +185,8 @@ class Request:
     def _pass_on(self, word: str) -> None:
         if word in _LINKER_FLAGS or word.startswith(_LINKER_PREFIXES):
             self.linker.append(word)
+        elif word in ("--shared", "--static"):
+            self.linker.append(word[1:])
         elif word.startswith("-Wa,"):
             self.assembler.append(word)
         elif words := self._with_value(_FRONT_END_OPTIONS):
@@ -196,7 +199,15 @@ class Request:
             self.front_end += words
             self.linker += words
         else:
+            self._check_spelling(word)
             self.unknown.append(word)
+
+    def _check_spelling(self, word: str) -> None:
+        """What clang or the linker would say of a near miss of ophid's own options is no help."""
+        import difflib
+
+        for meant in difflib.get_close_matches(word.partition("=")[0], _OWN_OPTIONS, 1, 0.85):
+            raise self.arguments.misuse(f"unknown option '{word}'; the nearest is '{meant}'")
 
     def _with_value(self, options: Sequence[str]) -> list[str]:
         """The one or two words of the option at hand, if it is one of `options`."""
