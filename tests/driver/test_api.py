@@ -3,6 +3,7 @@
 import array
 import ctypes
 import gc
+import signal
 import sys
 import threading
 import weakref
@@ -15,7 +16,7 @@ from support.maps import is_code
 from support.tools import OTHER, c_to_ir, run
 
 import ophid
-from ophid.driver.collector import PausedCollector
+from ophid.driver.collector import PausedCollector, breathe
 
 Unary = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int)
 
@@ -280,3 +281,19 @@ def test_threads_compile_at_once():
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda k: ophid.compile(text.replace("12345", str(k))).f(10), range(24)))
     assert results == [55 * k for k in range(24)] and gc.isenabled()
+
+
+def test_a_time_out_waits_for_the_end_of_a_pass():
+    def expire(number, frame):
+        raise TimeoutError
+
+    steps, before = [], signal.signal(signal.SIGALRM, expire)
+    try:
+        with pytest.raises(TimeoutError), PausedCollector():
+            signal.raise_signal(signal.SIGALRM)
+            steps.append("the pass goes on")
+            breathe()
+            steps.append("the next one starts")
+        assert (steps, signal.getsignal(signal.SIGALRM)) == (["the pass goes on"], expire)
+    finally:
+        signal.signal(signal.SIGALRM, before)
