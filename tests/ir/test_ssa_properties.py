@@ -96,7 +96,8 @@ def test_dominators():
         for above in fn.blocks:
             below = set(fn.blocks) - reached_without(fn, above) | {above}
             assert {block for block in fn.blocks if tree.dominates(above, block)} == below, seed
-            assert all(tree.parent(child) is above for child in tree.children(above)), seed
+            for block in below - {above}:
+                assert tree.parent(block) in below - {block}, seed
             assert tree.depth(above) == sum(tree.dominates(block, above) for block in fn.blocks) - 1, seed
         assert tree.parent(fn.entry) is NOWHERE
 

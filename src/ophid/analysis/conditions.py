@@ -12,26 +12,18 @@ from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Edge, Value
 from ophid.ir.ops import (
-    ADD,
     AND,
     BR,
-    CHECKED,
     COMPARES,
     CONST,
     EQ,
     GUARD,
-    MUL,
     OR,
     PROJ,
-    SADD_CHECKED,
     SELECT,
-    SMUL_CHECKED,
-    SSUB_CHECKED,
-    SUB,
-    UADD_CHECKED,
-    USUB_CHECKED,
     XOR,
     Op,
+    is_signed_checked,
 )
 from ophid.ir.states import unguarded
 
@@ -192,14 +184,3 @@ def _enclosing(latest: Condition, point: int, limit: int) -> Condition | None:
             return condition
         condition = condition.outer
     return None
-
-
-def is_signed_checked(op: Op) -> bool:
-    return op is SADD_CHECKED or op is SSUB_CHECKED or op is SMUL_CHECKED
-
-
-def unchecked(op: Op) -> Op:
-    assert op.traits & CHECKED
-    if op is SADD_CHECKED or op is UADD_CHECKED:
-        return ADD
-    return SUB if op is SSUB_CHECKED or op is USUB_CHECKED else MUL

@@ -5,7 +5,7 @@ Phis that keep growing are widened (Cousot and Cousot, 1977), and one more sweep
 
 from typing import Final, final
 
-from ophid.analysis.conditions import Conditions, is_signed_checked, unchecked
+from ophid.analysis.conditions import Conditions
 from ophid.analysis.dataflow import Flow, Lattice
 from ophid.analysis.interval_arithmetic import (
     as_unsigned,
@@ -20,7 +20,19 @@ from ophid.analysis.orders import orders_between, outcome
 from ophid.ir.cfg import reverse_postorder
 from ophid.ir.function import Function
 from ophid.ir.graph import NOT_NEGATIVE, NSW, Edge, Value
-from ophid.ir.ops import BR, CHECKED, COMPARES, CONST, GUARD, LOAD, PROJ, PURE, SELECT
+from ophid.ir.ops import (
+    BR,
+    CHECKED,
+    COMPARES,
+    CONST,
+    GUARD,
+    LOAD,
+    PROJ,
+    PURE,
+    SELECT,
+    is_signed_checked,
+    unchecked,
+)
 from ophid.ir.states import unguarded
 
 PATIENCE: Final = 2  # How often a phi changes before it is widened,

@@ -5,13 +5,13 @@ Where `i < n - 1` holds, so does `i + 1 < n`. If `i` is not negative, that is al
 
 from typing import Final, final
 
-from ophid.analysis.conditions import Conditions, is_signed_checked, unchecked
+from ophid.analysis.conditions import Conditions
 from ophid.analysis.interval_arithmetic import exact_result, fits
 from ophid.analysis.intervals import Range
 from ophid.analysis.orders import EQUAL, GREATER, LESS, LESS_BELOW, orders_between, orders_of, outcome
 from ophid.analysis.ranges import Ranges
 from ophid.ir.graph import NSW, Value
-from ophid.ir.ops import ADD, MUL, PHI, PROJ, SMIN, SREM, SUB, UREM, Op
+from ophid.ir.ops import ADD, MUL, PHI, PROJ, SMIN, SREM, SUB, UREM, Op, is_signed_checked, unchecked
 from ophid.ir.states import unguarded
 
 MAX_STEPS: Final = 12  # For one question.

@@ -40,6 +40,11 @@ def align_up(n: int, alignment: int) -> int:
     return (n + alignment - 1) & -alignment
 
 
+def align_at(align: int, offset: int) -> int:
+    """What is known of an address `offset` bytes past a multiple of `align`."""
+    return align if offset == 0 else min(align, offset & -offset)
+
+
 def quotient(a: int, b: int) -> int:
     """Rounded toward zero, where Python's `//` rounds down."""
     return a // b if (a < 0) == (b < 0) else -(-a // b)

@@ -40,14 +40,6 @@ class Dominators:
     def depth(self, block: Block) -> int:
         return self._depth[block.id]
 
-    def children(self, block: Block) -> list[Block]:
-        children = []
-        at = self._start[block.id] + 1
-        while at < self._start[block.id] + self._size[block.id]:
-            children.append(self.preorder[at])
-            at += self._size[self.preorder[at].id]
-        return children
-
     def dominates(self, above: Block, below: Block) -> bool:
         """A block dominates itself."""
         start = self._start[above.id]

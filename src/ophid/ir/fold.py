@@ -50,7 +50,7 @@ def fold_checked(fn: Function, op: Op, left: Value, right: Value, index: int) ->
     assert exact is not None
     if index == 0:
         return fn.const(left.type, exact)
-    if op is ops.SADD_CHECKED or op is ops.SSUB_CHECKED or op is ops.SMUL_CHECKED:
+    if ops.is_signed_checked(op):
         return fn.boolean(not fits_signed(exact, bits))
     return fn.boolean(exact >> bits != 0)
 

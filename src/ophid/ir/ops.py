@@ -220,3 +220,15 @@ def _pair_compares() -> None:
 
 
 _pair_compares()
+
+
+def is_signed_checked(op: Op) -> bool:
+    return op is SADD_CHECKED or op is SSUB_CHECKED or op is SMUL_CHECKED
+
+
+def unchecked(op: Op) -> Op:
+    """The plain operation that gives the first result of a checked one."""
+    assert op.traits & CHECKED
+    if op is SADD_CHECKED or op is UADD_CHECKED:
+        return ADD
+    return SUB if op is SSUB_CHECKED or op is USUB_CHECKED else MUL

@@ -86,10 +86,8 @@ class Initializers:
             variable.pointers.append(Pointer(offset, base.symbol, wrap(base.imm + addend, 64)))
             return
         if base.op is SUB and type_.bits <= 64:
-            (end, end_addend), (start, start_addend) = (
-                _split_address(base.args[0]),
-                _split_address(base.args[1]),
-            )
+            end, end_addend = _split_address(base.args[0])
+            start, start_addend = _split_address(base.args[1])
             distance = addend + end.imm + end_addend - start.imm - start_addend
             if end.op is ADDR and start.aux is end.aux:
                 self._put_number(offset, distance, type_.bits)

@@ -2,6 +2,7 @@
 
 from typing import final
 
+from ophid.ir.bits import align_at
 from ophid.ir.effects import MEMORY, Heap
 from ophid.ir.graph import Value
 from ophid.ir.ops import LSHR, OR, SHL
@@ -58,7 +59,7 @@ class Access:
     def _lane(self, type_: LlvmType, offset: int, index: int) -> "Access":
         offset += index * type_.element.bits // 8
         pointer = self._emitter.offset(self._pointer, offset)
-        return Access(self._integers, pointer, self._align_at(offset), self._heap, self._flags)
+        return Access(self._integers, pointer, align_at(self._align, offset), self._heap, self._flags)
 
     def _load_integer(self, bits: int, offset: int) -> list[Value]:
         held = min(held_bits(bits), 64)
@@ -102,16 +103,13 @@ class Access:
 
     def _load(self, type_: Type, offset: int) -> Value:
         pointer = self._emitter.offset(self._pointer, offset)
-        load = self._emitter.load(type_, pointer, self._align_at(offset), self._heap)
+        load = self._emitter.load(type_, pointer, align_at(self._align, offset), self._heap)
         load.flags = self._flags
         return load
 
     def _store(self, value: Value, offset: int) -> None:
         pointer = self._emitter.offset(self._pointer, offset)
-        self._emitter.store(pointer, value, self._align_at(offset), self._heap).flags = self._flags
-
-    def _align_at(self, offset: int) -> int:
-        return min(self._align, offset & -offset) if offset else self._align
+        self._emitter.store(pointer, value, align_at(self._align, offset), self._heap).flags = self._flags
 
 
 def _pieces(bits: int) -> list[tuple[int, int]]:

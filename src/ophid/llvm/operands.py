@@ -357,9 +357,8 @@ class Operands:
             tokens.accept("inrange")
             at = tokens.at
             index_type = self.types.read_elements(INTEGER, "an integer index")
-            index = self.integers.resize(self._lane(index_type, lane, at), index_type.element.bits, 64, True)[
-                0
-            ]
+            written = self._lane(index_type, lane, at)
+            index = self.integers.resize(written, index_type.element.bits, 64, True)[0]
             if outermost:
                 outermost = False
             elif type_.kind == STRUCT:

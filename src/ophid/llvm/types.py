@@ -27,6 +27,7 @@ MAX_INTEGER_BITS: Final = 4096  # The code for a product grows with the square o
 MAX_LANES: Final = 1024
 MAX_VALUE_MEMBERS: Final = 4096  # In an aggregate that is used as a value, at all levels together.
 _MODES: Final = {16: "hf", 32: "sf", 64: "df", 80: "xf", 128: "tf"}
+_FLOAT_SHAPES: Final = {16: signature.HALF, 80: signature.EXTENDED, 128: signature.QUAD}
 
 
 @final
@@ -124,13 +125,8 @@ class LlvmType:
         if self.kind == NOTHING:
             return signature.scalar_shape(VOID)
         if self.is_aggregate:
-            kind = (
-                signature.ARRAY
-                if self.kind == ARRAY
-                else signature.PACKED
-                if self.packed
-                else signature.STRUCT
-            )
+            struct = signature.PACKED if self.packed else signature.STRUCT
+            kind = signature.ARRAY if self.kind == ARRAY else struct
             members = [self.member(index).param().shape for index in range(self.arity)]
             offsets = [self.offset_of(index) for index in range(self.arity)]
             return _aggregate_shape(kind, members, offsets, self.size, self.align)
@@ -147,13 +143,7 @@ class LlvmType:
             )
         kind, scalars = signature.WIDE if self.bits > 64 else signature.SCALAR, self.scalars()
         if self.kind == FLOAT and self.register is VOID:
-            kind = (
-                signature.HALF
-                if self.bits == 16
-                else signature.EXTENDED
-                if self.bits == 80
-                else signature.QUAD
-            )
+            kind = _FLOAT_SHAPES[self.bits]
             scalars = [F32] if self.bits == 16 else scalars
         shape = Shape(kind, scalars, list(range(0, 8 * len(scalars), 8)), self.size, self.align)
         shape.bits = self.bits

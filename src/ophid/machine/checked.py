@@ -5,7 +5,6 @@
 guard (not (proj %t, 1))              exit_unless %f       ; with the condition inverted
 """
 
-from ophid.analysis.conditions import is_signed_checked, unchecked
 from ophid.ir.function import Function
 from ophid.ir.graph import Value
 from ophid.ir.ops import (
@@ -21,6 +20,8 @@ from ophid.ir.ops import (
     UMULH,
     XOR,
     ZEXT,
+    is_signed_checked,
+    unchecked,
 )
 from ophid.ir.types import FLAGS, I1, I64
 from ophid.machine.ops import SIDE_FLAGS

@@ -3,11 +3,12 @@
 from typing import Final, final
 
 from ophid.ir import ops
+from ophid.ir.bits import align_at
 from ophid.ir.function import Function
 from ophid.ir.graph import VOLATILE, Value
 from ophid.ir.ops import CONST, LOAD, PHI, PURE, TRUNC
 from ophid.ir.types import F32, I64, PTR, REF, Type
-from ophid.opt.packing import align_at, build, field
+from ophid.opt.packing import build, field
 
 RULES: Final = ("forward_field", "split_load", "split_phi")
 MAX_STEPS: Final = 16  # Of one search for a field's source.

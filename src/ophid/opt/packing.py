@@ -14,11 +14,6 @@ def build(fn: Function, anchor: Value, op: Op, type_: Type, args: list[Value]) -
     return fn.insert(anchor, op, type_, args) if folded is None else folded
 
 
-def align_at(align: int, offset: int) -> int:
-    """What is known of an address `offset` bytes past a multiple of `align`."""
-    return align if offset == 0 else min(align, offset & -offset)
-
-
 def field(fn: Function, anchor: Value, value: Value, shift: int, type_: Type) -> Value:
     """The bits of `value` from `shift` up, read as `type_`. Any beyond its end are zero."""
     if shift == 0 and value.type is type_:

@@ -9,7 +9,7 @@ body: guard (ult %i, %n)                     =>    body: %j = add nsw %i, 1
 
 from typing import Final, final
 
-from ophid.analysis.conditions import Conditions, is_signed_checked, unchecked
+from ophid.analysis.conditions import Conditions
 from ophid.analysis.interval_arithmetic import exact_result, fits
 from ophid.analysis.intervals import Range
 from ophid.analysis.ranges import Ranges
@@ -19,7 +19,19 @@ from ophid.ir.cfg import keep_only, remove_unreachable
 from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function
 from ophid.ir.graph import LOOP_ENTRY, NSW, NUW, Block, Edge, Value
-from ophid.ir.ops import BR, CHECKED, COMPARES, CONST, GUARD, PURE, SELECT, SWITCH, Op
+from ophid.ir.ops import (
+    BR,
+    CHECKED,
+    COMPARES,
+    CONST,
+    GUARD,
+    PURE,
+    SELECT,
+    SWITCH,
+    Op,
+    is_signed_checked,
+    unchecked,
+)
 from ophid.ir.states import unguarded
 from ophid.ir.types import I1, I32, I64
 

@@ -12,13 +12,14 @@ if its address escapes, or if an access is volatile, out of bounds or at an offs
 from typing import Final, final
 
 from ophid.analysis.addresses import base_of
+from ophid.ir.bits import align_at
 from ophid.ir.function import Function, calls_setjmp
 from ophid.ir.graph import INBOUNDS, VOLATILE, Value
 from ophid.ir.ops import CONST, LOAD, MEMCPY, MEMMOVE, MEMSET, PTRADD, SLOT, STORE
 from ophid.ir.signature import BYVAL
 from ophid.ir.types import I1, I8, I64, PTR, REF, VOID, Type, int_type
 from ophid.ir.variables import is_variable, promote
-from ophid.opt.packing import align_at, build, field, pack, repeat_byte
+from ophid.opt.packing import build, field, pack, repeat_byte
 
 RULES: Final = ("promote_slot", "split_slot", "copy_byval")
 MAX_COPIED_FIELDS: Final = 24  # Each copy of the whole becomes this many loads or stores.

@@ -78,9 +78,9 @@ class Recorder:
         """Called before each step with no name, and after it."""
         if isinstance(subject, Module):
             self._files = subject.files
-            for each in subject.functions() if step == "" else []:
-                # Now, since one that nothing calls is dropped before any pass sees it.
-                self.observe("", each)
+            if step == "":  # Now, since a function that nothing calls is dropped before any pass sees it.
+                for each in subject.functions():
+                    self.observe("", each)
         fn = subject.fn if isinstance(subject, Backend) else subject
         is_idle = step == "" or (step in self._optional and self._tally.taken == self._taken)
         self._taken = self._tally.taken

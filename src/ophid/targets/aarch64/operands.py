@@ -31,6 +31,7 @@ from ophid.targets.aarch64.immediates import NO_FIT, access_scale, fits_arithmet
 NOT_ZERO: Final = a64.NE
 _FREE_SHIFT: Final = 4  # Up to here a left shift adds no latency. It is also the most after an extension.
 _MAX_USERS: Final = 8  # How many users of an address are looked at.
+_EXTENDING_MASKS: Final = {0xFF: a64.UXTB, 0xFFFF: a64.UXTH, 0xFFFFFFFF: a64.UXTW}
 
 _CONDITIONS: Final = {
     ops.EQ: a64.EQ,
@@ -141,16 +142,7 @@ def _extension(value: Value) -> int:
     """How it extends its first operand, unless that comes for free."""
     op = value.op
     if op is AND and value.args[1].op is CONST:
-        mask = value.args[1].imm
-        return (
-            a64.UXTB
-            if mask == 0xFF
-            else a64.UXTH
-            if mask == 0xFFFF
-            else a64.UXTW
-            if mask == 0xFFFFFFFF
-            else NO_FIT
-        )
+        return _EXTENDING_MASKS.get(value.args[1].imm, NO_FIT)
     if op is ZEXT or op is SEXT:
         source = value.args[0]
         is_free = _is_zero_extended(source) if op is ZEXT else source.op is LOAD and len(source.users) == 1
