@@ -11,9 +11,8 @@ from ophid.errors import plain_error
 from ophid.targets import host_name
 from ophid.targets.toolchains import TOOLCHAINS
 
-LONG_COMMAND = (
-    100_000  # Characters. Linux allows no fewer than 128 KiB for the arguments and the environment.
-)
+# In characters. Linux allows no fewer than 128 KiB for the arguments and the environment.
+LONG_COMMAND = 100_000
 
 
 def system_cc(cpu: str, words: list[str], scratch: Scratch) -> bytes:
