@@ -111,6 +111,17 @@ def test_each_shape_of_loop(unit, tmp_path):
     assert vectorized >= len(SHAPES) - 3
 
 
+def test_a_mask_that_depends_on_its_own_load(tmp_path):
+    trips = [
+        "int t = 0; if (c[i] & 1) t = a[i]; if (t > (int)p) b[i] = a[i]",
+        "int t = p; if (c[i] & 1) t = a[i]; if (t > 3) a[i] = 1",
+        "int t = 1; if (c[i] & 1) t = a[i]; if (c[i] & 2) t ^= b[i]; if (t & 4) c[i] = a[i] ^ b[i]",
+        "int t = 0; if (c[i] & 1) t = a[i]; if (s & 1) b[i] = a[i]; s = t",
+    ]
+    kernels = [written(number, ["int32_t"] * 3, trip) for number, trip in enumerate(trips)]
+    assert run(kernels, "avx2", tmp_path)[0] == {}
+
+
 @pytest.mark.parametrize("unit", UNITS)
 def test_the_interpreter_finds_no_stray_access_or_broken_promise(unit):
     kernels = [each for each in map(Kernel, range(100, 130)) if set(each.types) <= set(INTEGERS)]

@@ -28,6 +28,7 @@ from ophid.opt.vectorize.nodes import (
     Node,
     bits_for,
     lane_range,
+    latest_load,
 )
 
 MAX_CONDITIONS: Final = 6
@@ -396,17 +397,23 @@ class Body:
         return access
 
     def _clear_loads(self) -> None:
-        """Find those that may be made on any path."""
+        """Find those that may be made on any path. The others need a mask."""
         trusts_guards = self.is_polled and all(each.kind == VARYING for each in self._conditions)
         hides_bounds = trusts_guards and any(self._relates(each) for each in self._conditions)
         for load in self.loads:
             for store in self.stores:
-                if store.is_at(load.form, load.type):
-                    load.path = self._either(load.path, store.path)
+                if store.is_at(load.form, load.type) and load.path.table | store.path.table == ALWAYS:
+                    load.path = self.always
             if trusts_guards and (_is_checked(load) or not hides_bounds):
                 load.path = self.always
-            elif load.path is not self.always and load.form.slope == 0:
+            elif load.path is not self.always and not _can_mask(load):
                 raise Declined
+
+
+def _can_mask(load: Access) -> bool:
+    """Whether a second load of an address is made may depend on what the first one gave."""
+    mask = load.path.node
+    return load.form.slope != 0 and not mask.carried and latest_load(mask) < load.node.id
 
 
 def _is_checked(load: Access) -> bool:

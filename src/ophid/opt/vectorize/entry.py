@@ -12,7 +12,7 @@ from ophid.ir.ops import ADD, AND, CONST, LOAD, PTRADD, SUB, UGE, Op
 from ophid.ir.types import I1, I64, PTR, TUPLE, Type
 from ophid.opt.vectorize.body import FETCH
 from ophid.opt.vectorize.checks import Limit
-from ophid.opt.vectorize.nodes import COUNTED, POLLED, UNIFORM, Declined, Node
+from ophid.opt.vectorize.nodes import COUNTED, POLLED, UNIFORM, Declined, Node, latest_load
 from ophid.opt.vectorize.overlap import Hazard, Stream
 from ophid.opt.vectorize.plan import Plan
 
@@ -109,7 +109,7 @@ class Entry:
     def emit(self, finishes: bool) -> Value:
         """Returns how many trips the vector loop may make."""
         checks, last = self._plan.checks, self._plan.checks.last_trip
-        is_early = last is not None and not _loads(last.node) and not _loads(last.bound)
+        is_early = last is not None and latest_load(last.node) < 0 and latest_load(last.bound) < 0
         if last is not None and is_early:
             self._limit(self._trips_within(last, int(finishes)))
             self._branch()
@@ -194,16 +194,3 @@ class Entry:
             edge = out.binary(ADD, edge, with_number(out, ops.MUL, self.first.count, stream.slope))
             offset -= stream.slope
         return with_number(out, ADD, edge, offset)
-
-
-def _loads(root: Node) -> bool:
-    seen: set[int] = set()
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        if node.op is LOAD:
-            return True
-        if node.id not in seen:
-            seen.add(node.id)
-            pending += node.args
-    return False

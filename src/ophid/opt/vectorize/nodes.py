@@ -75,6 +75,21 @@ def bits_for(known: Range) -> int:
     return 8 if length <= 8 else 1 << (length - 1).bit_length()
 
 
+def latest_load(root: Node) -> int:
+    """The greatest id of a load that it depends on, or -1."""
+    latest = -1
+    seen: set[int] = set()
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if node.op is ops.LOAD:
+            latest = max(latest, node.id)
+        elif node.id not in seen:
+            seen.add(node.id)
+            pending += node.args
+    return latest
+
+
 def lane_range(bits: int, is_signed: bool) -> Range:
     return Range(-(1 << bits - 1), (1 << bits - 1) - 1) if is_signed else Range(0, (1 << bits) - 1)
 
