@@ -1,5 +1,6 @@
 """Transactions on the SSA view of allocated code, and the verifier that compares it with a fresh one."""
 
+import itertools
 import random
 
 import pytest
@@ -12,7 +13,7 @@ from ophid.machine.assembler import Output
 from ophid.machine.backend import Backend
 from ophid.machine.copies import declare_library
 from ophid.machine.late.changes import Change, Transaction
-from ophid.machine.late.verifier import verify_view
+from ophid.machine.late.verifier import kept_across_calls, verify_calls, verify_view
 from ophid.machine.ops import INVOKE, MOVE
 from ophid.targets import find_target
 
@@ -73,6 +74,23 @@ def test_the_verifier_notices_an_edit_behind_the_view(cpu):
     move.place ^= 1
     with pytest.raises(AssertionError, match=r"stale|wrong"):
         verify_view(view, backend.view())
+
+
+@pytest.mark.parametrize("cpu", tools.CPUS)
+def test_the_verifier_notices_a_register_that_a_call_clobbers(cpu):
+    backend = allocated(cpu, 0)
+    checked, clobbered = kept_across_calls(backend.view()), backend.target.registers.clobbered_by_calls
+    verify_calls(checked, backend.view())
+    call, reload = next(
+        (call, reload)
+        for block in backend.fn.blocks
+        for call, reload in itertools.combinations(block.instructions(), 2)
+        if call.op is INVOKE and reload.op is MOVE and reload.place in clobbered
+    )
+    reload.unlink()
+    reload.place_before(call)
+    with pytest.raises(AssertionError, match="kept across the call"):
+        verify_calls(checked, backend.view())
 
 
 @pytest.mark.parametrize("cpu", tools.CPUS)

@@ -20,7 +20,7 @@ from ophid.machine.assembler import Output
 from ophid.machine.checked import detach_side_flags
 from ophid.machine.late import combine, dead, pairs, shrink_wrap
 from ophid.machine.late.flags import mark_live_flags
-from ophid.machine.late.verifier import verify_view
+from ophid.machine.late.verifier import kept_across_calls, verify_calls, verify_view
 from ophid.machine.late.view import View
 from ophid.machine.layout import lay_out
 from ophid.machine.literals import place_literals
@@ -100,12 +100,13 @@ class Backend:
 
     def late(self) -> None:
         view = self.view()
+        checked = kept_across_calls(view) if self.verifies else set()
         combine.combine(self.fn, self.target, view)
-        self._verify(view)
+        self._verify(view, checked)
         if self.target.has_pairs:
             pairs.fuse_pairs(self.fn, self.target, view)
         dead.remove_dead_definitions(self.fn, view)
-        self._verify(view)
+        self._verify(view, checked)
 
     def encode(self) -> None:
         emitter = emit.FunctionEmitter(self.selector, self.output)
@@ -122,9 +123,11 @@ class Backend:
     def view(self) -> View:
         return View(self.fn, self.loops.order, self.dominators, self.frequencies)
 
-    def _verify(self, view: View) -> None:
+    def _verify(self, view: View, checked: set[tuple[int, int]]) -> None:
         if self.verifies:
-            verify_view(view, self.view())
+            fresh = self.view()
+            verify_view(view, fresh)
+            verify_calls(checked, fresh)
 
 
 # Each with its name, and whether it is needed without optimisation too.

@@ -1,6 +1,28 @@
 """Compares a view that passes have kept up to date with one built afresh from the code."""
 
 from ophid.machine.late.view import Definition, Step, View
+from ophid.machine.ops import INVOKE
+from ophid.machine.registers import MEMORY_RESOURCE
+
+
+def kept_across_calls(view: View) -> set[tuple[int, int]]:
+    """Each call, with each register that is written before it and read after it in its chain."""
+    kept: set[tuple[int, int]] = set()
+    for chain in view.chains:
+        call, position = 0, 0
+        for step in chain.steps:
+            for use in step.uses:
+                if use.step.position < position and use.resource != MEMORY_RESOURCE:
+                    kept.add((call, use.resource))
+            if step.instruction is not None and step.instruction.op is INVOKE:
+                call, position = step.instruction.id, step.position
+    return kept
+
+
+def verify_calls(checked: set[tuple[int, int]], fresh: View) -> None:
+    """A view knows no clobbers, so only what the allocation's checker saw cross a call may do so."""
+    new = sorted(kept_across_calls(fresh) - checked)
+    assert not new, f"resource {new[0][1]} is now kept across the call %{new[0][0]}"
 
 
 def verify_view(kept: View, fresh: View) -> None:
