@@ -425,9 +425,9 @@ RECORD = "stp x29, x30, [sp, #-16]!; mov x29, sp"
         ),
         (
             {"size": 2**20 + 16},
-            2**20 + 16,
-            "mov w16, #256; sub sp, sp, #1, lsl #12; ldr xzr, [sp]; sub w16, w16, #1; cbnz w16, #4; "
-            "sub sp, sp, #16; add sp, sp, #256, lsl #12; add sp, sp, #16; ret",
+            2**20 + 32,  # While the loop moves sp, only a frame record lets an unwinder find the caller.
+            f"{RECORD}; mov w16, #256; sub sp, sp, #1, lsl #12; ldr xzr, [sp]; sub w16, w16, #1; "
+            "cbnz w16, #12; sub sp, sp, #16; mov sp, x29; ldp x29, x30, [sp], #16; ret",
         ),
     ],
 )
