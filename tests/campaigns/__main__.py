@@ -8,7 +8,8 @@ import subprocess
 import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 from tqdm import tqdm
@@ -38,9 +39,20 @@ def parse_arguments(words):
     return parser.parse_args(words)
 
 
+@cache
+def warmed_up(name, timeout):
+    """The campaign, ready to fork from. Its warm-up may crash, so a child tries that first."""
+    campaign = importlib.import_module(f"campaigns.{name}")
+    if hasattr(campaign, "warm_up"):
+        with suppress(Died):
+            in_child(campaign.warm_up, seconds=timeout)
+            campaign.warm_up()
+    return campaign
+
+
 def check_batch(name, timeout, seeds):
     """If the batch dies, each of its seeds runs alone."""
-    campaign = importlib.import_module(f"campaigns.{name}")
+    campaign = warmed_up(name, timeout)
     try:
         return list(zip(seeds, in_child(campaign.check, seeds, seconds=timeout + len(seeds)), strict=True))
     except Died as death:
@@ -74,7 +86,7 @@ def run(settings):
             bar.update(len(pairs))
     failures = [seed for seed in wanted if outcomes[seed] not in (None, SKIPPED)]
     for seed in failures[: settings.shrink]:
-        suffix, text, culprit = campaign.reduce(seed)
+        suffix, text, culprit = warmed_up(settings.name, settings.timeout).reduce(seed)
         path = settings.output / f"{settings.name}-{seed}{suffix}"
         path.write_text(text)
         print(f"{path}: {culprit}", flush=True)

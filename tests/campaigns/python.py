@@ -1,27 +1,44 @@
 """Random Python functions under the JIT, against CPython."""
 
+import gc
 import os
+import traceback
 from types import SimpleNamespace
 
 from support.random_python import Source, compare
+from support.random_python.prelude import whole_text
 
+from campaigns import SKIPPED
 from campaigns.reduction import Died, blame, in_child, shrink
 from ophid.python import settings
 
-BATCH = 20
-FORCED_GUARDS = 30
+BATCH = 50
+FORCED_GUARDS = 16
+_WARM_UP = 40  # Programs, which between them need most of the JIT's native routines.
 
 
 def _compare(seed, source):
-    """One program in ten has guards made to fail in turn, and one in four runs with the verifier."""
-    os.environ["OPHID_VERIFY"] = str(int(seed % 4 == 0))
-    compare(source, FORCED_GUARDS if seed % 10 == 9 else 0)
+    """One program in three has guards made to fail in turn, and one in seven runs with the verifier."""
+    os.environ["OPHID_VERIFY"] = str(int(seed % 7 == 0))
+    return compare(source, FORCED_GUARDS if seed % 3 == 0 else 0)
+
+
+def _outcome(seed):
+    try:
+        return None if _compare(seed, Source(seed)) else SKIPPED
+    except AssertionError:
+        return traceback.format_exc()
 
 
 def check(seeds):
-    for seed in seeds:
-        _compare(seed, Source(seed))
-    return [None] * len(seeds)
+    return [_outcome(seed) for seed in seeds]
+
+
+def warm_up():
+    for seed in range(_WARM_UP):
+        _outcome(seed)
+    gc.collect()
+    gc.freeze()
 
 
 def _attempt(seed, text, options):
@@ -49,4 +66,4 @@ def reduce(seed):
 
     lines = Source(seed).text.splitlines(keepends=True)
     small = "".join(shrink(lines, lambda rest: attempt("".join(rest))[0]))
-    return ".py", small, blame(lambda options: attempt(small, options))
+    return ".py", whole_text(small), blame(lambda options: attempt(small, options))
