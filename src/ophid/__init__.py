@@ -5,7 +5,6 @@ IR, or a `Module` from `parse` or a `Builder`, into functions that Python can ca
 """
 
 from ophid.errors import Error
-from ophid.errors import nearest as _nearest
 from ophid.version import VERSION as __version__
 
 TYPE_CHECKING = False  # Type checkers know it by name, and `typing` would take most of the import's time.
@@ -32,8 +31,7 @@ _HOMES = {
 
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
-        hint = "" if name.startswith("_") else f"; {_nearest(name, __all__)}"
-        raise AttributeError(f"module 'ophid' has no attribute '{name}'{hint}")
+        raise AttributeError(f"module 'ophid' has no attribute '{name}'")  # A traceback suggests from `__dir__`.
     value = globals()[name] = getattr(__import__(_HOMES[name], fromlist=[name]), name)
     return value
 
