@@ -261,6 +261,14 @@ def test_text():
     thorough(snippets, [("ab", "b", 1)], rows(texts, texts, [1, -1]))
 
 
+def test_numbers_from_text():
+    rng = random.Random(1)
+    texts = ["", "-", ".", "-.", "-0", "-0.0", "1.", ".5", "1..", "1.2.3", "--1", "1-", "+1", " 1", "1_0", "1e3"]
+    texts += ["007", "nan", "\u0663", "1\0", "/", ":", *["9" * count for count in (15, 16, 18, 19)]]
+    texts += [f"{rng.uniform(-1, 1) * 10 ** rng.randrange(12):.{rng.randrange(16)}f}" for _ in range(500)]
+    check(["int(a)", "float(a)", "hash((a, len(a) - 2))"], [("12",)], rows(texts))
+
+
 def test_characters():
     letters = [chr(code) * 2 for code in range(260)]
     snippets = ["a[0].lower(), a[0].upper()", "a[0].isalnum(), a[0].isspace(), a[0] in ' \\xe9'"]

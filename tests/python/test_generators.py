@@ -393,3 +393,24 @@ def test_nothing_leaks():
     gc.collect()
     gc.collect()
     assert globals_alive() is None
+
+
+@pytest.mark.parametrize("callee", ["f", "(lambda *a: f(*a))", "functools.partial(f)"])
+def test_a_builtin_that_drains_takes_nothing_from_the_recursion_limit(callee):
+    source = f"""
+        import functools
+        def f(n, log):
+            log.append(n)
+            return n and sum({callee}(n - 1, log) for _ in "a")
+    """
+
+    def depth_of(f):
+        for _ in range(30):
+            f(5, log := [])
+        with pytest.raises(RecursionError):
+            f(10**6, log)
+        return len(log)
+
+    f = ophid.jit(load(source), threshold=20)
+    assert depth_of(f) >= depth_of(load(source)) - 2
+    assert ophid.explain(f).compiles

@@ -161,7 +161,8 @@ def test_closures_of_a_cold_function_get_hot_together():
     assert [ophid.explain(each).compiles for each in [f, *closures]] == [0, 1, 1, 1]
 
 
-def test_a_tracer_sees_the_same_lines():
+@pytest.mark.parametrize("install", [sys.settrace, sys.setprofile])
+def test_a_tracer_or_a_profiler_sees_the_same_events(install):
     source = "def f(n):\n while n:\n  n -= 1\n  for i in range(2): pass\n  if n: continue\n return n"
 
     def events_of(f):
@@ -173,11 +174,11 @@ def test_a_tracer_sees_the_same_lines():
 
         gc.collect()  # Or else the tracer might see weak references die.
         gc.disable()
-        sys.settrace(record)
+        install(record)
         try:
             f(500)
         finally:
-            sys.settrace(None)
+            install(None)
             gc.enable()
         return events
 
@@ -208,3 +209,21 @@ def test_the_methods_that_a_class_wraps_are_compiled_too():
 def test_a_copy_can_be_marshalled():
     f = ophid.jit(define("def f(n):\n while n > 3: n -= 2\n return n"))
     assert types.FunctionType(marshal.loads(marshal.dumps(f.__code__)), {})(9000) == 2
+
+
+EDITS = {
+    "constant": lambda code: code.replace(co_consts=tuple(7 if c == 1000 else c for c in code.co_consts)),
+    "one more constant": lambda code: code.replace(co_consts=(*code.co_consts, "spare")),
+    "name": lambda code: code.replace(co_name="other"),
+}
+
+
+@pytest.mark.parametrize("is_marked_again", [False, True])
+@pytest.mark.parametrize("name", EDITS)
+def test_an_edited_copy_never_turns_into_the_original(name, is_marked_again):
+    def results(mark):
+        f = mark(define("def f(i):\n return i + 1000, sys._getframe().f_code.co_name", sys=sys))
+        f.__code__ = EDITS[name](f.__code__)
+        return list(map(mark(f) if is_marked_again else f, range(3000)))
+
+    assert results(ophid.jit) == results(lambda f: f)

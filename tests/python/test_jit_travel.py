@@ -110,3 +110,19 @@ if __name__ == "__main__":
         print(client.submit(hot, 3, scale=3).result())
 """
     assert run_script(tmp_path, source) == "True\nTrue\n15\n"
+
+
+def test_a_cold_function_whose_code_was_edited(tmp_path):
+    source = """
+import cloudpickle, ophid, pickle
+
+@ophid.jit
+def f(n):
+    return (lambda: n)() + 500
+
+g = type(f)(f.__code__.replace(co_consts=tuple(1 if c == 500 else c for c in f.__code__.co_consts)), {})
+for each in f, g:
+    arrived = pickle.loads(cloudpickle.dumps(each))
+    print({arrived(n) - n for n in range(3000)}, ophid.explain(arrived).compiles)
+"""
+    assert run_script(tmp_path, source) == "{500} 1\n{1} 0\n"

@@ -65,6 +65,35 @@ def warm(plain, marked):
 
 # Each of these needs no call that could run unknown code.
 DIRECT = {
+    "own __new__": """
+        class Number:
+            def __new__(cls):
+                return object.__new__(cls)
+            @classmethod
+            def unit(cls):
+                return cls(1, d=1)
+        class Ratio(Number):
+            def __new__(cls, n, d=1):
+                self = super().__new__(cls)
+                self.n, self.d = n, d
+                return self
+            @classmethod
+            def unit(cls):
+                return super(Ratio, cls).unit()
+            def __repr__(self):
+                return f"{self.n}/{self.d}"
+        def f(i):
+            return Ratio(i, d=2), Ratio(i).n, Ratio.unit()
+    """,
+    "enums as keys": """
+        Suit = enum.Enum("Suit", "CLUB HEART")
+        SUITS = [Suit.CLUB, Suit.HEART]
+        RANKS = {Suit.CLUB: 1, (Suit.HEART, 0): 2}
+        def f(i):
+            suit, seen = SUITS[i % 2], set()
+            seen.add(suit)
+            return RANKS.get(suit), (suit, i % 4 // 2) in RANKS, SUITS[0] in seen, hash((suit, i, "a"))
+    """,
     "operators": """
         def f(i):
             v = Vec(i, tag="a")
@@ -402,6 +431,62 @@ def test_changes_to_classes(change):
         assert observe(marked["f"], i) == observe(plain["f"], i)
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        "chosen = Child",
+        "chosen = Child; Child.__init__ = lambda self, a, b: a",
+        "chosen = Vec",
+        "chosen = list",
+        "late = lambda self, a, b: setattr(self, 'b', b)",
+        "Made.__abstractmethods__ = frozenset('a')",
+        "Made.__new__ = lambda cls, a, b: None",
+    ],
+)
+def test_what_new_returns_is_initialised_as_in_cpython(change):
+    source = """
+        class Made:
+            def __new__(cls, a, b):
+                if late:
+                    cls.__init__ = late
+                return object.__new__(chosen)
+        class Child(Made):
+            def __init__(self, a, b):
+                self.seen = a, b, sys._getframe(1).f_code.co_name
+        chosen, late = Made, None
+        def f(i):
+            made = Made(i, b=2)
+            return type(made).__name__, getattr(made, "__dict__", None)
+    """
+    plain, marked = load(source), load(source)
+    warm(plain, marked)
+    for namespace in plain, marked:
+        exec(change, namespace)
+    for i in range(60):
+        assert observe(marked["f"], i) == observe(plain["f"], i)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "Suit.CLUB._name_ = 'SPADE'",
+        "Suit.CLUB._name_ = 5",
+        "del Suit.CLUB._name_",
+        "Suit.__hash__ = lambda self: 3",
+        "Suit.__eq__ = lambda self, other: 1 / 0; RANKS = {'CLUB': 4}",
+        "RANKS = {'CLUB': 4}",
+        "patch.setattr(enum, 'hash', lambda name: 3, raising=False)",
+    ],
+)
+def test_changes_to_an_enum_that_is_a_key(change, monkeypatch):
+    plain, marked = load(DIRECT["enums as keys"]), load(DIRECT["enums as keys"])
+    warm(plain, marked)
+    for namespace in plain, marked:
+        exec(change, namespace | {"patch": monkeypatch} if "patch" in change else namespace)
+    for i in range(12):
+        assert observe(marked["f"], i) == observe(plain["f"], i)
+
+
 ODD = """
     class Odd:
         answer = None
@@ -489,3 +574,91 @@ def test_code_holds_no_class_that_it_only_met_and_no_value_of_one():
     class_ = weakref.ref(class_)
     gc.collect()
     assert class_() is None
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "Holder.x.__class__ = Data",
+        "Holder.y.__class__ = Data",
+        "vars(Holder)['z'].__class__ = Data",
+        "Rival.__get__, Rival.__set__ = Data.__get__, Data.__set__",
+    ],
+)
+def test_a_hidden_attribute_becomes_a_data_descriptor(change):
+    source = """
+        class Plain: pass
+        class Rival: pass
+        class Lazy:
+            def __get__(self, owner, class_): return "lazy"
+        class Data:
+            def __get__(self, owner, class_): return "data"
+            def __set__(self, owner, value): stores.append(value)
+        class Meta(type):
+            w = Rival()
+        class Holder(metaclass=Meta):
+            w, x, y, z = 1, Plain(), Plain(), Lazy()
+        holder, stores = Holder(), []
+        holder.y = holder.z = 2
+        def f(i):
+            holder.x = i
+            return Holder.w, holder.y, holder.z, len(stores)
+    """
+    plain, marked = load(source), load(source)
+    warm(plain, marked)
+    for namespace in plain, marked:
+        exec(change, namespace)
+    assert observe(marked["f"], 0) == observe(plain["f"], 0) != "(1, 2, 2, 0)"
+
+
+def test_compiling_runs_none_of_the_programs_code():
+    source = """
+        log = []
+        class Spy:
+            def __getattribute__(self, name):
+                log.append(name)
+                return super().__getattribute__(name)
+            def __eq__(self, other):
+                log.append("==")
+                return self is other
+            __hash__ = object.__hash__
+        class Meta(Spy, type): pass
+        class Hook(Spy, metaclass=Meta):
+            def __call__(self, *args):
+                return iter([1])
+        class Thing(metaclass=Meta):
+            value = __iter__ = Hook()
+            def __add__(self, other):
+                return 1
+        class Table(dict):
+            __missing__ = Hook()
+        thing, table = Thing(), Table()
+        def f(i):
+            log.clear()
+            for _ in thing:
+                Thing() + 1, thing.value, table[i], isinstance(thing, Thing)
+            return log
+    """
+    warm(load(source), load(source))
+
+
+def test_keys_that_hash_like_an_enum():
+    source = """
+        class Named:
+            def __init__(self, name):
+                self._name_ = name
+            def __hash__(self):
+                return hash(self._name_)
+        class Text(str):
+            __init__, __hash__ = Named.__init__, Named.__hash__
+        members, text, words = [Named(name) for name in "abcdefg"], Text("a"), {"a": 1}
+        def f(i):
+            table, group = {}, set()
+            for member in members:
+                table[member] = table[i, member] = i
+                group.add(member)
+            del table[members[0]]
+            table.pop((i, members[1]))
+            return len(table), [each._name_ for each in group], members[2] in table, text in words
+    """
+    warm(load(source), load(source))

@@ -70,3 +70,8 @@ INERT: Final = UNBOUND | NONE | NUMBER | STR | BYTES | BYTEARRAY | RANGE | RANGE
 def within(kinds: int, allowed: int) -> bool:
     """Whether something has been seen, and all of it is allowed."""
     return kinds != NOTHING and kinds & ~allowed == 0
+
+
+def whole_types(kinds: int) -> int:
+    """With every `int`, if there is any: for a test of types that need not look at ranges."""
+    return kinds | INT if kinds & INT else kinds

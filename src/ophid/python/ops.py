@@ -12,6 +12,7 @@ The passes then remove the boxes that nothing can see, and count the references 
 from typing import Final
 
 from ophid.ir.effects import ANY_EFFECTS, MEMORY
+from ophid.ir.graph import Value
 from ophid.ir.ops import CONSTANT, KEEP, MAY_TRAP, PURE, Op
 
 # The object in `aux`, which the compiled code keeps alive. An empty slot is the `const` zero.
@@ -60,3 +61,10 @@ OPEN_CALL: Final = Op("open_call", "state ptr ... -> ...", KEEP | MAY_TRAP, effe
 # Just before a jump into a block with phis: the state at the top of that block, for guesses made on this
 # edge.
 EDGE_STATE: Final = Op("edge_state", "state -> void", KEEP)
+
+
+def identity_of(value: Value) -> Value:
+    """A check gives the same object a new name. This is its first one."""
+    while value.op is CHECK or value.op is REFINE:
+        value = value.args[0]
+    return value

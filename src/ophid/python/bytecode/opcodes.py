@@ -64,9 +64,8 @@ DELETE_ATTR: Final = Opcode("delete_attr")  # owner ->
 
 # `value` is the operator as Python spells it.
 UNARY: Final = Opcode("unary", _SEES_BOTH)  # a -> b. "-", "+" or "~".
-BINARY: Final = Opcode(
-    "binary", _SEES_BOTH
-)  # a b -> c. "+", "//", "**"...; `arg` is 1 for "+=" and the like.
+# a b -> c. "+", "//", "**"...; `arg` is 1 for "+=" and the like.
+BINARY: Final = Opcode("binary", _SEES_BOTH)
 COMPARE: Final = Opcode("compare", _SEES_BOTH)  # a b -> any object. `arg` is Py_LT to Py_GE.
 IS: Final = Opcode("is", SEES_OPERANDS)  # a b -> bool. `arg` is 1 for `is not`.
 CONTAINS: Final = Opcode("contains", SEES_OPERANDS)  # item container -> bool. `arg` is 1 for `not in`.
@@ -97,9 +96,8 @@ DICT_UPDATE: Final = Opcode("dict_update", SEES_OPERANDS)  # mapping ->
 DICT_MERGE: Final = Opcode("dict_merge")  # mapping ->. For `**` in a call: a repeated key is an error.
 
 UNPACK: Final = Opcode("unpack", _SEES_BOTH)  # iterable -> its `arg` items, the first on top
-UNPACK_STAR: Final = Opcode(
-    "unpack_star", SEES_OPERANDS
-)  # The same, with `arg & 255` items, a list, and `arg >> 8` more.
+# The same, with `arg & 255` items, a list, and `arg >> 8` more.
+UNPACK_STAR: Final = Opcode("unpack_star", SEES_OPERANDS)
 
 # `arg` is 0 for no conversion, or 1, 2 or 3 for `str`, `repr` or `ascii`.
 CONVERT: Final = Opcode("convert", SEES_OPERANDS)  # a -> str

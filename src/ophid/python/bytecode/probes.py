@@ -127,9 +127,8 @@ def _define(module: Module) -> None:
     code = threads.load_slot(e, e.offset(frame, layout.FRAME_CODE))
     ends.append(fork(e, e.binary(EQ, code, _get(e, words, records.CODE, PTR))))
     entry = _entry_at(e, words, frame, code)
-    ends.append(
-        fork(e, _has_bits(e, entry, ~0))
-    )  # Otherwise the program has found the table, and negated it.
+    # Otherwise the program has found the table, and negated it.
+    ends.append(fork(e, _has_bits(e, entry, ~0)))
     index = e.binary(LSHR, entry, e.fn.const(I64, 1))
     probe = _element(e, words, index)
     _fill_records(e, words, frame, index, _get(e, probe, records.END))

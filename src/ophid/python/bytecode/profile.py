@@ -242,7 +242,7 @@ class Profile:
         listed = sum([len(each) for each in holders if type(each) is list])
         if listed != self._listed:  # Tiering asks often, and there is seldom a new class or function.
             self._listed, self._lasting = listed, [*map(weakref.ref, dict.fromkeys(self._lasting_callees()))]
-        found = [each() for each in (*holders, *self._lasting) if type(each) is weakref.ref]
+        found: list[Any] = [each() for each in (*holders, *self._lasting) if type(each) is weakref.ref]
         found += [callee for met in self.generators.values() for each in met for callee in each.callees()]
         found += [each for _, each in self.stand_ins.values()]
         return [*dict.fromkeys([each for each in found if issubclass(type(each), FunctionType)])]

@@ -20,9 +20,8 @@ NEVER: Final = 1 << 62  # As a LIMIT.
 # A generator's hook runs at each stop, and gets its number in place of a site; or one of these.
 RETURNS: Final = -1
 RAISES: Final = -2
-LOOPS: Final = (
-    -3
-)  # At a header, less the number of the stop at which it could pause instead, if there is one.
+# At a header, less the number of the stop at which it could pause instead, if there is one.
+LOOPS: Final = -3
 
 # A probe.
 RUNS: Final = 0

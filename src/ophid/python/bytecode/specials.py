@@ -88,7 +88,9 @@ def implied_callees(profile: Profile) -> list[object]:
                 found += _functions(class_, names_for(instruction))
             for class_ in seen.class_objects:
                 is_called = instruction.opcode is opcodes.CALL and index < 2
-                found += _functions(class_, ["__init__"] if is_called else names_for(instruction))
+                # Compiled code makes a named tuple itself.
+                makers = ["__init__"] if issubclass(class_, tuple) else ["__new__", "__init__"]
+                found += _functions(class_, makers if is_called else names_for(instruction))
         if len(found) > count and layout.MINOR >= 13:
             _stop_bypassing(profile, instruction)
     return found

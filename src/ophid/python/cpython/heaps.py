@@ -33,6 +33,7 @@ def attribute(name: str) -> Heap:
     """Names share a fixed number of heaps, in the same way on every run."""
     return _BY_NAME[int.from_bytes(name.encode(errors="replace")) % len(_BY_NAME)]
 
+
 # The same two, of a dict whose keys have no version, and which is therefore not a namespace of compiled code.
 DICT_TABLE: Final = Heap("dict_table", DICT, is_header=True)
 DICT_ITEM: Final = Heap("dict_item", DICT)

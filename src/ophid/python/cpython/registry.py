@@ -2,7 +2,7 @@
 
 import ctypes
 import types
-from typing import Final
+from typing import Final, TypeGuard
 
 from ophid.python import kinds
 
@@ -59,6 +59,11 @@ def kind_of(value: object) -> int:
     if value < 0:
         return kinds.INT_NEGATIVE if value >= -(2**63) else kinds.INT_BIG
     return kinds.INT_NATURAL if value < 2**63 else kinds.INT_HIGH if value < 2**64 else kinds.INT_BIG
+
+
+def is_function(value: object) -> TypeGuard[types.FunctionType]:
+    """`isinstance` would ask any other object for its `__class__`, which may run the program's code."""
+    return kind_of_type(type(value)) == kinds.FUNCTION
 
 
 def _register_builtins() -> None:

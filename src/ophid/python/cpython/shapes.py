@@ -36,6 +36,13 @@ MOST_VERSIONS: Final = 3
 _histories: Final[dict[int, tuple[object, set[int]]]] = {}  # By address: the tags that code was compiled for.
 
 
+class _Creating:
+    """All classes with a `__new__` in Python share its `tp_new`."""
+
+    def __new__(cls) -> _Creating:
+        return super().__new__(cls)
+
+
 @final
 class Place:
     """Where an attribute is: a slot at `offset` in the object, or else one of its values."""
@@ -82,6 +89,12 @@ class Shape:
     @staticmethod
     def _is_made_by_statement(class_: type) -> bool:
         return read_word(id(class_) + layout.TYPE_DEALLOC) == read_word(id(Shape) + layout.TYPE_DEALLOC)
+
+    @property
+    def is_created_by_object(self) -> bool:
+        """Whether `object.__new__` agrees to make an instance."""
+        creators = [read_word(id(each) + layout.TYPE_NEW) for each in (object, _Creating)]
+        return self.is_plain and all(read_word(id(base) + layout.TYPE_NEW) in creators for base in self.bases)
 
     @property
     def is_abstract(self) -> bool:
@@ -168,6 +181,11 @@ def look_up(class_: type, name: str) -> object:
 
 def is_class(value: object) -> bool:
     return issubclass(type(value), type)
+
+
+def is_immutable(class_: type) -> bool:
+    """Whether it is written in C, with no metaclass, and cannot be changed."""
+    return type(class_) is type and class_.__flags__ & _IS_IMMUTABLE != 0
 
 
 def _shared_keys(class_: type) -> list[str] | None:

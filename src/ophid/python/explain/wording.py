@@ -53,11 +53,8 @@ def became(profile: Profile, instruction: Instruction) -> str:
     if opcode is opcodes.GET_ITER and names:
         return f"loop over {names}"
     callee = profile.callee(instruction.site) if opcode is opcodes.CALL else None
-    return (
-        f"{_name_of(callee)} built in"
-        if isinstance(callee, (BuiltinFunctionType, MethodDescriptorType))
-        else ""
-    )
+    is_built_in = issubclass(type(callee), (BuiltinFunctionType, MethodDescriptorType))
+    return f"{_name_of(callee)} built in" if is_built_in else ""
 
 
 def why_generic(profile: Profile, instruction: Instruction) -> tuple[str, str]:
@@ -107,4 +104,6 @@ def _type_names(seen: Seen) -> list[str]:
 
 
 def _name_of(thing: object) -> str:
+    if issubclass(type(thing), type):  # Its metaclass must not be asked.
+        return str(vars(type)["__name__"].__get__(thing))
     return str(getattr(thing, "__name__", type(thing).__name__))

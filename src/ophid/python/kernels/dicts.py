@@ -15,7 +15,17 @@ from ophid.python.cpython.fields import Field, size_field
 from ophid.python.cpython.namespaces import EMPTY_KEYS_VERSION
 from ophid.python.kernels import lists, values
 from ophid.python.kernels.kernel import Kernel
-from ophid.python.kernels.keys import ABSENT, ANY, REFUSED, TEXT, Key, allocated, give_up, parameters_of
+from ophid.python.kernels.keys import (
+    ABSENT,
+    ANY,
+    MEMBER,
+    REFUSED,
+    TEXT,
+    Key,
+    allocated,
+    give_up,
+    parameters_of,
+)
 from ophid.python.kernels.values import choose
 from ophid.python.runtime.writer import Writer
 
@@ -52,7 +62,7 @@ def find(form: str) -> Kernel:
         ]
         w.give_if(w.either(*is_special), REFUSED)
         hash_, has_hashes = key.hash(), w.equal(w.get(keys, KIND), 0)
-        if form not in (TEXT, ANY):
+        if form not in (TEXT, ANY, MEMBER):
             w.give_if(w.equal(has_hashes, 0), ABSENT)
             has_hashes = w.e.fn.boolean(True)
         _search(w, keys, key, hash_, has_hashes)
@@ -157,8 +167,9 @@ def _find_or_refuse(w: Writer, form: str, target: Value, parts: tuple[Value, ...
 
 
 def _insert(w: Writer, target: Value, key: Key, owned: Value) -> None:
-    made = key.make(owned)
-    with w.when(w.call_c("PyDict_SetItem", I32, target, made, owned)):
+    known = [key.hash()] if key.is_hashed_in_python else []  # The search has shown that it does not refuse.
+    made, setter = key.make(owned), "_PyDict_SetItem_KnownHash" if known else "PyDict_SetItem"
+    with w.when(w.call_c(setter, I32, target, made, owned, *known)):
         give_up(w, REFUSED, made, owned)
     objects.decref_shared(w.e, made)
     objects.decref_shared(w.e, owned)

@@ -5,19 +5,22 @@ A form is a letter, or the letters of a tuple's items in brackets: `seen[x + 1, 
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Final, final
 
 from ophid.ir.graph import Value
 from ophid.ir.ops import AND
 from ophid.ir.types import I64, PTR, VOID, Type
 from ophid.python import kinds
-from ophid.python.cpython import fields, integers, numbers, objects, routines
+from ophid.python.cpython import fields, instance_routines, integers, numbers, objects, routines
 from ophid.python.kernels import values
+from ophid.python.kernels.kernel import Kernel
 from ophid.python.runtime import collecting
 from ophid.python.runtime.writer import Writer
 
 RAW_INT: Final = "i"
 TEXT: Final = "s"  # An exact `str`.
+MEMBER: Final = "m"  # Of an enum whose class is proved to hash it by its name.
 ANY: Final = "o"
 
 # In place of an address.
@@ -42,6 +45,7 @@ class Key:
         self.is_tuple = form.startswith("(")
         self.parts = list(zip(form.strip("()"), parts, strict=True))
         self.refusal = refusal
+        self.is_hashed_in_python = MEMBER in form  # So no routine of CPython's may be left to hash it.
 
     def hash(self) -> Value:
         w = self.w
@@ -61,6 +65,10 @@ class Key:
             result = values.quick_hash(w, part)
             w.give_if(w.equal(result, values.NO_HASH), self.refusal)
             return result
+        if letter == MEMBER:
+            part = instance_routines.own_attribute(w.e, part, w.pinned(values.MEMBER_NAME), -1)
+            self._refuse_unless(part)
+            self._refuse_unless(objects.has_type(w.e, part, kinds.STR))
         cached = w.variable(w.get(part, values.STR_HASH))
         with w.when(w.equal(cached.get(), values.NO_HASH)):
             cached.set(w.call_c("PyObject_Hash", I64, part))
@@ -126,6 +134,14 @@ class Key:
             return allocated(self.w, numbers.box(self.w.e, part, kinds.INT64), self.refusal, *owned)
         objects.incref(self.w.e, part)
         return part
+
+
+@cache
+def hash_of(form: str) -> Kernel:
+    def hash_key(w: Writer, *parts: Value) -> None:
+        w.give(Key(w, form, parts, values.NO_HASH).hash())
+
+    return Kernel(I64, parameters_of(form), values.COMPARES, hash_key)
 
 
 def without_collecting(w: Writer, maker: str, size: Value | int) -> Value:

@@ -84,7 +84,7 @@ def add(form: str) -> Kernel:
         with _probes(w, target, hash_) as entry:
             stored, stored_hash = w.get(entry, _KEY), w.get(entry, _HASH)
             with w.unless(stored):
-                _insert(w, target, key.make(), hash_, entry, deleted)
+                _insert(w, target, key, hash_, entry, deleted)
             with w.when(w.equal(stored_hash, hash_)), key.if_equal(stored):
                 w.give(1)
             deleted.set(values.choose(w, w.equal(stored_hash, values.NO_HASH), entry, deleted.get()))
@@ -92,11 +92,13 @@ def add(form: str) -> Kernel:
     return Kernel(I1, [PTR, *parameters_of(form)], _CHANGES, add_to_set)
 
 
-def _insert(w: Writer, target: Value, owned: Value, hash_: Value, unused: Value, deleted: Variable) -> None:
+def _insert(w: Writer, target: Value, key: Key, hash_: Value, unused: Value, deleted: Variable) -> None:
+    owned = key.make()
     with w.unless(deleted.get()):
         fill = w.add(w.get(target, _FILL), 1)
         with w.unless(w.less(w.apply(ops.MUL, fill, 5), w.apply(ops.MUL, w.get(target, _MASK), 3))):
-            failed = w.call_c("PySet_Add", I32, target, owned)  # It grows.
+            # It grows.
+            failed = w.value(1) if key.is_hashed_in_python else w.call_c("PySet_Add", I32, target, owned)
             with w.when(failed):
                 give_up(w, REFUSED, owned)
             objects.decref_shared(w.e, owned)

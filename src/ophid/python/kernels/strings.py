@@ -1,18 +1,21 @@
-"""Comparing, slicing and making exact strings."""
+"""Comparing, slicing and making exact strings, and reading numbers from them."""
 
 from typing import Final
 
 from ophid.ir import ops
 from ophid.ir.effects import Effects
 from ophid.ir.graph import Value
-from ophid.ir.types import I1, I8, I64, PTR
-from ophid.python.cpython import containers, fields, heaps
+from ophid.ir.types import F64, I1, I8, I64, PTR
+from ophid.python import kinds
+from ophid.python.cpython import containers, fields, heaps, numbers
 from ophid.python.kernels import values
 from ophid.python.kernels.kernel import kernel
 from ophid.python.kernels.lists import clamp
 from ophid.python.runtime.writer import Writer
 
 _MOST_DIGITS: Final = 24  # With the sign.
+_INT_DIGITS: Final = 18  # That always fit in a word,
+_FLOAT_DIGITS: Final = 15  # or in a float.
 _TENTH: Final = 2**67 // 10 + 1 - 2**64  # To multiply by, since these routines are not optimised.
 
 
@@ -52,3 +55,49 @@ def of_int(w: Writer, number: Value) -> None:
         prepend(w.value(ord("-")))
     size = w.subtract(w.value(0), start.get())
     w.give(w.call_c("PyUnicode_DecodeLatin1", PTR, w.advance(end, start.get()), size, w.null))
+
+
+def _read_decimal(w: Writer, text: Value, most_digits: int) -> tuple[Value, Value, Value]:
+    """Its digits as a number, ten to the power of those after the point (or 0), and whether it is negative.
+
+    It leaves the innermost loop unless the text is only those, as "-12.5" is.
+    """
+    size, data = w.get(text, fields.FIXED_SIZE), fields.STR_ASCII_DATA.address(w.e, text)
+    w.expect(containers.is_ascii(w.e, text), w.apply(ops.SLE, size, most_digits))
+    is_negative = w.equal(w.e.load(I8, data, 1), ord("-"))
+    number, scale, digits, is_odd = w.variable(0), w.variable(0), w.variable(0), w.variable(0)
+    with w.count(size, w.e.pure(ops.ZEXT, I64, [is_negative])) as index:
+        code = w.e.pure(ops.ZEXT, I64, [w.e.load(I8, w.advance(data, index), 1)])
+        is_digit = w.apply(ops.ULT, w.subtract(code, ord("0")), 10)
+        with w.when(is_digit):
+            number.set(w.add(w.apply(ops.MUL, number.get(), 10), w.subtract(code, ord("0"))))
+            scale.set(w.apply(ops.MUL, scale.get(), 10))
+            digits.set(1)
+        with w.unless(is_digit):
+            with w.when(w.either(w.differ(code, ord(".")), scale.get())):
+                is_odd.set(1)
+            scale.set(1)
+    w.expect(digits.get(), w.equal(is_odd.get(), 0))
+    return number.get(), scale.get(), is_negative
+
+
+@kernel(PTR, [PTR], heaps.ALLOCATES)
+def to_int(w: Writer, text: Value) -> None:
+    with w.once():
+        number, scale, is_negative = _read_decimal(w, text, _INT_DIGITS)
+        w.expect(w.equal(scale, 0))
+        signed = values.choose(w, is_negative, w.subtract(w.value(0), number), number)
+        w.give(numbers.box(w.e, signed, kinds.INT64))
+    w.give(w.call_c("PyNumber_Long", PTR, text))
+
+
+@kernel(PTR, [PTR], heaps.ALLOCATES)
+def to_float(w: Writer, text: Value) -> None:
+    """Both the digits and the power of ten are exact, so their quotient is rounded correctly (Clinger)."""
+    with w.once():
+        number, scale, is_negative = _read_decimal(w, text, _FLOAT_DIGITS)
+        divisor = w.apply(ops.SMAX, scale, 1)
+        signed = values.choose(w, is_negative, w.subtract(w.value(0), divisor), divisor)
+        quotient = w.apply(ops.FDIV, *[w.e.pure(ops.SITOFP, F64, [each]) for each in (number, signed)])
+        w.give(numbers.box(w.e, quotient, kinds.FLOAT))
+    w.give(w.call_c("PyFloat_FromString", PTR, text))

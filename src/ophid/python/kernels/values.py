@@ -23,7 +23,14 @@ NO_HASH: Final = -1
 UNDECIDED: Final = 2  # In place of false or true, or of an order from -1 to 1.
 MAX_DEPTH: Final = 12  # Of nested tuples and lists.
 
-COMPARED: Final = [heaps.OBJECT_TYPE, heaps.TYPE_FIELD, heaps.IMMUTABLE, heaps.LIST]
+MEMBER_NAME: Final = "_name_"  # What an enum hashes.
+COMPARED: Final = [
+    heaps.OBJECT_TYPE,
+    heaps.TYPE_FIELD,
+    heaps.IMMUTABLE,
+    heaps.LIST,
+    heaps.attribute(MEMBER_NAME),
+]
 COMPARES: Final = Effects(COMPARED, [])
 STR_HASH: Final = Field(layout.STR_HASH, I64, heaps.IMMUTABLE)
 

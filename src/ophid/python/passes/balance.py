@@ -6,9 +6,9 @@ from ophid.ir.graph import Edge, Value
 from ophid.ir.ops import CONST, FRAME_STATE, RET
 from ophid.ir.printer import show
 from ophid.ir.types import REF
-from ophid.python.ops import ADOPT, BORROW, BOX, SHARE
+from ophid.python.ops import ADOPT, BORROW, BOX, SHARE, identity_of
 from ophid.python.passes.exits import exit_of, is_exit
-from ophid.python.passes.forms import BUILD, DECREF, DECREF_SHARED, INCREF, origin_of
+from ophid.python.passes.forms import BUILD, DECREF, DECREF_SHARED, INCREF
 
 
 def check_balance(fn: Function, owned: set[int]) -> None:
@@ -30,7 +30,7 @@ def _step(fn: Function, value: Value, counts: dict[int, int], owned: set[int]) -
         return
     for arg in value.args:
         for operand in arg.args if arg.op is FRAME_STATE else [arg]:
-            origin = origin_of(operand)
+            origin = identity_of(operand)
             is_taken_now = op is INCREF and origin.op is BORROW and value.prev is origin
             if origin.id in owned and origin.id not in counts and not is_taken_now:
                 raise _imbalance(fn, f"{value} uses {operand} with no reference")
@@ -54,7 +54,7 @@ def _cross(fn: Function, edge: Edge, counts: dict[int, int], owned: set[int]) ->
         arg = phi.args[edge.index]
         if phi.id in owned:
             _change(fn, counts, arg, -1)
-        elif origin_of(arg).id in owned:
+        elif identity_of(arg).id in owned:
             raise _imbalance(fn, f"{phi} borrows {arg}, which may die first")
     for phi in phis:
         if phi.id in owned:
@@ -63,7 +63,7 @@ def _cross(fn: Function, edge: Edge, counts: dict[int, int], owned: set[int]) ->
 
 
 def _change(fn: Function, counts: dict[int, int], value: Value, step: int) -> None:
-    origin = origin_of(value)
+    origin = identity_of(value)
     if origin.op is CONST:
         return
     count = counts[origin.id] = counts.get(origin.id, 0) + step

@@ -28,9 +28,8 @@ class Blueprint:
         self.name = name
         self.kinds = kinds_
         self.build = build
-        self.release_order: list[int] | None = (
-            None  # Of its fields, unless that is from the last to the first.
-        )
+        # Of its fields, unless that is from the last to the first.
+        self.release_order: list[int] | None = None
         self.takes_anything = False  # Whether `build` only stores its fields, whatever objects they are.
         self.shared_maker: tuple[int, list[int]] | None = None  # With the words that come before the fields.
         self.about: object = None  # For whoever made it.

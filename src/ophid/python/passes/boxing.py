@@ -20,7 +20,7 @@ from ophid.ir.ops import CONST, EQ, FRAME_STATE, JUMP
 from ophid.ir.types import I1, I32, REF, STATE
 from ophid.python import kinds
 from ophid.python.cpython.native import fork, join, merge
-from ophid.python.ops import BOX, HAS_KINDS, NEW, OPEN_CALL, REFINE, RELEASE
+from ophid.python.ops import BOX, HAS_KINDS, NEW, OPEN_CALL, REFINE, RELEASE, identity_of
 from ophid.python.passes.blueprints import blueprint_of
 from ophid.python.passes.exits import Exit, describe, is_always_there, is_exit, is_quiet_release
 from ophid.python.passes.forms import (
@@ -32,7 +32,6 @@ from ophid.python.passes.forms import (
     is_virtual,
     kinds_of,
     object_constant,
-    origin_of,
     tag_of,
     visible_in,
 )
@@ -71,8 +70,8 @@ class _Placement:
         for block in self.loops.order:
             for value in block.instructions():
                 for operand in _objects_needed(value, block):
-                    if is_virtual(origin_of(operand)):
-                        self._note_need(origin_of(operand), block)
+                    if is_virtual(identity_of(operand)):
+                        self._note_need(identity_of(operand), block)
         for block in self.loops.order:
             self.block = block
             self._enter(block)
@@ -140,7 +139,7 @@ class _Placement:
             self._feed_phis()
         if not _is_passive(value):
             for index, arg in enumerate(value.args):
-                if arg.type is REF and is_virtual(origin_of(arg)):
+                if arg.type is REF and is_virtual(identity_of(arg)):
                     value.set_arg(index, self._object(arg))
         self.blocks.keep(value)
 
@@ -149,7 +148,7 @@ class _Placement:
         pending, seen = [release.args[0]], set()
         while pending:
             value = pending.pop()
-            origin = origin_of(value)
+            origin = identity_of(value)
             if not is_virtual(origin):
                 self._release_object(value, release)
             elif (origin.op is NEW or origin.op is DEFERRED) and origin.id not in seen:
@@ -188,13 +187,13 @@ class _Placement:
         edge = self.blocks.succs[0]
         for phi in edge.target.phis:
             arg = phi.args[edge.index]
-            if origin_of(arg).id in self.virtuals:
+            if identity_of(arg).id in self.virtuals:
                 phi.set_arg(edge.index, self._object(arg))
         for number, phi in self.carried.get(edge.target.id, []):
             phi.set_arg(edge.index, self.boxes[number])
 
     def _object(self, value: Value) -> Value:
-        origin = origin_of(value)
+        origin = identity_of(value)
         if not is_virtual(origin):
             return value
         if not self._has_box(origin):
@@ -227,7 +226,7 @@ class _Placement:
             return self._allocate_choice(virtual)
         assert virtual.op is BOX or virtual.op is NEW, "only an exit needs all of a wrapped integer"
         self.fn.tally.note("allocation")
-        fields = [self.boxes[origin_of(arg).id] if is_virtual(origin_of(arg)) else arg for arg in args]
+        fields = [self.boxes[identity_of(arg).id] if is_virtual(identity_of(arg)) else arg for arg in args]
         return ir.emit(BOX if virtual.op is BOX else BUILD, REF, fields, virtual.imm, virtual.aux)
 
     def _allocate_choice(self, choice: Value) -> Value:
@@ -273,7 +272,7 @@ def _with_fields(virtual: Value) -> list[Value]:
     pending = [virtual]
     while pending:
         top = pending[-1]
-        fields = [origin_of(arg) for arg in top.args] if top.op is NEW else []
+        fields = [identity_of(arg) for arg in top.args] if top.op is NEW else []
         missing = [field for field in fields if is_virtual(field) and field.id not in order]
         if missing:
             pending += missing

@@ -17,9 +17,9 @@ from ophid.ir.function import Function
 from ophid.ir.graph import LOOP_ENTRY, Value
 from ophid.ir.types import REF
 from ophid.python import kinds
-from ophid.python.ops import ADOPT, BORROW, NEW, RELEASE, SHARE
+from ophid.python.ops import ADOPT, BORROW, NEW, RELEASE, SHARE, identity_of
 from ophid.python.passes.exits import is_exit
-from ophid.python.passes.forms import kinds_of, origin_of
+from ophid.python.passes.forms import kinds_of
 from ophid.python.passes.lifetimes import is_permanent
 from ophid.python.translate.exits import RECOMPILE, RUN, Guess, position_of
 
@@ -78,10 +78,10 @@ class _Checkpoints:
 
     def _may_free(self, released: Value, since: int) -> bool:
         """Whether it may let go of something that the state of that time holds, and whose death matters."""
-        pending, seen = [released], {origin_of(released).id}
+        pending, seen = [released], {identity_of(released).id}
         while pending:
             value = pending.pop()
-            origin = origin_of(value)
+            origin = identity_of(value)
             if origin.op is NEW:
                 fields = [arg for arg in origin.args if arg.type is REF and arg.id not in seen]
                 seen.update([field.id for field in fields])

@@ -32,6 +32,7 @@ from ophid.python.ops import (
     INT_COMPARE,
     REFINE,
     UNBOX,
+    identity_of,
 )
 from ophid.python.passes.arithmetic import lower_arithmetic, lower_comparison
 from ophid.python.passes.forms import (
@@ -42,7 +43,6 @@ from ophid.python.passes.forms import (
     is_virtual,
     kinds_of,
     object_constant,
-    origin_of,
     shown_values,
     tag_of,
     variants_of,
@@ -156,7 +156,7 @@ class _Conversion:
 
     def _unbox_early(self, value: Value) -> None:
         """Once, where its kind becomes known. The core could not merge or hoist the unboxing of an `int`."""
-        origin = origin_of(value)
+        origin = identity_of(value)
         if not has_raw_form(value.imm) or is_virtual(origin):
             return
         raw = self.values.known[value.id] = self.values.raw(value, value.imm)
@@ -183,7 +183,7 @@ class _Conversion:
     def _is_no_nan(self, value: Value, variant: int) -> Value:
         ir = self.ir
         is_other = self.values.test(value, kinds.ANYTHING & ~variant)
-        if is_other.op is CONST or origin_of(value).op is CHOICE:
+        if is_other.op is CONST or identity_of(value).op is CHOICE:
             raw = self.values.raw(value, variant)
             return ir.binary(OR, is_other, ir.binary(FORD, raw, raw))
         other = fork(ir, self.values.test(value, variant))
@@ -198,7 +198,7 @@ class _Conversion:
                 split.parts[index].set_arg(edge.index, raw)
 
     def _take_apart(self, split: _Split, value: Value) -> list[Value]:
-        ir, variants, origin = self.ir, variants_of(kinds_of(value)), origin_of(value)
+        ir, variants, origin = self.ir, variants_of(kinds_of(value)), identity_of(value)
         if len(variants) == 1 or origin.op is CHOICE:
             parts = self._parts_as(split, value, variants)
             if len(variants) > 1:

@@ -9,7 +9,7 @@ from ophid.ir.ops import CONST, GUARD
 from ophid.ir.types import REF
 from ophid.python import kinds
 from ophid.python.cpython.memory import symbol_address
-from ophid.python.ops import BOX, CHECK, NEW, OBJECT, RELEASE
+from ophid.python.ops import BOX, CHECK, NEW, OBJECT, RELEASE, identity_of
 from ophid.python.passes.blueprints import TUPLE, blueprint_of
 from ophid.python.passes.forms import (
     CHOICE,
@@ -19,7 +19,6 @@ from ophid.python.passes.forms import (
     frames_of,
     is_virtual,
     kinds_of,
-    origin_of,
     tag_of,
 )
 from ophid.python.passes.operations import Operator
@@ -73,7 +72,7 @@ class _Description:
         self.parts: dict[int, int] = {}  # By origin, so that aliases stay aliases.
 
     def part(self, value: Value) -> int:
-        origin = origin_of(value)
+        origin = identity_of(value)
         if not is_virtual(origin):
             return self._leaf(origin)
         pending = [origin]
@@ -101,7 +100,7 @@ class _Description:
         box = self._box_of(virtual)
         if box is not None and is_always_there(box):
             return []
-        origins = [origin_of(arg) for arg in virtual.args]
+        origins = [identity_of(arg) for arg in virtual.args]
         return [origin for origin in origins if is_virtual(origin) and origin.id not in self.parts]
 
     def _virtual(self, virtual: Value) -> int:
@@ -111,7 +110,7 @@ class _Description:
         return self._leaf(box) if is_always_there(box) else self.recipe.either(box, self._rebuilt(virtual))
 
     def _operand(self, value: Value) -> int:
-        origin = origin_of(value)
+        origin = identity_of(value)
         return self.parts[origin.id] if is_virtual(origin) else self._leaf(origin)
 
     def _rebuilt(self, virtual: Value) -> int:

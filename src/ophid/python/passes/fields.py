@@ -14,8 +14,8 @@ from ophid.python import kinds
 from ophid.python.cpython import objects
 from ophid.python.cpython.native import fork, join
 from ophid.python.kernels import boxes
-from ophid.python.ops import ADOPT, ALLOCATE, BORROW, BOX, GET_FIELD, SET_FIELD, SHARE
-from ophid.python.passes.forms import BUILD, is_signed, origin_of
+from ophid.python.ops import ADOPT, ALLOCATE, BORROW, BOX, GET_FIELD, SET_FIELD, SHARE, identity_of
+from ophid.python.passes.forms import BUILD, is_signed
 from ophid.python.passes.molds import member_of, mold_of
 from ophid.python.passes.rebuilding import Rebuilder, emit_guard
 from ophid.python.translate.exits import Guess, position_of
@@ -69,7 +69,7 @@ def _store(ir: Emitter, access: Value) -> Value:
 
 
 def _unboxed(ir: Emitter, access: Value) -> Value | None:
-    box = origin_of(access.args[1])
+    box = identity_of(access.args[1])
     if box.op is not BOX or box.args[0].is_constant or len(access.args) < 3 or not access.imm & box.imm:
         return None
     if is_signed(box.imm):

@@ -18,7 +18,6 @@ from ophid.ir.graph import LOOP_ENTRY, VOLATILE, Block, Value
 from ophid.python.ops import CHECK
 from ophid.python.passes.exits import Exit, exit_of
 
-RULES: Final = ("later_finite",)
 MAX_KNOWN: Final = 500
 _SPREAD_BOTH: Final = (ops.FADD, ops.FSUB, ops.FMUL)
 _SPREAD_FIRST: Final = (ops.FDIV, ops.FNEG, ops.FABS, ops.FSQRT, ops.FPEXT, ops.FPTRUNC)

@@ -12,7 +12,7 @@ from ophid.ir.ops import CONST, KEEP, PARAM, PURE, Op
 from ophid.ir.types import REF, STATE
 from ophid.python import kinds
 from ophid.python.cpython.registry import kind_of
-from ophid.python.ops import BOX, CHECK, EDGE_STATE, NEW, OBJECT, OPEN_CALL, REFINE
+from ophid.python.ops import BOX, EDGE_STATE, NEW, OBJECT, OPEN_CALL, identity_of
 from ophid.python.passes.blueprints import blueprint_of
 from ophid.python.translate.exits import position_of
 
@@ -42,13 +42,6 @@ def kinds_of(value: Value) -> int:
     if op is PARAM:
         return kinds.OBJECT
     return blueprint_of(value).kinds if op is NEW or op is BUILD else value.imm
-
-
-def origin_of(value: Value) -> Value:
-    """Checks give an object new names. This is its first."""
-    while value.op is CHECK or value.op is REFINE:
-        value = value.args[0]
-    return value
 
 
 def is_virtual(value: Value) -> bool:
@@ -118,7 +111,7 @@ def holders_of(origin: Value, state: Value) -> int:
     seen: set[int] = set()
     while pending:
         for arg in pending.pop().args:
-            if origin_of(arg) is origin:
+            if identity_of(arg) is origin:
                 count += 1
             elif (arg.type is STATE or arg.op is NEW or arg.op is DEFERRED) and arg.id not in seen:
                 seen.add(arg.id)
@@ -149,5 +142,5 @@ def shown_values(fn: Function) -> dict[int, list[Value]]:
             if value.op is OPEN_CALL:
                 for frame in frames_of(value.args[0]):
                     for local in visible_in(frame):
-                        shown.setdefault(origin_of(local).id, []).append(value)
+                        shown.setdefault(identity_of(local).id, []).append(value)
     return shown

@@ -14,8 +14,7 @@ from ophid.ir.graph import Block, Edge, Value
 from ophid.ir.ops import FRAME_STATE, GUARD, LOAD, PARAM, PHI, PTRADD
 from ophid.ir.types import PTR, REF
 from ophid.python.cpython import heaps
-from ophid.python.ops import ADDRESS_OF, BORROW, CHECK, REFINE
-from ophid.python.passes.forms import origin_of
+from ophid.python.ops import ADDRESS_OF, BORROW, CHECK, REFINE, identity_of
 
 
 @final
@@ -60,7 +59,7 @@ class Lifetimes:
         for block in self.order:
             for phi in block.phis:
                 if phi.type is REF:
-                    origins = [origin_of(arg) for arg in phi.args]
+                    origins = [identity_of(arg) for arg in phi.args]
                     if any(origin.op is not PHI and not is_permanent(origin) for origin in origins):
                         pending.append(phi)
         passing: set[int] = set()

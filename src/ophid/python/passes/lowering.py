@@ -27,6 +27,7 @@ from ophid.python.ops import (
     REFINE,
     SHARE,
     UNBOX,
+    identity_of,
 )
 from ophid.python.passes.blueprints import blueprint_of
 from ophid.python.passes.exits import Exit, exit_of, is_quiet_release
@@ -38,7 +39,6 @@ from ophid.python.passes.forms import (
     SCALARS,
     fits_word,
     kinds_of,
-    origin_of,
 )
 from ophid.python.passes.rebuilding import Rebuilder
 from ophid.python.runtime import collecting
@@ -90,7 +90,7 @@ class _Lowering:
                     self.polled[value.id] = range(loop.start, loop.end)
                 elif value.op is CHECK or value.op is HAS_KINDS or value.op is UNBOX:
                     self.known[value.id] = kinds_of(value.args[0])
-                    is_adopted = origin_of(value.args[0]).op is ADOPT
+                    is_adopted = identity_of(value.args[0]).op is ADOPT
                     if is_adopted and value.imm & kinds.INT and loops.depth(block) == 0:
                         self.compact.add(value.id)
         for block in order:
@@ -259,7 +259,8 @@ class _Lowering:
         for level, position in enumerate(positions):
             end = start + 1 + position.local_count
             charges = level == len(positions) - 1 and call.type is not TUPLE
-            self.links.link(self.ir, level, position, state.args[start], state.args[start + 1 : end], charges)
+            function, locals_ = state.args[start], state.args[start + 1 : end]
+            self.links.link(self.ir, positions[: level + 1], function, locals_, charges)
             start = end
         call.drop_args()
         state.delete()

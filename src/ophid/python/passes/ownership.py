@@ -17,10 +17,10 @@ from ophid.ir.graph import Block, Edge, Value
 from ophid.ir.ops import CALL, CONST, FRAME_STATE, JUMP, PHI, STORE, UNREACHABLE, Op
 from ophid.ir.types import REF, STATE, VOID
 from ophid.python import kinds
-from ophid.python.ops import BORROW, CHECK, OPEN_CALL, RELEASE, SHARE
+from ophid.python.ops import BORROW, CHECK, OPEN_CALL, RELEASE, SHARE, identity_of
 from ophid.python.passes.dangers import Dangers, keeps_operands
 from ophid.python.passes.exits import exit_of, is_exit, is_quiet_release
-from ophid.python.passes.forms import DECREF, DECREF_SHARED, INCREF, kinds_of, origin_of
+from ophid.python.passes.forms import DECREF, DECREF_SHARED, INCREF, kinds_of
 from ophid.python.passes.lifetimes import Lifetimes
 from ophid.python.runtime.recipes import Recipe
 
@@ -31,9 +31,9 @@ def drop_idle_releases(fn: Function) -> None:
         stored: list[Value] = []
         for value in block.instructions():
             if keeps_operands(value):
-                stored += [origin_of(arg) for arg in value.args]
+                stored += [identity_of(arg) for arg in value.args]
             elif value.op is RELEASE:
-                origin = origin_of(value.args[0])
+                origin = identity_of(value.args[0])
                 is_number = kinds.within(kinds_of(value.args[0]), kinds.NUMBER)
                 if origin in stored or (origin.op is BORROW and is_number):
                     value.delete()
@@ -112,7 +112,7 @@ class _Counts:
         assert after is not None
         own = self.lifetimes.held[released.id] & dying
         self._drop(dying & ~own, after)
-        known = kinds_of(released) & self.known[origin_of(released).id] if own else kinds.NOTHING
+        known = kinds_of(released) & self.known[identity_of(released).id] if own else kinds.NOTHING
         if known & ~kinds.INERT and is_quiet_release(release):
             self.fn.tally.note("reference_count")
             self._release_on_exit(release, (live | dying) & self.owned)

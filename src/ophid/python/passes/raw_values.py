@@ -8,8 +8,8 @@ from ophid.ir.ops import AND, EQ, OR, SGE, SLT
 from ophid.ir.types import I1, I32, I64
 from ophid.python import kinds
 from ophid.python.cpython.numbers import raw_type
-from ophid.python.ops import BOX, CHECK, HAS_KINDS, OBJECT, REFINE, UNBOX
-from ophid.python.passes.forms import CHOICE, WRAPPED, fits_word, is_virtual, kinds_of, origin_of, tag_of
+from ophid.python.ops import BOX, CHECK, HAS_KINDS, OBJECT, REFINE, UNBOX, identity_of
+from ophid.python.passes.forms import CHOICE, WRAPPED, fits_word, is_virtual, kinds_of, tag_of
 from ophid.python.passes.rebuilding import emit_guarded
 from ophid.python.translate.exits import Guess
 
@@ -43,7 +43,7 @@ class RawValues:
 
     def needs_object(self, value: Value) -> bool:
         """Whether a test of its kinds must look at the object."""
-        return not is_virtual(origin_of(value)) and not fits_word(kinds_of(value))
+        return not is_virtual(identity_of(value)) and not fits_word(kinds_of(value))
 
     def test(self, value: Value, wanted: int) -> Value:
         ir, known = self.ir, kinds_of(value)
@@ -51,7 +51,7 @@ class RawValues:
             return ir.fn.boolean(known & wanted != 0)
         if self.needs_object(value):
             return ir.pure(HAS_KINDS, I1, [value], 0, wanted)
-        choice = origin_of(value)
+        choice = identity_of(value)
         if choice.op is not CHOICE:
             return self.in_range(self.raw(value, known), known, wanted)
         result = ir.fn.boolean(False)

@@ -31,9 +31,10 @@ from ophid.python.ops import (
     REFINE,
     RELEASE,
     SET_FIELD,
+    identity_of,
 )
 from ophid.python.passes.exits import is_quiet_release
-from ophid.python.passes.forms import kinds_of, origin_of
+from ophid.python.passes.forms import kinds_of
 from ophid.python.passes.molds import member_of
 
 
@@ -74,7 +75,7 @@ class _Repeats:
             if value.op is BORROW or value.op is GET_FIELD:
                 fresh.add(value.id)
             elif value.op is RELEASE:
-                if origin_of(value.args[0]).id in fresh:
+                if identity_of(value.args[0]).id in fresh:
                     value.delete()
                 elif _may_run_code(value.args[0]):
                     fresh.clear()
@@ -148,7 +149,7 @@ class _Repeats:
         is_known = earlier is not None and earlier.imm & ~check.imm == 0 and self._reaches(earlier, check)
         if earlier is None or not is_known or not self.fn.fire("repeated_check"):
             self.checks[number] = check
-        elif origin_of(earlier) is origin_of(check) or kinds.within(earlier.imm, kinds.NUMBER):
+        elif identity_of(earlier) is identity_of(check) or kinds.within(earlier.imm, kinds.NUMBER):
             check.replace_with(earlier)
         else:
             check.pop_arg()
@@ -194,13 +195,13 @@ class _Repeats:
 
     def _store(self, store: Value) -> None:
         """Any other object is cheaper to borrow again than to keep a reference to."""
-        stored = origin_of(store.args[1])
+        stored = identity_of(store.args[1])
         if stored.op is BOX or stored.op is INT_ARITHMETIC or stored.is_constant:
             self.reads[self.numbers[store.args[0].id], member_of(store).name] = store, self.time
 
 
 def _may_run_code(released: Value) -> bool:
-    origin = origin_of(released)
+    origin = identity_of(released)
     if origin.op is PARAM or origin.op is INT_ARITHMETIC or origin.is_constant:
         return False
     if origin.op is NEW:

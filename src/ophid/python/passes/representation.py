@@ -30,6 +30,7 @@ from ophid.python.ops import (
     REFINE,
     RELEASE,
     UNBOX,
+    identity_of,
 )
 from ophid.python.passes.forms import (
     DEFERRED,
@@ -39,7 +40,6 @@ from ophid.python.passes.forms import (
     holders_of,
     kinds_of,
     needs_no_object,
-    origin_of,
     shown_values,
 )
 from ophid.python.passes.inference import Kinds, apply_kinds, infer_kinds
@@ -126,7 +126,7 @@ class _Chooser:
                 continue
             for edge in phi.block.preds:
                 arg, marker = phi.args[edge.index], edge_state_of(edge)
-                if marker is None or (origin_of(arg).op is PHI) != of_phis:
+                if marker is None or (identity_of(arg).op is PHI) != of_phis:
                     continue
                 if is_enough(lattice.of(arg) | wanted):
                     continue
@@ -166,7 +166,7 @@ class _Chooser:
         for phi, uses in needs:
             if_unboxed += min(often[phi.block.id], sum([often[use.block.id] for use in uses], 0.0))
             for edge in phi.block.preds:
-                share = 1.0 if _is_computed(origin_of(phi.args[edge.index])) else READING_SHARE
+                share = 1.0 if _is_computed(identity_of(phi.args[edge.index])) else READING_SHARE
                 if_boxed += share * often[edge.source.id]
         return if_unboxed <= if_boxed
 
@@ -180,7 +180,7 @@ class _Chooser:
         return markers
 
     def _may_be_shared_nan(self, value: Value, state: Value) -> bool:
-        origin = origin_of(value)
+        origin = identity_of(value)
         if origin.op is OBJECT:
             return origin.aux != origin.aux
         if origin.op is not BOX and origin.id not in self.unboxed:
@@ -227,7 +227,7 @@ def _webs(phis: list[Value]) -> list[list[Value]]:
     neighbours: list[list[int]] = [[] for _ in phis]
     for index, phi in enumerate(phis):
         for arg in phi.args:
-            other = position.get(origin_of(arg).id)
+            other = position.get(identity_of(arg).id)
             if other is not None:
                 neighbours[index].append(other)
                 neighbours[other].append(index)
@@ -237,7 +237,7 @@ def _webs(phis: list[Value]) -> list[list[Value]]:
 def _fed_by_arithmetic(phis: list[Value]) -> set[int]:
     """The numbers of the phis that a value with no box yet can reach."""
     fed: set[int] = set()
-    pending = [phi for phi in phis if any(_is_computed(origin_of(arg)) for arg in phi.args)]
+    pending = [phi for phi in phis if any(_is_computed(identity_of(arg)) for arg in phi.args)]
     while pending:
         value = pending.pop()
         if value.id not in fed:

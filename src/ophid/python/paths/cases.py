@@ -16,10 +16,9 @@ from ophid.python import kinds
 from ophid.python.bytecode.opcodes import FOR_ITER
 from ophid.python.bytecode.profile import Seen
 from ophid.python.cpython.native import fork
-from ophid.python.ops import BOX, NEW, OBJECT, REFINE
+from ophid.python.ops import BOX, NEW, OBJECT, REFINE, identity_of
 from ophid.python.passes.blueprints import TUPLE, Blueprint
 from ophid.python.translate.builder import Builder, Declined, Operand
-from ophid.python.translate.frame import identity_of
 
 MAX_TYPES: Final = 3  # Of one operand,
 MAX_CASES: Final = 6  # and of their combinations.
@@ -104,7 +103,8 @@ def seen_of(b: Builder, operand: Operand) -> Seen:
 
 def hinted(b: Builder, item: Value) -> Operand:
     """An item of a `new` tuple or slice, with the feedback from where that was built."""
-    return b.operand(item, b.hints.get(identity_of(item).id, kinds.NOTHING))
+    seen = b.hints.get(identity_of(item).id)
+    return b.operand(item, kinds.NOTHING if seen is None else seen.kinds)
 
 
 def first_of(b: Builder, operands: list[Operand], paths: list[Form]) -> Value:
@@ -121,8 +121,10 @@ def _follow(path: Form, operands: list[Operand], b: Builder) -> Value:
 
 
 def constant_of(operand: Operand) -> object:
-    """None unless it is a constant."""
-    return operand.value.aux if operand.value.op is OBJECT else None
+    """None unless it is a constant of a built-in type, which can be examined without running Python code."""
+    constant = operand.value.aux if operand.value.op is OBJECT else None
+    is_built_in = operand.known != kinds.OTHER or type(constant) is type or type(constant) is frozenset
+    return constant if is_built_in else None
 
 
 def is_new(value: Value, blueprint: Blueprint) -> bool:

@@ -34,7 +34,7 @@ COMPLEX: Final = Blueprint("complex", kinds.OTHER, _build)
 
 
 def was_always_one(seen: Seen) -> bool:
-    return seen.kinds == kinds.OTHER and seen.classes == [complex]
+    return seen.kinds == kinds.OTHER and seen.was_only(complex)
 
 
 def is_complex(b: Builder, operand: Operand) -> bool:

@@ -8,6 +8,7 @@ from ophid.ir.graph import Value
 from ophid.ir.types import PTR
 from ophid.python import kinds
 from ophid.python.cpython import api, fields, heaps
+from ophid.python.kernels import strings
 from ophid.python.passes.molds import LISTS, Member, Mold
 from ophid.python.paths import raw, text
 from ophid.python.paths.cases import prove_seen, require
@@ -41,11 +42,11 @@ def parse_int(b: Builder, args: list[Operand]) -> Value:
     digits = _text(b, args)
     length = fields.FIXED_SIZE.load(b.ir, b.address_of(digits))
     b.guard(raw.with_int(b.ir, ops.SLE, length, _MOST_DIGITS), "short", "a number had very many digits")
-    return b.take(b.call("PyNumber_Long", PTR, [digits], heaps.ALLOCATES), kinds.INT)
+    return b.take(strings.to_int(b.ir, b.address_of(digits)), kinds.INT)
 
 
 def parse_float(b: Builder, args: list[Operand]) -> Value:
-    return b.take(b.call("PyFloat_FromString", PTR, [_text(b, args)], heaps.ALLOCATES), kinds.FLOAT)
+    return b.take(strings.to_float(b.ir, b.address_of(_text(b, args))), kinds.FLOAT)
 
 
 def call_str(b: Builder, args: list[Operand]) -> Value:

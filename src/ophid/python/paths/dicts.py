@@ -11,13 +11,14 @@ from typing import Final
 
 from ophid.ir import ops
 from ophid.ir.graph import Value
-from ophid.ir.types import I32, PTR
+from ophid.ir.types import I8, I32, I64, PTR
 from ophid.python import kinds
 from ophid.python.bytecode import opcodes
 from ophid.python.bytecode.decoder import decode
 from ophid.python.cpython import api, fields, heaps, layout
 from ophid.python.cpython.fields import Field
 from ophid.python.cpython.native import fork
+from ophid.python.cpython.registry import is_function
 from ophid.python.cpython.shapes import MISSING
 from ophid.python.kernels import dicts
 from ophid.python.kernels.lists import SCALARS
@@ -63,7 +64,7 @@ def load(b: Builder, container: Operand, key: Operand) -> Value:
 
 def _supply(b: Builder, owner: Owner, key: Operand, missing: object) -> Value | None:
     """What `__missing__` gives, where that needs no Python code."""
-    if isinstance(missing, FunctionType):
+    if is_function(missing):
         return _constant_result(b, missing)
     require(missing is vars(defaultdict)["__missing__"] and owner.shape.inherits("__setitem__", dict))
     header, seen, factory = owner.header, b.result_kinds(), _PLAIN_FACTORIES.get(b.result_kinds())
@@ -114,15 +115,19 @@ def put(b: Builder, header: Value, key: Operand, item: Operand) -> None:
 
 def delete(b: Builder, container: Operand, key: Operand) -> None:
     header = Owner(b, container, dict, "__delitem__").header
-    b.release(_remove(b, header, _present(b, find(b, header, key)), key))
+    b.release(_remove(b, header, _present(b, find(b, header, key))))
 
 
-def _remove(b: Builder, header: Value, slot: Value, key: Operand) -> Value:
+def _remove(b: Builder, header: Value, slot: Value) -> Value:
     """Gives the value. Holding that and the dict's key puts off their finalisers until the call is over."""
     e = b.ir
     stored = b.own(e.load(PTR, e.offset(slot, -8), 8, heaps.DICT_ITEM))
     item = b.own(e.load(PTR, slot, 8, heaps.DICT_ITEM))
-    b.call("PyDict_DelItem", I32, [header, key.value], dicts.CHANGES)
+    # It must not be hashed again: an enum does that in Python.
+    has_hashes = e.binary(ops.EQ, dicts.KIND.load(e, dicts.KEYS.load(e, header)), b.fn.const(I8, 0))
+    places = [e.offset(slot, 8 - dicts.HASHED_ENTRY), e.offset(b.address_of(stored), layout.STR_HASH)]
+    hash_ = e.load(I64, e.pure(ops.SELECT, PTR, [has_hashes, *places]), 8, heaps.DICT_ITEM)
+    b.call("_PyDict_DelItem_KnownHash", I32, [header, stored, hash_], dicts.CHANGES)
     b.release(stored)
     return item
 
@@ -151,7 +156,7 @@ def call_pop(b: Builder, args: list[Operand]) -> Value:
     header = instance_of(b, args[0], dict)
     slot = find(b, header, args[1])
     if len(args) == 2:
-        return _remove(b, header, _present(b, slot), args[1])
+        return _remove(b, header, _present(b, slot))
     absent = fork(b.ir, keys.is_present(b, slot))
-    item = _remove(b, header, slot, args[1])
+    item = _remove(b, header, slot)
     return b.merge([b.ir.block, absent], [item, args[2].value])

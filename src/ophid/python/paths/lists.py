@@ -13,12 +13,11 @@ from ophid.python import kinds
 from ophid.python.cpython import fields, heaps, objects
 from ophid.python.kernels import lists
 from ophid.python.kernels.values import has_plain_equality
-from ophid.python.ops import BOX, INT_ARITHMETIC
+from ophid.python.ops import BOX, INT_ARITHMETIC, identity_of
 from ophid.python.paths import conversions, raw
 from ophid.python.paths.cases import prove_seen, require, seen_of
 from ophid.python.paths.sequences import Sequence, open_sequence
 from ophid.python.translate.builder import Builder, Operand
-from ophid.python.translate.frame import identity_of
 
 _ROWS: Final = kinds.LIST | kinds.TUPLE | kinds.ARRAY | kinds.NDARRAY
 _COMPARED_IN_C: Final = lists.SCALARS | kinds.BYTES | kinds.TUPLE | kinds.LIST
@@ -49,7 +48,7 @@ def store(b: Builder, sequence: Sequence, index: Value, item: Operand) -> None:
 def _guess_displaced(b: Builder, slot: Value, item: Operand) -> int:
     """The kinds of the item in a slot. If they are inert, freeing it changes nothing that a loop reads."""
     if kinds.within(item.kinds, kinds.INERT):
-        alike = item.kinds | kinds.INT if item.kinds & kinds.INT else item.kinds
+        alike = kinds.whole_types(item.kinds)
         for name, guess in (
             ("alike", alike),
             ("plain", alike | kinds.INT | kinds.FLOAT | kinds.BOOL | kinds.NONE),

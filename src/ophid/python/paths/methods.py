@@ -12,11 +12,12 @@ from ophid.ir.types import PTR
 from ophid.python import kinds
 from ophid.python.cpython import api, fields, heaps, layout, registry
 from ophid.python.cpython.memory import read_word
+from ophid.python.cpython.shapes import is_immutable
 from ophid.python.kernels.lists import RESIZES, SCALARS
 from ophid.python.passes.blueprints import Blueprint
 from ophid.python.paths import conventions, queues
 from ophid.python.paths.cases import require
-from ophid.python.paths.owners import instance_of, is_immutable
+from ophid.python.paths.owners import instance_of
 from ophid.python.translate.builder import Builder, Declined, Operand
 
 
@@ -102,9 +103,8 @@ def _build_bound(e: Emitter, parts: list[Value]) -> Value:
     return api.call_pointer(e, binder, PTR, [*parts, fields.TYPE.load(e, parts[1])], heaps.ALLOCATES)
 
 
-BOUND: Final[Blueprint] = Blueprint(
-    "built-in method", kinds.BUILTIN, _build_bound
-)  # Its descriptor, and its object.
+# Its descriptor, and its object.
+BOUND: Final[Blueprint] = Blueprint("built-in method", kinds.BUILTIN, _build_bound)
 
 
 def bind(b: Builder, owner: Operand, name: str) -> Value:
@@ -124,7 +124,7 @@ def name_of(callee: object) -> str:
         return f"{name_of(callee.__self__)}.{callee.__name__}" if isinstance(callee.__self__, type) else ""
     if type(callee) is MethodDescriptorType:
         return f"{_name_of_class(callee.__objclass__)}.{callee.__name__}"
-    return _name_of_class(callee) if isinstance(callee, type) and is_immutable(callee) else ""
+    return _name_of_class(callee) if type(callee) is type and is_immutable(callee) else ""
 
 
 def _name_of_class(class_: type) -> str:
@@ -142,12 +142,8 @@ def call_closed(callee: object, b: Builder, args: list[Operand]) -> Value:
     owner, rest = _owner(b, callee, args)
     for arg in rest:
         require(kinds.within(arg.kinds, row.arguments))
-        b.check(arg, row.arguments if row.arguments == kinds.OBJECT else _whole_types(arg.kinds))
+        b.check(arg, row.arguments if row.arguments == kinds.OBJECT else kinds.whole_types(arg.kinds))
     return b.take(conventions.call_closed(b, callee, owner, rest, row.effects), row.result)
-
-
-def _whole_types(seen: int) -> int:
-    return seen | kinds.INT if seen & kinds.INT else seen
 
 
 def call_open(callee: object, b: Builder, args: list[Operand]) -> Value:

@@ -20,9 +20,9 @@ from ophid.python.translate.builder import Builder, Operand
 
 
 def unary(b: Builder, operator: str, operand: Operand) -> Value:
+    """`operator` may be "abs"."""
     if complexes.is_complex(b, operand):
         return complexes.unary(b, operator, operand)
-    """`operator` may be "abs"."""
     require(kinds.within(operand.kinds, kinds.NUMBER))
     return by_cases(b, [operand], lambda case: _unary(b, operator, case[0]))
 

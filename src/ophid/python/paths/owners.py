@@ -7,15 +7,13 @@ from ophid.ir.graph import Value
 from ophid.ir.types import I32
 from ophid.python import kinds
 from ophid.python.cpython import api, fields, heaps, registry
-from ophid.python.cpython.shapes import Shape
-from ophid.python.ops import OBJECT
+from ophid.python.cpython.shapes import Shape, is_immutable
+from ophid.python.ops import OBJECT, identity_of
 from ophid.python.paths import raw
 from ophid.python.paths.cases import require
 from ophid.python.translate import classes
 from ophid.python.translate.builder import Builder, Declined, Operand
-from ophid.python.translate.frame import identity_of
 
-_IMMUTABLE_TYPE: Final = 1 << 8
 _OTHER_CLASS: Final = "an object was not of the class seen before"
 
 
@@ -31,10 +29,6 @@ def class_of(b: Builder, operand: Operand) -> type | None:
         return type(like)
     shapes = classes.shapes_of(b, operand)
     return shapes[0].class_ if len(shapes) == 1 else None
-
-
-def is_immutable(class_: type) -> bool:
-    return type(class_) is type and class_.__flags__ & _IMMUTABLE_TYPE != 0
 
 
 def exactly(b: Builder, operand: Operand, class_: type) -> Value:

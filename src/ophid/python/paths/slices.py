@@ -13,13 +13,12 @@ from ophid.python import kinds
 from ophid.python.bytecode import opcodes
 from ophid.python.cpython import api, heaps
 from ophid.python.kernels import lists, strings
-from ophid.python.ops import OBJECT
+from ophid.python.ops import OBJECT, identity_of
 from ophid.python.passes.blueprints import Blueprint
 from ophid.python.paths import raw
 from ophid.python.paths.cases import hinted, is_new, require
 from ophid.python.paths.conversions import INT64_MAX, INT64_MIN
 from ophid.python.translate.builder import Builder, Declined, Operand
-from ophid.python.translate.frame import identity_of
 
 _SLICED_IN_C: Final = kinds.STR | kinds.BYTES | kinds.BYTEARRAY | kinds.TUPLE | kinds.LIST
 

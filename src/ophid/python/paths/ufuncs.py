@@ -22,12 +22,13 @@ from ophid.python.paths.conversions import FLOATS
 from ophid.python.translate.builder import Builder, Operand
 
 _TESTS: Final = ("isnan", "isinf", "isfinite")
+# What these make of an integer depends on the version.
 _ROUNDINGS: Final = (
     "floor",
     "ceil",
     "trunc",
     "rint",
-)  # What these make of an integer depends on the version.
+)
 _APPROXIMATED: Final = (
     *("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "cbrt"),
     *("sin", "cos", "tan", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh"),

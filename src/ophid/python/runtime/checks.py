@@ -41,6 +41,14 @@ def has_depth(e: Emitter, frames: int) -> Value:
     return e.binary(SLE, e.binary(ADD, e.fn.params[1], e.fn.const(I64, frames)), left)
 
 
+def add_depth(e: Emitter, frames: int) -> None:
+    """Let the thread go so much deeper. A stand-in is in `depth`, but CPython counts no builtin."""
+    if frames:
+        thread = THREAD.load(e, e.fn.params[0])
+        left = threads.DEPTH_LEFT.load(e, thread)
+        threads.DEPTH_LEFT.store(e, thread, e.binary(ADD, left, e.fn.const(left.type, frames)))
+
+
 def has_stack(e: Emitter) -> Value:
     """For recursive entries."""
     return e.binary(UGT, e.slot(1, 1), STACK_LIMIT.load(e, e.fn.params[0]))

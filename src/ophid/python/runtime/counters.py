@@ -7,16 +7,16 @@ back, with the native entry; and a loop that is running moves to the shadow.
 from __future__ import annotations
 
 import sys
-from builtins import id, max, min  # noqa: UP029  # A program may patch them later.
+from builtins import id, max, min, type  # noqa: UP029  # A program may patch them later.
 from collections import deque
 from collections.abc import Callable
 from ctypes import PYFUNCTYPE, addressof, c_int32, c_ssize_t, c_void_p, py_object, pythonapi
 from functools import partial
 from itertools import repeat
-from operator import call, is_
+from operator import and_, call, is_
 from time import perf_counter
 from types import CodeType, FrameType, FunctionType, NoneType
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, ref
 
 from ophid.python.bytecode.counting import Patcher
 from ophid.python.cpython import layout, memory, monitoring
@@ -25,6 +25,10 @@ from ophid.python.runtime import resting
 from ophid.python.runtime.policy import Policy
 from ophid.python.runtime.tampering import patched_name
 from ophid.python.runtime.turns import Turn
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 CO_OPTIMIZED = 0x1
 CO_NESTED = 0x10
@@ -40,6 +44,7 @@ _RETRY = 2000  # Passes, when now is a bad time.
 _WATCHED_RETRY = 100_000
 _FOREVER = -1
 _CLOSURE_COST = 200  # In its parent's passes, for each closure that starts in the copy of a hot function.
+_MARSHAL_VERSION = 2  # The last whose output does not depend on reference counts.
 _INERT = (True,)  # As a counter, it never runs out.
 
 _copies: WeakValueDictionary[tuple[int, Policy], CodeType] = WeakValueDictionary()
@@ -53,14 +58,22 @@ def _run_out(is_finalizing: Callable[[], bool] = sys.is_finalizing) -> object:
         return None
     frame = sys._getframe(1)
     try:
-        return frame.f_code.co_consts[-1].respond(frame)
+        counter = counter_of(frame.f_code)
+        if counter is not None:
+            return counter.respond(frame)
+        for each in frame.f_code.co_consts:
+            if type(each) is Counter:
+                each.put_off()
     except RecursionError:  # The program itself still has room.
-        return None
+        pass
+    return None
 
 
 def _unless_traced(function: Callable[[], object]) -> Callable[[], object]:
-    """`lambda: function() if sys.gettrace() is None else None`, with no frame for a debugger to step into."""
-    is_untraced = map(is_, map(call, repeat(sys.gettrace)), repeat(None))
+    """It calls the function unless a tracer or a profiler is set, and has no frame for them to see."""
+    is_untraced = map(
+        and_, *[map(is_, map(call, repeat(ask)), repeat(None)) for ask in (sys.gettrace, sys.getprofile)]
+    )
     return partial(next, map(call, map((NoneType, function).__getitem__, is_untraced)))
 
 
@@ -75,6 +88,8 @@ class Counter(repeat):  # type: ignore[type-arg]
         self.parent = parent  # That of the code that makes its closures.
         self.is_leaf = is_leaf
         self.loops = {}
+        self.copy = None  # Weakly. One that has been unpickled has only the checksum, until it is first met.
+        self.checksum = None
         self.passes = policy.counted if is_urgent else 1  # So far,
         self.step = 1  # and since it last ran out.
         self.ran_out_at = 0.0
@@ -87,6 +102,8 @@ class Counter(repeat):  # type: ignore[type-arg]
     parent: Counter | None
     is_leaf: bool
     loops: dict[int, int]
+    copy: ref[CodeType] | None
+    checksum: int | None
     passes: int
     step: int
     ran_out_at: float
@@ -99,14 +116,29 @@ class Counter(repeat):  # type: ignore[type-arg]
     def __reduce__(self) -> tuple[object, ...]:
         if self.policy is policies.SCRIPTED:  # The program knows nothing of ophid, so its peers may lack it.
             return tuple, (_INERT,)
-        return _unpickle, (self.original, self.policy.key, self.parent, self.is_leaf, self.loops)
+        checksum = self.checksum if self.copy is None else _checksum(self.copy())
+        return _unpickle, (self.original, self.policy.key, self.parent, self.is_leaf, self.loops, checksum)
+
+    def finish(self, patcher: Patcher, constants: tuple[object, ...]) -> CodeType:
+        copy = patcher.finish(constants, self, self.loops)
+        self.copy = ref(copy)
+        return copy
+
+    def is_for(self, code: CodeType) -> bool:
+        """`code.replace` gives the same counter to other code, which must never become the original."""
+        if self.copy is None and self.checksum is not None and self.checksum == _checksum(code):
+            self.copy = ref(code)
+        return self.copy is not None and self.copy() is code
+
+    def put_off(self) -> None:
+        self._left().value = _RETRY if self.copy is None or self.copy() else _FOREVER
 
     def respond(self, frame: FrameType) -> object:
         left = self._left()
         left.value = _RETRY
         if not self._is_hot(frame, left) or patched_name():
             return None
-        if sys.getprofile() is not None or monitoring.has_tools():
+        if monitoring.has_tools():
             left.value = _WATCHED_RETRY
             return None
         depth = c_int32.from_address(memory.thread_state() + layout.THREAD_DEPTH_LEFT)
@@ -222,8 +254,30 @@ def _pass_on(error: Exception) -> None:
     raise_if_programs(error)
 
 
+def _checksum(code: CodeType | None) -> int | None:
+    import marshal
+    from binascii import crc32
+
+    try:
+        return crc32(marshal.dumps(_without_file(code), _MARSHAL_VERSION))
+    except ValueError:  # A constant that no compiler makes.
+        return None
+
+
+def _without_file(constant: object) -> Any:
+    """A pickler may rename that, in the original too."""
+    if type(constant) is not CodeType:
+        return constant
+    return constant.replace(co_filename="", co_consts=tuple(map(_without_file, constant.co_consts)))
+
+
 def _unpickle(
-    original: CodeType, key: int | str, parent: object, is_leaf: bool, loops: dict[int, int]
+    original: CodeType,
+    key: int | str,
+    parent: object,
+    is_leaf: bool,
+    loops: dict[int, int],
+    checksum: int | None,
 ) -> object:
     from ophid.python.api import is_enabled
 
@@ -232,7 +286,7 @@ def _unpickle(
     counter = Counter(
         original, policies.policy_for(key), parent if type(parent) is Counter else None, is_leaf
     )
-    counter.loops = loops
+    counter.loops, counter.checksum = loops, checksum
     return counter
 
 
@@ -250,7 +304,7 @@ def can_suspend(code: CodeType) -> bool:
 
 def counter_of(code: CodeType) -> Counter | None:
     last = code.co_consts[-1] if code.co_consts else None
-    return last if type(last) is Counter else None
+    return last if type(last) is Counter and last.is_for(code) else None
 
 
 def original_of(code: CodeType) -> CodeType:
@@ -283,7 +337,7 @@ def copy_for_later_loops(
     """For a frame whose loop is given back to CPython. Also returns where `unit` has moved to."""
     patcher, counter = Patcher(code), Counter(code, policy, None, False)
     patcher.places, counter.rest = headers & patcher.headers, _RETRY
-    return patcher.finish(code.co_consts, counter, counter.loops), patcher.moved(unit)
+    return counter.finish(patcher, code.co_consts), patcher.moved(unit)
 
 
 def counting_copy(code: CodeType, policy: Policy, parent: Counter | None) -> CodeType:
@@ -302,4 +356,4 @@ def counting_copy(code: CodeType, policy: Policy, parent: Counter | None) -> Cod
         )
     if counter is None:
         return code.replace(co_consts=constants)
-    return patcher.finish(constants, counter, counter.loops)
+    return counter.finish(patcher, constants)

@@ -137,7 +137,7 @@ def _link_chain(w: Writer, activation: Value, chain: Variable, waiting: Variable
     with w.repeat():
         frame = chain.get()
         w.stop_unless(frame)
-        enter_frame(w, activation, frame, w.value(1))
+        enter_frame(w, activation, frame, w.get(frame, s.FRAME_WEIGHT))
         number.set(w.add(number.get(), 1))
         with w.when(w.get(activation, s.KEPT_FRAMES)):
             w.call("adopt_kept", activation, frame, number.get())

@@ -33,6 +33,7 @@ LENGTH: Final = 5
 TRUTH_OF_LENGTH: Final = 6
 CONTAINS: Final = 7
 LACKS: Final = 8
+CREATOR: Final = 9  # `__new__`. The operands are the class, and a tuple of the other arguments.
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -56,9 +57,8 @@ class Ending:
     ) -> None:
         self.sort = sort
         self.site = site
-        self.others = (
-            others  # The operator's methods that are yet to be tried, and whether each is reflected.
-        )
+        # The operator's methods that are yet to be tried, and whether each is reflected.
+        self.others = others
         self.operation = operation
 
     @_hidden
@@ -71,6 +71,9 @@ class Ending:
             if result is not None:
                 _stand_in(left, "__init__", result)()
             return left
+        if sort == CREATOR:
+            assert self.operation is not None
+            return self.operation(result, right) if type.__subclasscheck__(left, type(result)) else result
         if sort == OPERATOR or sort == NEGATED_EQUALITY:
             if result is NotImplemented:
                 return self._try_others(left, right)
@@ -102,14 +105,23 @@ _COMPARISONS: Final = ("lt", "le", "eq", "ne", "gt", "ge")
 
 
 @_hidden
-def _call_special(owner: object, name: str, other: object) -> object:
+def initialize(keywords: tuple[str, ...], made: object, arguments: tuple[object, ...]) -> object:
+    """The keywords name the last arguments."""
+    count = len(arguments) - len(keywords)
+    named = dict(zip(keywords, arguments[count:], strict=True))
+    result = _call_special(made, "__init__", *arguments[:count], **named)
+    return made if result is None else _stand_in(made, "__init__", result)()
+
+
+@_hidden
+def _call_special(owner: object, name: str, /, *others: object, **named: object) -> object:
     for base in type(owner).__mro__:
         if name in base.__dict__:
             method = base.__dict__[name]
             bind = getattr(type(method), "__get__", None)
             if owner is None:  # To `__get__`, that would mean no object at all.
-                return method(owner, other)
-            return (method if bind is None else bind(method, owner, type(owner)))(other)
+                return method(owner, *others)
+            return (method if bind is None else bind(method, owner, type(owner)))(*others, **named)
     return NotImplemented
 
 

@@ -135,6 +135,7 @@ def _new_frame(w: Writer, place: Value, function: Value, objects_: Value, count:
     throws = w.differ(w.get(place, s.THROWS), 0)
     w.set(frame, s.RESUME_AT, w.e.pure(SELECT, PTR, [throws, w.null, w.get(place, s.RESUMING)]))
     w.set(frame, s.SETTLED_BY, w.get(place, s.SETTLER))
+    w.set(frame, s.FRAME_WEIGHT, w.get(place, s.WEIGHT))
     w.set(frame, s.SIGNATURE, frame)
     w.set(frame, s.NEXT, 0)
     w.give(frame)
@@ -187,7 +188,10 @@ def _interpret(w: Writer, activation: Value, frame: Value) -> None:
     w.set(frame, s.ACTIVATED_BY, activation)
     top = w.get(thread, _DATA_STACK_TOP)
     throws = w.e.pure(ZEXT, I32, [w.equal(resume_at, 0)])
+    refund = w.e.pure(ZEXT, I32, [w.equal(w.get(frame, s.FRAME_WEIGHT), 0)])  # CPython charges one.
+    w.increase(thread, threads.DEPTH_LEFT, refund)
     result = w.call_c("_PyEval_EvalFrameDefault", PTR, thread, frame, throws)
+    w.set(thread, threads.DEPTH_LEFT, w.subtract(w.get(thread, threads.DEPTH_LEFT), refund))
     if _INTERPRETER_CLEARS:
         w.set(thread, _DATA_STACK_TOP, top)  # It has popped the frame, as if that lay on its data stack.
     else:

@@ -27,6 +27,7 @@ from ophid.python.runtime import frames
 from ophid.python.runtime import structures as s
 from ophid.python.runtime.natives import routine
 from ophid.python.runtime.open_frames import ATTACHMENTS
+from ophid.python.runtime.room import has_depth
 from ophid.python.runtime.writer import Writer
 
 
@@ -342,6 +343,7 @@ def substitute(w: Writer, words: Value, frame: Value, generator: Value) -> None:
         w.either(
             w.differ(threads.load_slot(w.e, slot), w.get(draining, DRAINER)),
             w.equal(stand_in, id(None)),
+            w.equal(has_depth(w, threads.thread_state(w.e)), 0),  # It would run plainly, and so count.
             w.apply(SGT, holders, w.e.pure(TRUNC, I32, [w.get(draining, MOST_HOLDERS)])),
         )
     ):

@@ -39,9 +39,8 @@ class Installed:
         ]
         self._compiled = compiled
         self._patience = {RECOMPILE: _NEVER if forcing.is_on else hot, ENDURE: _ENDURED, IGNORE: _NEVER}
-        self._reviewed = [0] * len(
-            self.table.guesses
-        )  # How often each exit had been taken by the last review.
+        # How often each exit had been taken by the last review.
+        self._reviewed = [0] * len(self.table.guesses)
         self._reviewed_at = 0.0
         self._reviewed_entries = 0
         # From now on the shadow runs only after exits, so its counts no longer describe the program.

@@ -28,12 +28,14 @@ class Links:
         self._areas: list[Value] = []
 
     def link(
-        self, e: Emitter, level: int, position: Position, function: Value, locals_: list[Value], charges: bool
+        self, e: Emitter, chain: list[Position], function: Value, locals_: list[Value], charges: bool
     ) -> None:
-        """Once for each frame, from level 0, the outermost. The operands are borrowed, and may be null.
+        """Once for each frame, from the outermost, with the chain that ends in it. The operands are borrowed,
+        and may be null.
 
         `charges` is for the innermost, unless the callee is a compiled function, which is given the depth.
         """
+        level, position = len(chain) - 1, chain[-1]
         given = HEADER.size + layout.FRAME_SLOTS + WORD * len(locals_)
         if level == len(self._areas):
             self._areas.append(e.slot(0, WORD))
@@ -43,7 +45,8 @@ class Links:
             e.store(e.offset(area, given + WORD * index), local, WORD, heaps.FRAME)
         place = e.fn.const(PTR, self._table.place(position.profile, position.site, RUN))
         number = e.binary(ADD, e.fn.params[1], e.fn.const(I64, level + 1))
-        charge = number if charges else e.fn.const(I64, 0)
+        weight = len([each for each in chain if not each.profile.bytecode.is_hidden])
+        charge = e.binary(ADD, e.fn.params[1], e.fn.const(I64, weight)) if charges else e.fn.const(I64, 0)
         args = [e.fn.params[0], e.offset(area, HEADER.size), function, place, number, charge]
         api.call_pointer(e, e.fn.const(PTR, routine("link")), VOID, args)
 

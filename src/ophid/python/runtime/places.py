@@ -31,6 +31,7 @@ def describe_place(profile: Profile, site: int, resume: int) -> "array[int]":
         if tests_truth(profile.bytecode.instructions[site]):  # It runs again, on what `__bool__` gave.
             resuming = shadow.resume_at[site]
     place = place_in(shadow.code, profile.bytecode.local_count, running, resuming)
+    place[index_of(structures.WEIGHT)] = not profile.bytecode.is_hidden
     place[index_of(structures.THROWS)] = resume == THROW
     if site != BEFORE_PROLOGUE and profile.bytecode.instructions[site].is_handling:
         from ophid.python.runtime import catching
@@ -55,5 +56,6 @@ def place_in(code: CodeType, local_count: int, running: int, resuming: int) -> "
     place[index_of(structures.RESUMING)] = start + _CODE_UNIT * (resuming - layout.RESUMES_AFTER_INSTRUCTION)
     place[index_of(structures.LOCAL_COUNT)] = local_count
     place[index_of(structures.SLOT_CAPACITY)] = local_count + code.co_stacksize
+    place[index_of(structures.WEIGHT)] = 1
     place[index_of(structures.HAS_NAMESPACE)] = not code.co_flags & _CO_OPTIMIZED
     return place

@@ -59,6 +59,7 @@ LOCAL_COUNT: Final = PLACE.field(I64)
 SLOT_CAPACITY: Final = PLACE.field(I64)
 HAS_NAMESPACE: Final = PLACE.field(I64)  # As a module's own code has: its globals.
 THROWS: Final = PLACE.field(I64)
+WEIGHT: Final = PLACE.field(I64)  # Against the recursion limit: one, or nothing for a builtin's stand-in.
 SETTLER: Final = PLACE.field(PTR)  # In a handler: `catching.settle`.
 
 # What comes just before each `_PyInterpreterFrame` that the runtime makes. Its fields count from the frame.
@@ -67,6 +68,7 @@ SIGNATURE: Final = HEADER.field(PTR)  # On the heap, the frame's own address, wh
 NEXT: Final = HEADER.field(PTR)  # In a chain, the frame that this one called.
 RESUME_AT: Final = HEADER.field(PTR)  # The place's RESUMING, or null to throw. A frame may outlive its unit.
 SETTLED_BY: Final = HEADER.field(PTR)  # The place's SETTLER.
+FRAME_WEIGHT: Final = HEADER.field(I64)  # The place's WEIGHT.
 ACTIVATED_BY: Final = HEADER.field(PTR)
 NUMBER: Final = HEADER.field(I64)  # Of a linked frame: one for its activation's outermost, and so on.
 CHARGE: Final = HEADER.field(I64)  # What linking it took from the thread's depth.
@@ -94,9 +96,8 @@ WAIT: Final = GATE.field(I64)  # Passes left until Python is asked what to do. A
 
 # The state of one function, shared by its closures.
 TIER: Final = Structure()
-ORIGINAL: Final = TIER.field(
-    PTR
-)  # The code that all this is for. Null until there is a shadow, and once given up.
+# The code that all this is for. Null until there is a shadow, and once given up.
+ORIGINAL: Final = TIER.field(PTR)
 GLOBALS: Final = TIER.field(PTR)
 START: Final = TIER.field(PTR)  # A place.
 GATES: Final = TIER.field(PTR)  # That of the top, and then one for each site.

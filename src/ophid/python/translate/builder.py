@@ -30,17 +30,18 @@ from ophid.python import kinds as k
 from ophid.python import ops
 from ophid.python.bytecode.code import Instruction
 from ophid.python.bytecode.opcodes import BINARY
-from ophid.python.bytecode.profile import Profile
+from ophid.python.bytecode.profile import Profile, Seen
 from ophid.python.cpython import api, layout, objects, registry
 from ophid.python.cpython.native import fork
 from ophid.python.cpython.shapes import Shape
+from ophid.python.ops import identity_of
 from ophid.python.passes.blueprints import Blueprint, blueprint_of
 from ophid.python.passes.molds import Member, Mold
 from ophid.python.runtime import checks
 from ophid.python.runtime.endings import Ending
 from ophid.python.translate.exits import AWAIT, ENDURE, IGNORE, RECOMPILE, RUN, THROW, Guess, Position
 from ophid.python.translate.forms import describe, raw_type
-from ophid.python.translate.frame import Frame, catcher_of, identity_of, is_handling
+from ophid.python.translate.frame import Frame, catcher_of, is_handling
 from ophid.python.translate.unit import Draft, Routine
 
 Result = TypeVar("Result")
@@ -75,9 +76,7 @@ class Builder:
         self.instruction: Instruction = self.profile.bytecode.instructions[0]
         self.has_called_out = False  # Whether this instruction has made an open call.
         self.lookalikes: dict[int, object] = {}  # By value: an object like the one that it will be.
-        self.hints: dict[
-            int, int
-        ] = {}  # By item of a `new` tuple or slice: the kinds that it was seen to have.
+        self.hints: dict[int, Seen] = {}  # By item of a `new` tuple or slice.
         self.proved: Value | None = None  # An operand whose class a branch has just tested.
         self.methods: set[int] = set()  # The phis that choose between the methods of several classes.
         self.choices: dict[int, list[FunctionType]] = {}  # By a method from a table: those that it may be.

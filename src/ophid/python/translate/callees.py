@@ -11,6 +11,7 @@ from ophid.python.bytecode.opcodes import CALL_STAR, NULL_BELOW_CALLEE
 from ophid.python.bytecode.records import MOST_LISTED
 from ophid.python.bytecode.suspensions import template
 from ophid.python.cpython import registry
+from ophid.python.cpython.registry import is_function
 from ophid.python.ops import NEW, OBJECT
 from ophid.python.translate.builder import Builder, Declined, Operand
 from ophid.python.translate.built import BOUND_METHOD
@@ -48,12 +49,12 @@ def likely_functions(b: Builder) -> list[FunctionType]:
         callee.value.args[0] if callee.value.op is NEW and callee.value.aux is BOUND_METHOD else callee.value
     )
     if known.op is OBJECT:
-        return [known.aux] if isinstance(known.aux, FunctionType) else []
+        return [known.aux] if is_function(known.aux) else []
     if callee.value.id in b.choices:
         return b.choices[callee.value.id]
     met, nested = b.profile.callees_met.setdefault(site, []), b.profile.nested_callee(site)
     for function in [*b.profile.functions(site), b.profile.latest_callee(site)]:
-        if isinstance(function, FunctionType) and _is_new(met, function.__code__):
+        if is_function(function) and _is_new(met, function.__code__):
             met.append(_stand_in(function))
     if nested is not None and _is_new(met, nested):
         met.append(template(nested, b.frame.scope.sample.__globals__))

@@ -16,23 +16,26 @@ from ophid.python import kinds
 from ophid.python.cpython import fields, heaps, layout, registry
 from ophid.python.cpython.fields import Field
 from ophid.python.cpython.memory import read_word
-from ophid.python.ops import ALLOCATE, NEW, OBJECT
+from ophid.python.cpython.registry import is_function
+from ophid.python.ops import ALLOCATE, NEW, OBJECT, identity_of
 from ophid.python.paths import entry as paths
 from ophid.python.paths.methods import BOUND
 from ophid.python.runtime import endings
+from ophid.python.translate import classes
 from ophid.python.translate.arguments import bind, spread, vectorcall
 from ophid.python.translate.builder import Builder, Declined, Operand
 from ophid.python.translate.built import BOUND_METHOD
 from ophid.python.translate.callees import ANOTHER, MARKER, callee_and_arguments
 from ophid.python.translate.direct import call_directly
 from ophid.python.translate.exits import AWAIT
-from ophid.python.translate.frame import Frame, Scope, identity_of
+from ophid.python.translate.frame import Frame, Scope
 from ophid.python.translate.inlining import profile_to_call, should_inline
 from ophid.python.translate.names import builtins_of, is_permanent
 
 _USUAL: Final = "usual result"
 _RESULTS: Final = {
     endings.INITIALIZER: kinds.NONE,
+    endings.CREATOR: kinds.OTHER,
     endings.NEGATED_EQUALITY: kinds.BOOL,
     endings.TRUTH: kinds.BOOL,
     endings.LENGTH: kinds.INT_NATURAL,
@@ -75,9 +78,9 @@ def method_target(
     b: Builder, function: object, arguments: list[Operand], keywords: tuple[str, ...] = ()
 ) -> Target:
     """For what a proved class defines. Declines anything but a Python function that has feedback."""
-    if registry.kind_of(function) != kinds.FUNCTION:
+    if not is_function(function):
         raise Declined
-    sample, constant = cast(FunctionType, function), b.constant(function)
+    sample, constant = function, b.constant(function)
     profile = profile_to_call(b, sample)
     if profile is None:
         raise Declined
@@ -111,7 +114,14 @@ def _conclude(b: Builder, ending: endings.Ending) -> bool:
         result = b.narrow(result, wanted & b.known(result), guess)
     if sort == endings.OPERATOR and b.known(result) & kinds.OTHER and identity_of(result).op is not ALLOCATE:
         b.exit_unless(b.ir.binary(NE, b.address_of(result), b.address_of(b.constant(NotImplemented))), guess)
-    results = [b.frame.slots[-1 - endings.WAITING] if sort == endings.INITIALIZER else result]
+    first = b.frame.slots[-1 - endings.WAITING]
+    if sort == endings.CREATOR:  # An instance of that very class has no `__init__` to call.
+        shapes = [classes.shape_for(b, cast(type, first.aux))]
+        b.exit_unless(classes.is_one_of(b, result, shapes), guess)
+        made = b.operand(result)
+        classes.assume(b, made, shapes)
+        result = made.value
+    results = [first if sort == endings.INITIALIZER else result]
     if sort == endings.TRUTH_OF_LENGTH:
         length = b.unbox(b.operand(result), kinds.INT_NATURAL)
         results = [b.box(b.ir.binary(NE, length, b.fn.const(I64, 0)), kinds.BOOL)]

@@ -8,8 +8,8 @@ from __future__ import annotations
 import builtins
 from abc import ABCMeta
 from collections.abc import Callable
-from types import FunctionType
-from typing import Any, Final, cast
+from functools import partial
+from typing import Final, cast
 
 from ophid.ir.graph import Value
 from ophid.ir.ops import EQ, OR, SELECT
@@ -17,18 +17,18 @@ from ophid.ir.types import I64, PTR
 from ophid.python import kinds
 from ophid.python.cpython import abstract, heaps, registry
 from ophid.python.cpython import fields as layout_fields
+from ophid.python.cpython.registry import is_function
 from ophid.python.cpython.shapes import MISSING, Shape, is_class
-from ophid.python.ops import NEW, OBJECT
+from ophid.python.ops import NEW, OBJECT, identity_of
 from ophid.python.passes import molds
 from ophid.python.passes.blueprints import TUPLE
 from ophid.python.runtime import endings
 from ophid.python.translate import classes, fields, lookups, overloads
-from ophid.python.translate.arguments import bind
+from ophid.python.translate.arguments import bind, new_tuple
 from ophid.python.translate.builder import Builder, Declined, Operand
 from ophid.python.translate.built import NAMED_TUPLE, SUPER
 from ophid.python.translate.callees import callee_and_arguments
 from ophid.python.translate.calls import Outcome, guard_code, method_target
-from ophid.python.translate.frame import identity_of
 from ophid.python.translate.names import is_permanent
 
 _TUPLE_NEW: Final = vars(tuple)["__new__"]
@@ -61,8 +61,15 @@ def construct(b: Builder, callee: Operand) -> Outcome:
     if shape.derives_from(tuple) and not has_initializer:
         return _named_tuple(b, shape, arguments)
     if not arguments and any(_is_just(shape, base) for base in (list, dict, set)):
-        made = b.call("PyObject_CallNoArgs", PTR, [b.constant(class_)], heaps.ALLOCATES)
+        made = b.call("PyObject_CallNoArgs", PTR, [b.constant(class_)], heaps.MAKES_CONTAINER)
         return [b.refine(b.take(made, kinds.OTHER), kinds.OTHER, [shape])]
+    creator = shape.lookup("__new__")
+    if type(creator) is staticmethod and not has_initializer and _finds_own_creator(metaclass):
+        target = method_target(
+            b, creator.__func__, [b.operand(b.constant(class_)), *arguments], keywords_of(b)
+        )
+        kept = [b.constant(class_), new_tuple(b, [each.value for each in arguments])]
+        return target.then(b, endings.CREATOR, kept, None, partial(endings.initialize, keywords_of(b)))
     if not shape.is_plain or not shape.inherits("__new__", object) or (arguments and not has_initializer):
         return None
     made = fields.new_instance(b, shape)
@@ -72,16 +79,33 @@ def construct(b: Builder, callee: Operand) -> Outcome:
     return target.then(b, endings.INITIALIZER, [made])
 
 
+def _finds_own_creator(metaclass: Shape) -> bool:
+    """Whether `C.__new__` is what the class defines."""
+    is_shy = metaclass.inherits("__new__", type) or type(metaclass.lookup("__new__")) is staticmethod
+    return is_shy and metaclass.inherits("__getattribute__", type)
+
+
+def _create_object(b: Builder, arguments: list[Operand]) -> Outcome:
+    shape = classes.shape_for(b, classes.require_class(b, arguments[0])) if len(arguments) == 1 else None
+    if shape is None or shape.kinds != kinds.OTHER or not shape.is_created_by_object:
+        return None
+    if shape.is_abstract or shape.is_immutable or shape.lookup("__del__") is not MISSING:
+        return None
+    classes.require_unchanged(b, shape)
+    return [fields.new_instance(b, shape)]
+
+
 def _is_just(shape: Shape, base: type) -> bool:
     return shape.derives_from(base) and shape.inherits("__new__", base) and shape.inherits("__init__", base)
 
 
 def _named_tuple(b: Builder, shape: Shape, arguments: list[Operand]) -> Outcome:
     """`collections.namedtuple` writes a `__new__` that only makes a tuple of its parameters."""
-    maker: Any = getattr(shape.lookup("__new__"), "__func__", None)
-    if not lookups.is_function(maker) or maker.__code__.co_names != ("_tuple_new",):
+    method = shape.lookup("__new__")
+    maker = method.__func__ if type(method) is staticmethod else None
+    if not is_function(maker) or maker.__code__.co_names != ("_tuple_new",):
         return None
-    names = cast(FunctionType, maker).__globals__
+    names = maker.__globals__
     if names.get("_tuple_new") is not _TUPLE_NEW or not str(names.get("__name__")).startswith("namedtuple_"):
         return None
     function = b.constant(maker)
@@ -210,7 +234,7 @@ def _optional_attribute(b: Builder, arguments: list[Operand]) -> tuple[list[Shap
 def _hasattr(b: Builder, arguments: list[Operand]) -> Outcome:
     shapes, name = _optional_attribute(b, arguments if len(arguments) == 2 else [])
     having = [shape for shape in shapes if shape.lookup(name) is not MISSING]
-    if not all(lookups.is_function(shape.lookup(name)) for shape in having):
+    if not all(is_function(shape.lookup(name)) for shape in having):
         return None
     holds = classes.is_one_of(b, arguments[0].value, having) if having else b.fn.boolean(False)
     if any(shape.has_dict for shape in shapes if shape not in having):
@@ -267,7 +291,7 @@ def _set_attribute(b: Builder, arguments: list[Operand]) -> Outcome:
     manners = [lookups.manner_of(shape, name) for shape in shapes]
     if any(manner != manners[0] for manner in manners) or not all(shape.is_plain for shape in shapes):
         return None
-    is_done = lookups.store_plainly(b, arguments[0], shapes[0], name, arguments[2], False) is not None
+    is_done = lookups.store_plainly(b, arguments[0], shapes, name, arguments[2], False) is not None
     return [b.constant(None)] if is_done else None
 
 
@@ -281,6 +305,7 @@ _FORMS: Final[dict[int, Form]] = {
     id(builtins.getattr): _getattr,
     id(builtins.len): _len,
     id(builtins.abs): _abs,
+    id(object.__new__): _create_object,
     id(vars(object)["__init__"]): _initialize_object,
     id(vars(object)["__setattr__"]): _set_attribute,
 }

@@ -15,11 +15,10 @@ from ophid.python import kinds
 from ophid.python.bytecode.profile import Seen
 from ophid.python.cpython import fields, instances, registry
 from ophid.python.cpython.shapes import Shape, is_class, shape_of
-from ophid.python.ops import ALLOCATE, CHECK, NEW, OBJECT, REFINE
+from ophid.python.ops import ALLOCATE, CHECK, NEW, OBJECT, REFINE, identity_of
 from ophid.python.translate.builder import Builder, Declined, Operand
 from ophid.python.translate.built import NAMED_TUPLE
 from ophid.python.translate.exits import Guess
-from ophid.python.translate.frame import identity_of
 
 MAX_TRIES: Final = 3  # Of one sort of guess at one site, each with the classes that it has met by then.
 ANOTHER: Final = "an object was of another class, or its class had changed"
@@ -45,7 +44,7 @@ def seen_of(b: Builder, operand: Operand) -> Seen:
     for index in range(b.profile.bytecode.parameter_count):
         if identity_of(slots[index]) is identity_of(operand.value):
             return b.profile.parameter(index)
-    return Seen(kinds.NOTHING, 0)
+    return b.hints.get(identity_of(operand.value).id) or Seen(kinds.NOTHING, 0)
 
 
 def shapes_of(b: Builder, operand: Operand) -> list[Shape]:
@@ -141,7 +140,7 @@ def built_in_kinds(operand: Operand) -> int:
     seen = operand.kinds & ~kinds.OTHER & ~kinds.UNBOUND
     if seen == kinds.NOTHING:
         raise Declined
-    return seen | kinds.INT if seen & kinds.INT else seen
+    return kinds.whole_types(seen)
 
 
 def assume(b: Builder, operand: Operand, shapes: list[Shape]) -> None:

@@ -15,6 +15,7 @@ from ophid.python.bytecode import opcodes
 from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython import heaps, numbers, objects
 from ophid.python.ops import OPEN_CALL
+from ophid.python.runtime import checks
 from ophid.python.translate.arguments import new_tuple
 from ophid.python.translate.builder import Builder, Operand
 from ophid.python.translate.exits import AWAIT, Guess
@@ -83,9 +84,11 @@ def _call(
         args.append(b.scratch(len(callee.items)))
     signature = callee.fn.signature
     b.exit_if_handling()
+    checks.add_depth(e, b.frame.scope.stand_ins)
     call = e.emit(OPEN_CALL, TUPLE, [b.state(), *args], 0, signature)
     pending = e.emit(PROJ, PTR, [call], 0)
     result = e.emit(PROJ, signature.result_types[1], [call], 1)
+    checks.add_depth(e, -b.frame.scope.stand_ins)
     popped = b.frame.pop(b.instruction.pops)
     b.frame.slots += waiting
     b.await_callee(pending, b.describe_frame(AWAIT, pending))

@@ -20,15 +20,16 @@ from ophid.python import kinds
 from ophid.python.bytecode import opcodes, specials
 from ophid.python.bytecode.opcodes import Opcode
 from ophid.python.cpython.native import fork
+from ophid.python.cpython.registry import is_function
 from ophid.python.cpython.shapes import Shape
-from ophid.python.ops import NEW, OBJECT
+from ophid.python.ops import NEW, OBJECT, identity_of
 from ophid.python.translate import calls, class_calls, classes, lookups, makers, operators, overloads, tables
 from ophid.python.translate.builder import Builder, Declined, Operand
 from ophid.python.translate.built import SUPER
 from ophid.python.translate.callees import MARKER
 from ophid.python.translate.calls import Outcome, Target
 from ophid.python.translate.exits import Guess
-from ophid.python.translate.frame import Frame, identity_of
+from ophid.python.translate.frame import Frame
 from ophid.python.translate.merges import Arrival, join
 
 MAX_ARMS: Final = 8
@@ -216,14 +217,11 @@ class _Dispatch:
         if self.instruction.opcode is not opcodes.LOAD_METHOD or not isinstance(outcome, list):
             return outcome
         method, owner = outcome
-        if method.op is OBJECT and identity_of(owner) is identity_of(self.subject.value):
-            b.receivers[identity_of(owner).id, id(method.aux)] = shapes
-            if lookups.is_built_in_method(method.aux) and cast(str, self.instruction.value) in _LIST_METHODS:
-                if vars(list)[cast(str, self.instruction.value)] is method.aux and shapes[0].derives_from(
-                    list
-                ):
-                    return [method, b.adopt(b.share(owner), kinds.LIST)]
-        return outcome
+        if method.op is not OBJECT or identity_of(owner) is not identity_of(self.subject.value):
+            return outcome
+        b.receivers[identity_of(owner).id, id(method.aux)] = shapes
+        is_viewed = shapes[0].derives_from(list) and any(method.aux is each for each in _LIST_METHODS)
+        return [method, b.adopt(b.share(owner), kinds.LIST)] if is_viewed else outcome
 
     def try_form(self, form: Callable[[Builder], Outcome]) -> bool:
         b = self.b
@@ -273,9 +271,7 @@ class _Dispatch:
             join(b, arrivals, site if self.is_truth else site + 1)
         if arrivals and self.instruction.opcode is opcodes.LOAD_METHOD:
             callee = b.frame.slots[-2]
-            if callee.op is PHI and all(
-                lookups.is_function(each.aux) and each.op is OBJECT for each in callee.args
-            ):
+            if callee.op is PHI and all(is_function(each.aux) and each.op is OBJECT for each in callee.args):
                 b.methods.add(callee.id)
         return len(arrivals) > 0
 
@@ -299,7 +295,7 @@ class _Dispatch:
             b.proved = subject.value
             return self._with_shapes(arm.shapes)
         self._replace_subject(arm.constant)
-        if not lookups.is_function(arm.constant.aux):
+        if not is_function(arm.constant.aux):
             return self._with_constant()
         owner = b.operand(b.frame.slots[1 - self.instruction.pops])
         shapes = b.receivers.get((identity_of(owner.value).id, id(arm.constant.aux)))
@@ -315,5 +311,7 @@ class _Dispatch:
             arrivals.append(Arrival(b.ir.block, b.frame))
 
 
-# None gives the list itself.
-_LIST_METHODS: Final = ("append", "pop", "extend", "insert", "remove", "index", "clear", "reverse", "count")
+# None gives the list itself. The stand-in for `extend` would take a view for an exact list.
+_LIST_METHODS: Final = [
+    vars(list)[name] for name in "append pop insert remove index clear reverse count".split()
+]

@@ -7,13 +7,12 @@ from ophid.ir.types import I32, I64, PTR
 from ophid.python import kinds
 from ophid.python.cpython import fields, heaps, registry
 from ophid.python.kernels.lists import SCALARS
-from ophid.python.ops import OBJECT
+from ophid.python.ops import OBJECT, identity_of
 from ophid.python.passes import molds
 from ophid.python.paths import constructors, dicts, sets, slices, text
 from ophid.python.paths import entry as paths
 from ophid.python.translate.arguments import new_tuple, spread
 from ophid.python.translate.builder import Builder, Operand
-from ophid.python.translate.frame import identity_of
 from ophid.python.translate.operators import call_on_operands, succeeded
 from ophid.python.translate.stubs import run_in_stub
 
@@ -34,7 +33,7 @@ def _container(b: Builder) -> Value:
 def _hinted_items(b: Builder) -> list[Value]:
     """For a `new`, whose fields a later instruction may take apart."""
     for operand in b.operands():
-        b.hints[identity_of(operand.value).id] = operand.kinds
+        b.hints[identity_of(operand.value).id] = b.profile.operand(b.instruction.site, operand.index)
     return _items(b)
 
 

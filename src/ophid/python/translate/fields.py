@@ -12,11 +12,10 @@ from ophid.python.bytecode.opcodes import STORE_ATTR
 from ophid.python.cpython import instance_routines, instances, objects
 from ophid.python.cpython.native import fork
 from ophid.python.cpython.shapes import Place, Shape
-from ophid.python.ops import ALLOCATE
+from ophid.python.ops import ALLOCATE, identity_of
 from ophid.python.translate import classes
 from ophid.python.translate.builder import Builder, Declined, Operand
 from ophid.python.translate.built import member_at, mold_for
-from ophid.python.translate.frame import identity_of
 from ophid.python.translate.operators import succeeded
 
 _NUMBERS: Final = kinds.BOOL | kinds.INT | kinds.FLOAT
@@ -157,5 +156,4 @@ def _likely_contents(b: Builder, owner: Value, name: str, value: Value) -> int:
     stored = b.operand(value, b.profile.operand(b.instruction.site, 0).kinds).kinds
     if stored & ~seen & ~_NUMBERS & ~kinds.NONE:
         return kinds.ANYTHING
-    seen |= stored
-    return seen | kinds.INT if seen & kinds.INT else seen
+    return kinds.whole_types(seen | stored)

@@ -9,18 +9,11 @@ from ophid.ir.graph import Value
 from ophid.python.bytecode import opcodes
 from ophid.python.bytecode.code import BasicBlock
 from ophid.python.bytecode.profile import Profile
-from ophid.python.ops import CHECK, REFINE
+from ophid.python.ops import identity_of
 from ophid.python.translate.exits import position_of
 
 if TYPE_CHECKING:
     from ophid.python.translate.drains import Drain
-
-
-def identity_of(value: Value) -> Value:
-    """A check gives the same object a new name. This is its first one."""
-    while value.op is CHECK or value.op is REFINE:
-        value = value.args[0]
-    return value
 
 
 @final
@@ -34,6 +27,7 @@ class Scope:
         self.caller = caller
         self.waiting: Value | None = None  # The state of the caller.
         self.level: int = 0 if caller is None else caller.level + 1
+        self.stand_ins: int = (0 if caller is None else caller.stand_ins) + int(profile.bytecode.is_hidden)
         self.cells: list[Value] | None = None  # The closure, if `function` is only a template.
         self.drain: Drain | None = None  # Of a generator, which gets a new scope whenever its caller has run.
 

@@ -80,7 +80,7 @@ def raise_(b: Builder) -> int | None:
         if not all(type(shape.lookup(name)) in _BUILT_IN for name in ("__new__", "__init__")):
             return None
         classes.require_unchanged(b, shape)
-        made = b.call("PyObject_CallNoArgs", PTR, [exception], heaps.ALLOCATES)
+        made = b.call("PyObject_CallNoArgs", PTR, [exception], heaps.MAKES_CONTAINER)
         b.throw_unless(objects.is_bound(e, made), False)
         exception = b.adopt(made, kinds.OTHER)
     elif exception.op is not ADOPT or not b.is_temporary(exception):

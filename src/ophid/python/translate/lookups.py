@@ -20,7 +20,9 @@ from ophid.python import kinds
 from ophid.python.bytecode.opcodes import LOAD_METHOD
 from ophid.python.cpython import fields as layout_fields
 from ophid.python.cpython import heaps, layout, registry
-from ophid.python.cpython.shapes import MISSING, Shape, is_class
+from ophid.python.cpython.registry import is_function
+from ophid.python.cpython.shapes import MISSING, Shape, is_class, is_immutable, look_up
+from ophid.python.ops import identity_of
 from ophid.python.paths.methods import BOUND
 from ophid.python.runtime import endings
 from ophid.python.translate import classes, fields
@@ -28,15 +30,10 @@ from ophid.python.translate.builder import Builder, Declined, Operand
 from ophid.python.translate.built import BOUND_METHOD
 from ophid.python.translate.callees import without_self
 from ophid.python.translate.calls import Outcome, Target, method_target
-from ophid.python.translate.frame import identity_of
 from ophid.python.translate.names import is_foldable
 
 _ITEM_GETTER: Final[type] = vars(collections)["_tuplegetter"]
 _CLASS_GETTER: Final = vars(object)["__class__"]
-
-
-def is_function(value: object) -> bool:
-    return registry.kind_of(value) == kinds.FUNCTION
 
 
 def is_built_in_method(value: object) -> bool:
@@ -76,7 +73,8 @@ def manner_of(shape: Shape, name: str) -> list[int]:
 
 
 def _is_written_descriptor(found: object) -> bool:
-    return registry.kind_of(found) == kinds.OTHER and not is_class(found) and hasattr(type(found), "__get__")
+    is_instance = registry.kind_of(found) == kinds.OTHER and not is_class(found)
+    return is_instance and look_up(type(found), "__get__") is not MISSING
 
 
 def load(b: Builder, owner: Operand, shapes: list[Shape]) -> Outcome:
@@ -109,7 +107,7 @@ def load_named(b: Builder, owner: Operand, shapes: list[Shape], name: str) -> Ou
         return _pushed(b, _own_or_inherited(b, owner, shapes, name))
     if descriptor.lookup("__set__") is MISSING and descriptor.lookup("__delete__") is MISSING:
         if classes.seen_of(b, owner).has_loose or fields.may_have(b, shapes, name):  # As `cached_property`.
-            classes.require_unchanged(b, descriptor)
+            _require_same_class(b, owner, shapes, found)
             return _pushed(b, fields.load(b, owner, shapes, name))
         fields.require_absent(b, owner, shapes, name)
     arguments = [_kept(b, found), owner, b.operand(b.constant(shape.class_))]
@@ -152,15 +150,21 @@ def _own_or_inherited(b: Builder, owner: Operand, shapes: list[Shape], name: str
     if not fields.may_have(b, shapes, name):
         fields.require_absent(b, owner, shapes, name)
         return _class_value(b, shapes, classes.class_pointer(b, owner.value), found)
-    classes.require_unchanged(b, classes.shape_for(b, type(found)))
     if b.profile.has_failed(b.instruction.site, "has it") or shapes[0].index_of(name) < 0:
         default = _class_value(b, shapes, classes.class_pointer(b, owner.value), found)
         return fields.load_or(b, owner, shapes, name, default)
+    _require_same_class(b, owner, shapes, found)
     return fields.load(b, owner, shapes, name)
 
 
+def _require_same_class(b: Builder, owner: Operand, shapes: list[Shape], found: object) -> None:
+    """Of what the classes hold and the instance hides, which could become a data descriptor."""
+    if not is_immutable(type(found)):
+        _class_value(b, shapes, classes.class_pointer(b, owner.value), found)
+
+
 def _class_value(b: Builder, shapes: list[Shape], class_: Value, found: object) -> Value:
-    """What the classes, which are proved, hold. It is no descriptor, and its own class must keep it so."""
+    """What the classes, which are proved, hold. Its own class is proved too."""
     shape = classes.shape_for(b, type(found))
     if is_foldable(found) or _is_enumerated(shape, found):
         value = b.constant(found)
@@ -187,10 +191,11 @@ def load_from_class(b: Builder, owner: Operand) -> Outcome:
     metaclass, shape = classes.require_metaclass(b, class_), classes.shape_for(b, class_)
     found: Any = shape.lookup(name)
     rival = type(metaclass.lookup(name))
+    may_lose = not is_immutable(rival) or hasattr(rival, "__set__")  # To a data descriptor of the metaclass.
     if name == "__name__" and metaclass.inherits(name, type) and metaclass.inherits("__getattribute__", type):
         classes.require_unchanged(b, shape)
         return _pushed(b, b.constant(shape.name))
-    if not metaclass.inherits("__getattribute__", type) or found is MISSING or hasattr(rival, "__set__"):
+    if not metaclass.inherits("__getattribute__", type) or found is MISSING or may_lose:
         return None
     classes.require_unchanged(b, shape)
     if is_function(found) or is_built_in_method(found):
@@ -210,15 +215,16 @@ def store(b: Builder, owner: Operand, shapes: list[Shape]) -> Outcome:
     name, value = cast(str, b.instruction.value), b.operands()[0]
     classes.require(b, owner, shapes)
     if shapes[0].writes_plainly:
-        return store_plainly(b, owner, shapes[0], name, value, True)
+        return store_plainly(b, owner, shapes, name, value, True)
     arguments = [owner, b.operand(b.constant(name)), value]
     return _setter(b, shapes[0].lookup("__setattr__"), arguments)
 
 
 def store_plainly(
-    b: Builder, owner: Operand, shape: Shape, name: str, value: Operand, may_call: bool
+    b: Builder, owner: Operand, shapes: list[Shape], name: str, value: Operand, may_call: bool
 ) -> Outcome:
-    """As `object.__setattr__` does."""
+    """As `object.__setattr__` does. The shapes have one manner."""
+    shape = shapes[0]
     found: Any = shape.lookup(name)
     if type(found) is MemberDescriptorType and shape.place_of(name) is None:
         return None
@@ -232,7 +238,7 @@ def store_plainly(
                 if may_call
                 else None
             )
-        classes.require_unchanged(b, descriptor)
+        _require_same_class(b, owner, shapes, found)
     fields.store(b, owner, shape, name, value.value)
     return []
 
@@ -247,18 +253,40 @@ def load_from_super(b: Builder, class_: type, owner: Operand, is_for_call: bool)
     found: Any = shapes[0].lookup(name, class_)
     if any(shape.lookup(name, class_) is not found for shape in shapes):
         return None
+    if classes.likely_classes(b, owner):
+        return _from_super_of_class(b, found, shapes[0].class_, is_for_call)
     if type(found) is property and not is_for_call:
         return method_target(b, found.fget, [owner])
-    return (
-        bound(b, found, owner.value, is_for_call) if is_function(found) or is_built_in_method(found) else None
+    fits = is_built_in_method(found) and all(shape.derives_from(found.__objclass__) for shape in shapes)
+    return bound(b, found, owner.value, is_for_call) if fits or is_function(found) else None
+
+
+def _from_super_of_class(b: Builder, found: Any, class_: type, is_for_call: bool) -> Outcome:
+    """In `__new__`, or in a class method."""
+    if type(found) is classmethod and is_function(found.__func__):
+        return bound(b, found.__func__, b.constant(class_), is_for_call)
+    callee = found.__func__ if type(found) is staticmethod else found
+    if not is_function(callee) and callee is not object.__new__:
+        return None
+    return without_self(b, b.constant(callee)) if is_for_call else [b.constant(callee)]
+
+
+def _shapes_for_super(b: Builder, owner: Operand) -> list[Shape]:
+    """Those whose bases it searches."""
+    return [classes.shape_for(b, each) for each in classes.likely_classes(b, owner)] or classes.shapes_of(
+        b, owner
     )
 
 
 def require_below(b: Builder, class_: type, owner: Operand) -> list[Shape]:
-    shapes = classes.shapes_of(b, owner)
+    shapes = _shapes_for_super(b, owner)
     if not shapes or owner.kinds != kinds.OTHER or not all(shape.derives_from(class_) for shape in shapes):
         raise Declined
-    classes.require(b, owner, shapes)
+    if classes.likely_classes(b, owner):
+        classes.require_class(b, owner)
+        classes.require_unchanged(b, shapes[0])
+    else:
+        classes.require(b, owner, shapes)
     return shapes
 
 
@@ -267,7 +295,7 @@ def class_of_method(b: Builder, given: Value, owner: Operand) -> type:
     if is_class(given.aux) and given.is_constant:
         return cast(type, given.aux)
     name = b.profile.bytecode.code.co_qualname.rpartition(".")[0]
-    for shape in classes.shapes_of(b, owner)[:1]:
+    for shape in _shapes_for_super(b, owner)[:1]:
         for base in shape.bases:
             if vars(type)["__qualname__"].__get__(base) == name:
                 b.check_same(b.operand(given), base, "another class was used")

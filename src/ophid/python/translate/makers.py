@@ -11,6 +11,7 @@ from ophid.python.bytecode import opcodes, suspensions
 from ophid.python.bytecode.decoder import decode
 from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython import selftest
+from ophid.python.cpython.registry import is_function
 from ophid.python.cpython.shapes import Shape
 from ophid.python.ops import OBJECT, RELEASE
 from ophid.python.paths import conversions, iteration
@@ -63,7 +64,7 @@ def _number(b: Builder) -> Value | None:
 def iterate_instance(b: Builder, owner: Operand, shapes: list[Shape]) -> Outcome:
     """For GET_ITER, if `__iter__` is a generator function."""
     method = shapes[0].lookup("__iter__")
-    if not isinstance(method, FunctionType):
+    if not is_function(method):
         return None
     start, function = _start_of(method), b.constant(method)
     classes.require(b, owner, shapes)

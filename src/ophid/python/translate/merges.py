@@ -19,14 +19,14 @@ from ophid.python import kinds
 from ophid.python.bytecode import opcodes
 from ophid.python.bytecode.code import Bytecode, Loop
 from ophid.python.bytecode.suspensions import yields_in
-from ophid.python.ops import ADDRESS_OF, ALLOCATE, CHECK, EDGE_STATE, NEW
+from ophid.python.ops import ADDRESS_OF, ALLOCATE, CHECK, EDGE_STATE, NEW, identity_of
 from ophid.python.passes.blueprints import TUPLE, blueprint_of
 from ophid.python.paths.complexes import unallocated, was_always_one
 from ophid.python.paths.cursors import is_cursor
 from ophid.python.runtime import checks
 from ophid.python.translate.builder import Builder
 from ophid.python.translate.exits import IGNORE, Untranslatable
-from ophid.python.translate.frame import Frame, Scope, identity_of
+from ophid.python.translate.frame import Frame, Scope
 from ophid.python.translate.suspended import NUMBERED, is_numbered
 
 MAX_PEELED_SIZE: Final = 400  # In bytecode instructions, with what is inlined.

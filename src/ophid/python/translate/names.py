@@ -10,7 +10,8 @@ from ophid.ir.ops import AND, EQ, NE
 from ophid.ir.types import I8, I32, PTR
 from ophid.python import kinds
 from ophid.python.cpython import api, fields, heaps, layout, objects, registry
-from ophid.python.cpython.shapes import is_class
+from ophid.python.cpython.registry import is_function
+from ophid.python.cpython.shapes import is_class, is_immutable
 from ophid.python.ops import OBJECT
 from ophid.python.passes import molds
 from ophid.python.translate.arguments import look_up
@@ -20,7 +21,6 @@ from ophid.python.translate.namespaces import Namespace
 
 _LONGEST_FOLDED: Final = 16
 _LAYOUT_TRIES: Final = 4  # A dict that outgrows its table moves every value, but seldom does so.
-_IMMUTABLE_TYPE: Final = 1 << 8
 _LAZY_IMPORT: Final[type | None] = getattr(types, "LazyImportType", None)
 _LAZY_IMPORT_WATCHER: Final = 1 << 2  # CPython's own, on every module: it acts only if one is stored.
 _SCALARS: Final = kinds.NUMBER | kinds.NONE | kinds.STR
@@ -33,18 +33,17 @@ def is_permanent(value: object) -> bool:
         owner = cast(types.BuiltinFunctionType, value).__self__
         return owner is None or is_permanent(owner)
     if type_ is type:
-        return cast(type, value).__flags__ & _IMMUTABLE_TYPE != 0
-    is_ufunc = type_.__name__ == "ufunc" and is_permanent(type_)
+        return is_immutable(cast(type, value))
+    is_ufunc = is_immutable(type_) and type_.__name__ == "ufunc"
     return is_ufunc or type_ is types.ModuleType or type_ is types.MethodDescriptorType
 
 
 def _is_bare_function(value: object) -> bool:
     """Code keeps its constants alive, so one must not hold anything whose death a program waits for."""
-    if registry.kind_of(value) != kinds.FUNCTION:
+    if not is_function(value):
         return False
-    function = cast(types.FunctionType, value)
-    defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
-    return function.__closure__ is None and all(
+    defaults = [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
+    return value.__closure__ is None and all(
         registry.kind_of(each) & kinds.INERT or is_permanent(each) for each in defaults
     )
 
@@ -67,11 +66,14 @@ def builtins_of(function: types.FunctionType) -> dict[str, object]:
 
 
 def load_global(b: Builder) -> list[Value] | None:
-    sample, name = b.frame.scope.sample, cast(str, b.instruction.value)
+    return [global_of(b, b.frame.scope.sample, cast(str, b.instruction.value))]
+
+
+def global_of(b: Builder, sample: types.FunctionType, name: str) -> Value:
     namespace, keys = _pin(b, sample.__globals__, "globals")
     if namespace.offset_of(name) is None:
         namespace, keys = _pin(b, builtins_of(sample), "builtins")
-    return [_load(b, namespace, keys, name, name not in b.draft.reassigned)]
+    return _load(b, namespace, keys, name, name not in b.draft.reassigned)
 
 
 def store_global(b: Builder) -> list[Value] | None:

@@ -8,9 +8,9 @@ from ophid.ir.types import I32, PTR, VOID
 from ophid.python import kinds
 from ophid.python.bytecode.opcodes import STORE_LOCAL
 from ophid.python.cpython import heaps
+from ophid.python.ops import identity_of
 from ophid.python.paths import entry as paths
 from ophid.python.translate.builder import Builder, Operand
-from ophid.python.translate.frame import identity_of
 
 _UNARY: Final = {"-": "PyNumber_Negative", "+": "PyNumber_Positive", "~": "PyNumber_Invert"}
 _BINARY: Final = {
@@ -54,11 +54,7 @@ def _check_plain(b: Builder) -> list[Value] | None:
     operands = b.operands()
     if not all(kinds.within(operand.kinds, _PLAIN) for operand in operands):
         return None
-    return [b.check(operand, _whole_types(operand)) for operand in operands]
-
-
-def _whole_types(operand: Operand) -> int:
-    return operand.kinds | kinds.INT if operand.kinds & kinds.INT else operand.kinds
+    return [b.check(operand, kinds.whole_types(operand.kinds)) for operand in operands]
 
 
 def _negated_if(b: Builder, condition: Value, is_negated: bool) -> list[Value]:

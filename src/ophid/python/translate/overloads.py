@@ -12,14 +12,14 @@ from ophid.ir.graph import Value
 from ophid.ir.ops import XOR
 from ophid.python import kinds
 from ophid.python.bytecode import opcodes, specials
+from ophid.python.cpython.registry import is_function
 from ophid.python.cpython.shapes import MISSING, Shape
+from ophid.python.ops import identity_of
 from ophid.python.passes.blueprints import TUPLE
 from ophid.python.runtime import endings
 from ophid.python.translate import classes
 from ophid.python.translate.builder import Builder, Declined, Operand
 from ophid.python.translate.calls import Outcome, Target, method_target
-from ophid.python.translate.frame import identity_of
-from ophid.python.translate.lookups import is_function
 from ophid.python.translate.operators import are_same
 
 # Their operators give `NotImplemented` for an instance of any class that does not derive from them.

@@ -16,6 +16,7 @@ from ophid.ir.types import I64
 from ophid.python import kinds
 from ophid.python.cpython import fields, heaps, layout, registry
 from ophid.python.cpython.native import fork
+from ophid.python.cpython.registry import is_function
 from ophid.python.cpython.shapes import Shape
 from ophid.python.ops import OBJECT
 from ophid.python.paths import dicts, keys, sequences
@@ -125,7 +126,7 @@ def _manager(b: Builder) -> tuple[Operand, Shape]:
 def load_special(b: Builder) -> list[Value]:
     manager, shape = _manager(b)
     method = shape.lookup(vars(opcode)["_special_method_names"][b.instruction.arg])
-    require(lookups.is_function(method))
+    require(is_function(method))
     return [b.constant(method), manager.value]
 
 
@@ -133,7 +134,7 @@ def enter_context(b: Builder) -> Frame:
     """BEFORE_WITH, if `__enter__` can be inlined."""
     manager, shape = _manager(b)
     target = calls.method_target(b, shape.lookup("__enter__"), [manager])
-    require(should_inline(b, target.scope.profile) and lookups.is_function(shape.lookup("__exit__")))
+    require(should_inline(b, target.scope.profile) and is_function(shape.lookup("__exit__")))
     b.frame.slots[-1] = lookups.bound(b, shape.lookup("__exit__"), manager.value, False)[0]
     return calls.enter(b, target)
 

@@ -148,7 +148,7 @@ def _expect_own(b: Builder, loop: Loop) -> None:
     bytecode = b.profile.bytecode
     slot = iterator_slot(bytecode, loop)
     iterator = b.frame.slots[slot]
-    if b.profile.operand(loop.header.start, 0).classes == [enumerate]:
+    if b.profile.operand(loop.header.start, 0).was_only(enumerate):
         numbered = b.attempt(lambda b: _expect_numbered(b, loop, iterator))
         if numbered is not None:
             b.set_local(slot, numbered)
@@ -224,7 +224,7 @@ def _expect(
         _expect_iterators(b, slots, source, guess)
     while inner is not None:
         slot = iterator_slot(bytecode, inner)
-        if slot >= 0 and source.profile.operand(inner.header.start, 0).classes == [GeneratorType]:
+        if slot >= 0 and source.profile.operand(inner.header.start, 0).was_only(GeneratorType):
             own = [threads.load_slot(e, e.offset(slots, 8 * index)) for index in _unread(bytecode, inner)]
             found = _expect(
                 b,
@@ -251,7 +251,7 @@ def _expect_iterators(b: Builder, slots: Value, source: Source, guess: Guess) ->
 
 
 def _guess(consumer: Profile, site: int, source: Source) -> Guess:
-    return Guess(consumer, site, f"waits at {id(source.profile)} {source.stop.site}", _UNUSUAL)
+    return Guess(consumer, site, f"waits in {id(source.profile)}", _UNUSUAL)
 
 
 def _likeliest(consumer: Profile, site: int) -> Source | None:

@@ -17,12 +17,12 @@ from ophid.ir.ops import AND, EQ, MUL, PTRADD, ZEXT
 from ophid.ir.types import I32, I64, PTR
 from ophid.python import kinds
 from ophid.python.cpython import fields, heaps, instances
+from ophid.python.cpython.registry import is_function
 from ophid.python.cpython.shapes import Shape
 from ophid.python.translate import calls, classes, direct
 from ophid.python.translate.builder import Builder, Declined, Operand
 from ophid.python.translate.callees import ANOTHER
 from ophid.python.translate.inlining import note_direct_call, profile_to_call
-from ophid.python.translate.lookups import is_function
 
 MAX_ARMS: Final = 4  # For the different methods of one site.
 

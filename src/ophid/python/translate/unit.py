@@ -48,9 +48,8 @@ class Routine:
         self.profile = profile
         self.parameters = parameters
         self.result = result
-        self.items = (
-            items  # If it returns a tuple as raw numbers, in cells that its last parameter points to.
-        )
+        # If it returns a tuple as raw numbers, in cells that its last parameter points to.
+        self.items = items
         self.is_open = False  # Whether it, or a routine that it calls, makes an open call.
         self.calls: list[DirectCall] = []
 
