@@ -121,3 +121,9 @@ def test_growth_is_capped_where_inlining_would_double_at_each_level():
         )
     module, _ = optimized("\n".join(lines), passes=["inline"])
     assert max(fn.value_count for fn in module.functions()) < 2**13
+
+
+def test_a_widened_counter_has_no_twin():
+    source = "void f(int *a, long n) { for (int i = 0; i < n; i++) if (a[i] & 1) a[i] = 0; }"
+    module, _ = optimized(tools.c_to_ir(source))
+    assert sum(len(block.phis) for block in module.symbols["f"].blocks) == 1

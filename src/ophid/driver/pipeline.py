@@ -73,6 +73,7 @@ def pipeline(inliner: Inliner) -> tuple[Pass, ...]:
         Pass("widen", widen_counters),  # Before hoist, which takes the extensions of invariants away.
         Pass("dce", remove_dead_code, after="cfg ranges merges rotate simplify widen stores"),
         Pass("cfg", merges.clean_cfg, after="rotate phis simplify dce"),
+        Pass("phis", phis.clean_phis, after="widen"),  # Rotation may have left a wide counter's twin.
         Pass("remainders", share_divisions),  # Late: a remainder has a range, and its expansion has none.
         Pass("hoist", hoist.hoist_invariants),  # After cfg, which would remove the preheaders.
         Pass("unswitch", unswitch_loops),  # After hoist, which shows the conditions that are invariant,
