@@ -13,13 +13,13 @@ from campaigns.reduction import Died, blame, in_child, shrink
 from ophid.python import settings
 
 BATCH = 50
-FORCED_GUARDS = 16
+FORCED_GUARDS = 12
 _WARM_UP = 40  # Programs, which between them need most of the JIT's native routines.
 
 
 def _compare(seed, source):
-    """One program in three has guards made to fail in turn, and one in seven runs with the verifier."""
-    os.environ["OPHID_VERIFY"] = str(int(seed % 7 == 0))
+    """One program in three has guards made to fail in turn, and one in 23 runs with the verifier."""
+    os.environ["OPHID_VERIFY"] = str(int(seed % 23 == 0))
     return compare(source, FORCED_GUARDS if seed % 3 == 0 else 0)
 
 

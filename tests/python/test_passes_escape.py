@@ -93,6 +93,13 @@ UNALLOCATED = {
 # These are run with each guard failing in turn, and must then rebuild the objects just as they were.
 REBUILT = {
     **UNALLOCATED,
+    "known by two ways, with a field that escapes in the loop": """
+    v = V([], 0)
+    holder = V(v, 0)
+    for i in range(n):
+        if i & 1:
+            v.x.append(i)
+    return v, holder""",
     "optional": """
     def hit(i):
         if i % 3:

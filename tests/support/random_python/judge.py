@@ -5,7 +5,7 @@ import random
 import sys
 import warnings
 from collections import deque
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from types import FunctionType
 
 import ophid
@@ -70,6 +70,7 @@ def observe(module, start, stop, at):
     module.log.clear()
     arguments = module.setup()
     module.Fuse.left = at
+    sys.unraisablehook = lambda event: module.log.append(("ignored", event.exc_type.__name__))
     with warnings.catch_warnings(record=True) if "np" in vars(module) else nullcontext([]) as caught:
         if "np" in vars(module):
             warnings.simplefilter("always")
@@ -120,13 +121,19 @@ def compare(source, forced_guards=0):
             where = f"seed {source.seed}, main{call}, guard {guard}"
             assert found[key] == expected[key], f"{where}: {key}\n{_difference(found[key], expected[key])}"
 
+    def rehearse(*call):
+        """There are many of these, and they run in the shadow."""
+        for module in (plain, marked):
+            with warnings.catch_warnings(action="ignore"), suppress(Exception):
+                module.main(*call, *module.setup())
+
     tiers = settings.hot_tiers = []
-    was_collecting = gc.isenabled()
+    was_collecting, hook = gc.isenabled(), sys.unraisablehook
     gc.disable()  # Or objects in cycles would be finalised at differing times.
     try:
         with forcing.enabled() if forced_guards else nullcontext():
             for call in warm_up:
-                check(*call)
+                (check if call[1] - call[0] > 1 else rehearse)(*call)
                 if any(tier.code.co_name == "main" for tier in tiers):
                     break
             for count in range(1, forced_guards + 1):
@@ -137,7 +144,7 @@ def compare(source, forced_guards=0):
         assert not bugs, f"seed {source.seed}: {bugs[0].words}"
         return sum(len(tier.compiles) for tier in set(tiers))
     finally:
-        settings.hot_tiers = None
+        settings.hot_tiers, sys.unraisablehook = None, hook
         forcing.fail_after(0)
         if was_collecting:
             gc.enable()

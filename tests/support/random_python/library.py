@@ -301,6 +301,21 @@ class Hooked(Plain):
         object.__setattr__(self, name, value)
 
 
+class Stack:
+    def __init__(self):
+        self.items = []
+        self.top = None
+
+    def push(self, item):
+        self.items.append(item)
+
+    def cover(self, item):
+        self.top = Plain(item, self.top)
+
+    def __len__(self):
+        return len(self.items)
+
+
 @dataclass(frozen=True, order=True)
 class Frozen:
     left: int

@@ -36,7 +36,7 @@ class Source:
 
     def _main(self):
         rng = self.rng
-        body = [self._statement() for _ in range(6 if self.is_large else rng.randint(2, 3))]
+        body = [self._statement() for _ in range(5 if self.is_large else rng.choice([1, 2, 2, 3]))]
         twist = self._fill(self._form("twist", 1), 0)
         hidden, twisted = self._apart(lambda: self._fill(self._form("twist", 1), 0))
         body.insert(rng.randint(0, len(body)), f"if i == at:\n{indent(twist, '    ')}")

@@ -61,9 +61,9 @@ def remove_allocations(fn: Function) -> bool:
     loops, lifetimes, lessons = Loops(fn, Dominators(fn)), Lifetimes(fn), Lessons()
     for attempt in range(MAX_ATTEMPTS):
         lessons.is_last_attempt = attempt == MAX_ATTEMPTS - 1
-        learnt = lessons.count()
+        lessons.has_erred = False
         virtuals = _Walk(fn, followed, loops, lifetimes, lessons).run()
-        if lessons.count() == learnt:
+        if not lessons.has_erred:
             virtuals.commit()
             break
         virtuals.abandon()

@@ -117,9 +117,11 @@ class Lessons:
         self.varying: set[str] = set()
         self.real: set[str] = set()
         self.is_last_attempt = False  # Then everything is real in a loop, and nothing is left to learn.
+        self.has_erred = False  # In this attempt.
 
-    def count(self) -> int:
-        return len(self.varying) + len(self.real)
+    def learn(self, paths: set[str], path: str) -> None:
+        paths.add(path)
+        self.has_erred = True
 
 
 @final
@@ -152,12 +154,12 @@ class Header:
         values = [virtuals.meaning(phi.args[self.entry.index]) for phi in self.phis] + live
         paths = [f"{self.block.id}:{name.id}" for name in self.phis + live]
         claims: dict[int, bool] = {}
-        index = len(values) - 1
-        while index >= 0:
+        index = 0
+        while index < len(values):  # In the order of `_carry`, so that a shared object has one path in both.
             if self._admits(values[index], paths[index], index < len(self.phis), claims):
-                index -= 1
+                index += 1
             else:
-                claims, index = {}, len(values) - 1
+                claims, index = {}, 0
         virtuals.stand_on(self.entry)
         for index, value in enumerate(values):
             phi = self.phis[index] if index < len(self.phis) else None
@@ -173,7 +175,7 @@ class Header:
         varies = varies or path in lessons.varying
         is_met = value.id in claims
         if lessons.is_last_attempt or path in lessons.real or (is_met and (varies or claims[value.id])):
-            self.virtuals.materialise_on(self.entry, value, varies)
+            self.virtuals.materialise_on(self.entry, value, varies or claims.get(value.id, False))
             return False
         claims[value.id] = varies
         fields = [] if is_met else content.fields
@@ -209,7 +211,7 @@ class Header:
             virtuals.stand_on(edge)
             content = virtuals.virtual(value)
             if not carried.varies and value is not carried.value:
-                self.lessons.varying.add(carried.path)
+                self.lessons.learn(self.lessons.varying, carried.path)
             elif carried.content is not None:
                 objects.append((carried, value))
                 if content is not None and content.is_like(carried.content):
@@ -221,5 +223,5 @@ class Header:
             content = virtuals.virtual(value)
             fits = content is not None and carried.content is not None and content.is_like(carried.content)
             if not fits or (carried.varies and value.id in claimed):
-                self.lessons.real.add(carried.path)
+                self.lessons.learn(self.lessons.real, carried.path)
             claimed.add(value.id)
