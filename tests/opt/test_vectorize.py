@@ -111,6 +111,23 @@ def test_each_shape_of_loop(unit, tmp_path):
     assert vectorized >= len(SHAPES) - 3
 
 
+def test_long_chains_of_arithmetic(tmp_path):
+    delays = range(16)
+    bodies = [
+        "for (int i = 0; i < n; i++) { int t = a[i]; " + "t = t / 7 ^ (int)p; " * 80 + "b[i] = t; }",
+        "for (int i = 0; i < n; i++) { int t = i; " + "t = t / 7 ^ (int)p; " * 80 + "b[i] = t; }",
+        "".join(f"int r{k} = p; " for k in delays)
+        + "for (int i = 0; i < n; i++) { b[i] = r0; "
+        + "".join(f"r{k} = ((r{k + 1} / 7 ^ 999) / 5 ^ 777) / 3 ^ -555; " for k in delays[:-1])
+        + "r15 = a[i]; }",
+        "for (long i = 0; i < n; i++) { uint64_t j = (unsigned)(i + n), k = (unsigned)(i + p); "
+        + "j += k, k += j; " * 40
+        + "if (k == 5) break; b[i] = a[i]; }",
+    ]
+    kernels = [handmade(number, ["int32_t"] * 3, f"{body} return 0;") for number, body in enumerate(bodies)]
+    assert run(kernels, "sse2", tmp_path)[0] == {}
+
+
 def test_a_mask_that_depends_on_its_own_load(tmp_path):
     trips = [
         "int t = 0; if (c[i] & 1) t = a[i]; if (t > (int)p) b[i] = a[i]",

@@ -28,7 +28,7 @@ class Linear:
             wrap(self.offset + factor * other.offset, bits),
             wrap(self.slope + factor * other.slope, bits),
         )
-        total.extensions = self.extensions + other.extensions
+        total.extensions = list(dict.fromkeys(self.extensions + other.extensions))
         return total
 
 

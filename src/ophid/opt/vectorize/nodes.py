@@ -25,6 +25,7 @@ VARYING: Final = 2  # Memory, or what other phis carry.
 POLLED: Final = 3  # A volatile load.
 
 MAX_WORK: Final = 2000
+MAX_DEPTH: Final = 100  # Of an expression, since code is made from it by recursion.
 
 EXTREMES: Final[dict[Op, Op]] = {ops.SMIN: ops.SLT, ops.SMAX: ops.SGT, ops.UMIN: ops.ULT, ops.UMAX: ops.UGT}
 UNSIGNED_OF: Final[dict[Op, Op]] = {
@@ -61,7 +62,9 @@ class Node:
         self.range = WHOLE[type_.index]
         # It is computed in lanes of `least` to `most` bits, and other sizes are made from those.
         self.least = self.most = type_.bits
+        self.depth = 0
         for arg in args:
+            self.depth = max(self.depth, arg.depth + 1)
             self.kind = max(self.kind, arg.kind)
             self.carried |= arg.carried
 
@@ -112,6 +115,8 @@ class Graph:
 
     def new(self, op: Op, type_: Type, args: list[Node], value: Value | None = None) -> Node:
         self.nodes.append(Node(len(self.nodes), op, type_, args, value))
+        if self.nodes[-1].depth > MAX_DEPTH:
+            raise Declined
         return self.nodes[-1]
 
     def invariant(self, value: Value) -> Node:

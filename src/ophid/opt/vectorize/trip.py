@@ -18,6 +18,7 @@ from ophid.opt.vectorize.lanes import LaneBuilder, lane_of
 from ophid.opt.vectorize.nodes import (
     COUNTED,
     EXTREMES,
+    MAX_DEPTH,
     SIGNED_OF,
     UNIFORM,
     UNSIGNED_OF,
@@ -55,6 +56,7 @@ class Trip:
         self._vector = plan.unit.vector
         self._is_upward = plan.overlaps.direction > 0
         self._parts: dict[tuple[int, int, int], Value] = {}
+        self._depth = 0  # It may pass a node's own, by way of masks, recurrences and other sizes.
         self._loads = {load.node.id: load for load in plan.body.loads}
         self.carries: list[Carry] = []
         self.index = self.carry(out.fn.const(I64, 0))  # The trips so far; negated if it walks down.
@@ -78,7 +80,11 @@ class Trip:
         """The low `bits` bits of each lane's number."""
         key = (node.id, bits, 0 if node.kind == UNIFORM else index)
         if key not in self._parts:
+            self._depth += 1
+            if self._depth > MAX_DEPTH:
+                raise Declined
             self._parts[key] = self._resize(node, bits, index)
+            self._depth -= 1
         return self._parts[key]
 
     def any_part(self, test: Node) -> Value:
