@@ -263,7 +263,24 @@ def test_text():
 
 def test_numbers_from_text():
     rng = random.Random(1)
-    texts = ["", "-", ".", "-.", "-0", "-0.0", "1.", ".5", "1..", "1.2.3", "--1", "1-", "+1", " 1", "1_0", "1e3"]
+    texts = [
+        "",
+        "-",
+        ".",
+        "-.",
+        "-0",
+        "-0.0",
+        "1.",
+        ".5",
+        "1..",
+        "1.2.3",
+        "--1",
+        "1-",
+        "+1",
+        " 1",
+        "1_0",
+        "1e3",
+    ]
     texts += ["007", "nan", "\u0663", "1\0", "/", ":", *["9" * count for count in (15, 16, 18, 19)]]
     texts += [f"{rng.uniform(-1, 1) * 10 ** rng.randrange(12):.{rng.randrange(16)}f}" for _ in range(500)]
     check(["int(a)", "float(a)", "hash((a, len(a) - 2))"], [("12",)], rows(texts))

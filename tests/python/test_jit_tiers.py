@@ -46,6 +46,52 @@ def test_the_default_threshold_counts_calls_and_trips():
     assert (ophid.explain(g).compiles, ophid.explain(g).osr_entries) == (1, 1)
 
 
+def test_a_function_that_is_called_often_is_not_also_compiled_in_mid_loop():
+    f = define(SUM, threshold=None)
+    assert {f(90, 1) for _ in range(300)} == {90}
+    assert (ophid.explain(f).compiles, ophid.explain(f).osr_entries) == (1, 0)
+
+
+def test_a_loop_is_entered_before_later_code_has_bound_its_variables():
+    source = """
+def f(n):
+    total = 0
+    for _ in range(n):
+        for i in range(50):
+            total += i
+        last = total
+    return last
+"""
+    f = define(source, threshold=400)
+    assert f(100) == 122_500
+    before = ophid.explain(f)
+    assert f(2) == 2450
+    assert ophid.explain(f).deopts - before.deopts <= 3
+    assert ophid.explain(f).compiles == 1
+
+
+@pytest.mark.parametrize("ends", [True, False])
+def test_only_a_generator_that_has_ended_is_freed_in_compiled_code(ends):
+    source = """
+def items(log):
+    try:
+        yield 1
+    finally:
+        log.append(1)
+def f(generators, log):
+    generators.pop()
+    return len(log)
+"""
+    f, log = define(source), []
+    generators = [f.__globals__["items"](log) for _ in range(20)]
+    for generator in generators:
+        list(generator) if ends else next(generator)
+    del generator
+    counts = [f(generators, log) for _ in range(20)]
+    assert counts == ([20] * 20 if ends else [*range(1, 21)])
+    assert (ophid.explain(f).compiles, ophid.explain(f).deopts == 0) == (1, ends)
+
+
 def test_a_loop_comes_back_after_an_exit():
     @eager
     def f(n):
@@ -89,7 +135,11 @@ def test_a_function_that_always_exits_goes_back_to_cpython():
     def f(n):
         raise KeyError(sys._getframe().f_code)
 
-    codes = [pytest.raises(KeyError, f, n).value.args[0] for n in range(3000)]
+    codes = []
+    for n in range(3000):
+        with pytest.raises(KeyError) as raised:
+            f(n)
+        codes.append(raised.value.args[0])
     assert codes[0] is not f.__code__
     assert codes[-1] is f.__code__
     assert "would not be faster" in str(ophid.explain(f))

@@ -253,6 +253,7 @@ def _generators() -> Checks:
         opname[sample.__code__.co_code[offset - (0 if layout.RESUMES_AFTER_INSTRUCTION else 2)]]
         == "YIELD_VALUE"
     )
+    yield next(generator, None) is None and state() > layout.GENERATOR_RUNNING
 
 
 def _exceptions() -> Checks:

@@ -4,20 +4,29 @@ It finds what else would die by taking each reference away on trial, as the coll
 all back. Nothing that would die may have a finaliser or a weak reference, or be of a type that is not known.
 """
 
+import itertools
 import re
 from array import array
 from collections import OrderedDict, defaultdict, deque
-from types import BuiltinFunctionType, CellType, FrameType, FunctionType, MethodType, TracebackType
+from types import (
+    BuiltinFunctionType,
+    CellType,
+    FrameType,
+    FunctionType,
+    GeneratorType,
+    MethodType,
+    TracebackType,
+)
 from typing import Any, Final
 
 from ophid.ir.effects import MEMORY, Effects
 from ophid.ir.emitter import Emitter
 from ophid.ir.graph import Value
 from ophid.ir.module import Module
-from ophid.ir.ops import AND, EQ, NE
-from ophid.ir.types import I1, I32, I64, PTR, VOID
+from ophid.ir.ops import AND, EQ, NE, SLE
+from ophid.ir.types import I1, I8, I32, I64, PTR, VOID
 from ophid.python import kinds
-from ophid.python.cpython import api, fields, heaps, routines
+from ophid.python.cpython import api, fields, heaps, layout, routines, selftest
 from ophid.python.cpython.memory import read_word
 from ophid.python.cpython.native import Routines
 from ophid.python.runtime.writer import Writer, define
@@ -46,6 +55,9 @@ _TABLES: Final[list[Any]] = [{}, {}.items(), {}.values(), set(), OrderedDict(), 
 _PLAIN_TYPES: Final[list[type]] = [
     *(object, MethodType, FunctionType, CellType, BuiltinFunctionType, slice, complex, re.Match),
     *(enumerate, zip, reversed, type(reversed([])), map, filter),
+    *(GeneratorType, itertools.chain, itertools.count, itertools.islice, itertools.groupby),
+    *(itertools.product, itertools.permutations, itertools.combinations),
+    type(next(itertools.groupby("a"))[1]),
     *(BaseException, StopIteration, TracebackType, FrameType),
 ]
 _PLAIN_TYPES[1:1] = [type(each) for each in _SEQUENCES + _TABLES]  # The usual ones come first.
@@ -93,7 +105,10 @@ def _dies_quietly(w: Writer, dying: Value, log: Value, visit: Value) -> None:
     is_collected = w.apply(AND, w.get(type_, fields.TYPE_FLAGS), _IS_COLLECTED)
     with w.unless(is_collected):
         w.give_if(w.apply(AND, routines.kinds_of(w.e, dying), kinds.INERT), True)
-    w.give_if(w.either(_slot(w, type_, _FINALIZE), _slot(w, type_, _DEL)), False)
+    with w.when(w.either(_slot(w, type_, _FINALIZE), _slot(w, type_, _DEL))):
+        w.give_if(w.differ(type_, id(GeneratorType) if selftest.knows_generators() else 0), False)
+        state = w.e.load(I8, w.e.offset(dying, layout.GENERATOR_STATE), 1)
+        w.give_if(w.apply(SLE, state, layout.GENERATOR_RUNNING), False)  # Those that have ended come last.
     weak_list = w.read(w.e.offset(type_, _WEAK_LIST_OFFSET), 0, I64)
     with w.when(weak_list):
         w.give_if(w.read(w.advance(dying, weak_list)), False)

@@ -42,6 +42,7 @@ _LEAST_RUNS: Final = 2000  # Of the average instruction. They cost less than a s
 _MOST_UNPAID: Final = 20_000  # Passes. By then the shadow has cost about as much as compiling would.
 _HOT_EXIT: Final = 32  # It doubles with every other recompilation.
 _EXIT_SECONDS: Final = 100e-6  # What is worth compiling for, to avoid one exit that has been seen.
+_PASS_SECONDS: Final = 2e-6  # The same, for a pass through the shadow on the way to another unit.
 _WIDENING_WAIT: Final = 50  # After a hot exit, so that the shadow sees more of what has changed.
 
 
@@ -75,6 +76,7 @@ class Tier(_Native):
         self._kept: list[object] = []
         self._warmth: dict[int, int] = {}  # By site: the passes so far, with those that it is waiting for.
         self._recompiles = 0
+        self._compile_seconds = 0.0  # Of its latest unit.
 
     def __del__(self, limit: int = records.LIMIT, never: int = records.NEVER) -> None:
         """A frame may still be running the shadow."""
@@ -165,6 +167,8 @@ class Tier(_Native):
             needed *= 2  # The top will probably come first, and serve the loop too.
         if site == TOP and self.units and calls < self.threshold:
             needed *= _TOP_PATIENCE
+        if site != TOP and self.policy.is_thrifty and self._has_unit_around(site):
+            needed = max(needed, int(self._compile_seconds / _PASS_SECONDS))
         if has_new_callees:
             needed += 2 * _LOOKS * self._step
         if site == TOP and calls == 0:  # A call that came from a counting copy began in mid-loop.
@@ -177,6 +181,12 @@ class Tier(_Native):
         self._warmth[site] = warmth + passes
         self.wait(site, passes)
         return False
+
+    def _has_unit_around(self, site: int) -> bool:
+        """Whether another loop of its nest leads to compiled code, which would be compiled all over again."""
+        assert self.profile is not None
+        blocks = self.profile.bytecode.block_at
+        return any(_nest_of(blocks[site].loop).contains(blocks[each]) for each in self.units if each != TOP)
 
     def _is_better_at_top(self) -> bool:
         """Calls are frequent, so this one will probably end soon. If it does not, its loop gets hot again."""
@@ -218,10 +228,11 @@ class Tier(_Native):
         hot_tiers.append(self)
         start = thread_time()
         compiled = compile_unit(self.profile, function, site, profile_of, doubt)
+        self._compile_seconds = thread_time() - start
         compiled.table.header[s.index_of(s.IS_FOR_ONE_RUN)] = is_doubted
         hot = min(_HOT_EXIT, max(2, self.threshold)) << self._recompiles // 2
         if self.policy.is_thrifty:  # Meanwhile other guesses fail too, and one compilation mends them all.
-            hot = max(hot, min(self.threshold, int((thread_time() - start) / _EXIT_SECONDS)))
+            hot = max(hot, min(self.threshold, int(self._compile_seconds / _EXIT_SECONDS)))
         unit = self.units[site] = Installed(compiled, hot)
         self._open(site)
         self._cool()

@@ -6,7 +6,8 @@ from ophid.ir.graph import Value
 from ophid.ir.ops import FORD
 from ophid.ir.types import PTR
 from ophid.python import kinds
-from ophid.python.bytecode.code import Loop
+from ophid.python.bytecode.code import Bytecode, Loop
+from ophid.python.bytecode.opcodes import STORE_LOCAL
 from ophid.python.bytecode.profile import Profile
 from ophid.python.bytecode.suspensions import MOVED
 from ophid.python.cpython import heaps
@@ -67,11 +68,19 @@ def resume_loops(b: Builder) -> None:
         return
     header = loop.header.start
     for index in range(bytecode.local_count):
-        if site == header or index not in loop.assigned:
+        if (site == header or index not in loop.assigned) and not _may_stay_unbound(bytecode, loop, index):
             _expect_number(b, index, b.profile.slot(header, index).kinds)
     while loop is not None:
         _resume_iterator(b, loop, header)
         loop = loop.parent
+
+
+def _may_stay_unbound(bytecode: Bytecode, loop: Loop, index: int) -> bool:
+    """Whether only later code assigns it, so that a guess would fail on every trip of a first run."""
+    if loop.parent is None or index in loop.assigned or index < bytecode.parameter_count:
+        return False
+    earlier = bytecode.instructions[: loop.header.start]
+    return not any(each.opcode is STORE_LOCAL and each.arg == index for each in earlier)
 
 
 def _expect_number(b: Builder, index: int, seen: int) -> None:
