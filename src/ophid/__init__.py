@@ -30,8 +30,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'ophid' has no attribute '{name}'")  # A traceback suggests from `__dir__`.
+    if name not in _HOMES:  # A traceback suggests the nearest of `__dir__`.
+        raise AttributeError(f"module 'ophid' has no attribute '{name}'")
     value = globals()[name] = getattr(__import__(_HOMES[name], fromlist=[name]), name)
     return value
 
