@@ -1,6 +1,7 @@
 """Compiled code beside signals, threads, tracers, deep recursion and `fork`."""
 
 import cProfile
+import gc
 import os
 import signal
 import sys
@@ -299,3 +300,25 @@ def test_both_sides_of_a_fork_run_and_compile():
         os._exit(0 if is_right else 1)
     assert is_right
     assert os.waitpid(child, 0)[1] == 0
+
+
+def test_a_finaliser_can_call_compiled_code_that_is_garbage_too():
+    source = """
+def total(n):
+    return sum([i for i in range(n)])
+class Mortal:
+    def __del__(self):
+        results.append((total(10), total))
+mortal = Mortal()
+"""
+    results = []
+    namespace = {"results": results}
+    exec(source, namespace)
+    ophid.jit(namespace["total"], threshold=2)
+    assert [namespace["total"](10) for _ in range(50)] == [45] * 50
+    assert ophid.explain(namespace["total"]).compiles > 0
+    del namespace
+    gc.collect()
+    [(found, revived)] = results
+    assert found == 45
+    assert [revived(n) for n in range(200)] == [n * (n - 1) // 2 for n in range(200)]

@@ -50,8 +50,21 @@ _AT_HWCAP: Final = 16
 _view_of: Final = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, c_ssize_t, c_int)(
     ("PyMemoryView_FromMemory", ctypes.pythonapi)
 )
+_untrack: Final = ctypes.PYFUNCTYPE(None, ctypes.py_object)(("PyObject_GC_UnTrack", ctypes.pythonapi))
 _Constructor: Final = ctypes.CFUNCTYPE(None, c_int, c_void_p, c_void_p)
 _Chooser: Final = ctypes.CFUNCTYPE(c_void_p, c_ulong, c_void_p)
+
+
+@final
+class _Lease:
+    """It dies only when its holder is really freed.
+
+    The collector calls weak references back before it runs the finalisers in the same garbage, and those may
+    still call the code. So the collector is not shown this.
+    """
+
+    def __init__(self) -> None:
+        _untrack(self)
 
 
 @final
@@ -68,7 +81,9 @@ class Loaded:
         self.keeps: list[object] = []  # What the code refers to.
         self.cleanups: list[Callable[[], object]] = []  # Run in order, just before the code goes.
         last: list[Callable[[], object]] = [partial(libc.munmap, linker.mapping, linker.mapped_size)]
-        weakref.finalize(self, _unload, self.cleanups, last).atexit = False
+        self._lease = _Lease()
+        weakref.finalize(self, _run_all, self.cleanups).atexit = False
+        weakref.finalize(self._lease, _run_all, last).atexit = False
         linker.link()
         tables = image.sections.get(UNWIND_TABLES)
         if tables is not None and libc.find("__register_frame"):  # Without libgcc nothing can unwind.
@@ -106,8 +121,8 @@ def load(image: Image, resolve: Resolver) -> Loaded:
     return loaded
 
 
-def _unload(cleanups: list[Callable[[], object]], last: list[Callable[[], object]]) -> None:
-    for cleanup in cleanups + last:
+def _run_all(cleanups: list[Callable[[], object]]) -> None:
+    for cleanup in cleanups:
         cleanup()
 
 
