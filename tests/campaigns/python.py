@@ -20,7 +20,9 @@ _WARM_UP = 40  # Programs, which between them need most of the JIT's native rout
 def _compare(seed, source):
     """One program in three has guards made to fail in turn, and one in 23 runs with the verifier."""
     os.environ["OPHID_VERIFY"] = str(int(seed % 23 == 0))
-    return compare(source, FORCED_GUARDS if seed % 3 == 0 else 0)
+    compiles = compare(source, FORCED_GUARDS if seed % 3 == 0 else 0)
+    gc.collect(1)  # Its finalisers may crash, and that must not be blamed on the next program.
+    return compiles
 
 
 def _outcome(seed):

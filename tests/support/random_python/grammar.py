@@ -7,7 +7,8 @@
     Int    a = FORM a variable of that sort, with its first value
 
 In a form, `$int` is an expression, `$Int` a variable, `$block` some statements, and text between backticks
-a choice, with semicolons between the alternatives. `Source` fills in the holes that name new definitions.
+a choice, with semicolons between the alternatives. `Source` fills in the holes that name new definitions,
+in whose bodies `ITSELF` is their own name.
 """
 
 import re

@@ -11,9 +11,18 @@ from types import FunctionType
 import ophid
 from ophid.python import settings
 from support.random_python.prelude import load_twice
+from support.random_python.script import make_script
 
 THRESHOLD = 32  # Any lower, and exits get hot sooner, and most of the time goes on compiling again.
 NEVER = 1 << 50
+_STYLES = {  # Of getting hot, with their weights.
+    "loop": 46,  # In mid-call.
+    "top": 34,  # By many short calls.
+    "script": 8,
+    "callees": 5,  # They are compiled by themselves too.
+    "eager": 4,  # With next to no feedback, and so many times.
+    "default": 3,  # Through the counting copy.
+}
 _ATOMS = (float, complex, str, bytes, bool, type(None), range)
 _MOST_OBJECTS = 300
 
@@ -61,6 +70,7 @@ def _frames(error):
     while traceback is not None:
         frame = traceback.tb_frame
         variables = [(name, value) for name, value in frame.f_locals.items() if name != ".0"]
+        variables = [] if frame.f_code.co_name == "<module>" else variables
         yield frame.f_code.co_name, has_lines and traceback.tb_lineno, *sorted(variables, key=lambda v: v[0])
         traceback = traceback.tb_next
 
@@ -88,18 +98,24 @@ def observe(module, start, stop, at):
     }
 
 
-def _mark(module, rng):
-    """Returns more than enough calls to make `main` hot, and how many trips to make after a twist."""
-    style = rng.choices(["loop", "top", "callees", "eager", "default"], [52, 36, 5, 4, 3])[0]
-    if style == "default":  # Through the counting copy.
-        ophid.jit(module.main)
-        return [(0, 1600, -1)], 12
+def _mark(plain, marked, text, rng):
+    """Returns more than enough calls to make `main` hot, and the calls to make after that."""
+    style = rng.choices(list(_STYLES), list(_STYLES.values()))[0]
+    trips = 55 if style in ("callees", "eager") else 13
+    later = [(0, 8, -1), (0, trips, 4), (1, 6, -1)]
+    if style == "default":
+        ophid.jit(marked.main)
+        return [(0, 1600, -1)], later
     threshold = rng.choice([2, 5]) if style == "eager" else THRESHOLD
-    ophid.jit(module, threshold=threshold if style in ("callees", "eager") else NEVER)
-    ophid.jit(module.main, threshold=threshold)
+    ophid.jit(marked, threshold=threshold if style in ("callees", "eager") else NEVER)
+    if style == "script":
+        make_script(plain, text)
+        make_script(marked, text, threshold)
+        return [], [(0, 3 * THRESHOLD + 20, 3 * THRESHOLD + 10)]
+    ophid.jit(marked.main, threshold=threshold)
     if style == "top":
-        return [(trip, trip + 1, -1) for trip in range(4 * THRESHOLD)], 8
-    return [(0, THRESHOLD + 4, -1)] + [(0, 12, -1)] * 10, 8 if style == "loop" else 50
+        return [(trip, trip + 1, -1) for trip in range(4 * THRESHOLD)], later
+    return [(0, THRESHOLD + 4, -1)] + [(0, 12, -1)] * 10, later
 
 
 def compare(source, forced_guards=0):
@@ -111,7 +127,7 @@ def compare(source, forced_guards=0):
 
     rng = random.Random(source.seed)
     plain, marked = load_twice(source.text)
-    warm_up, trips = _mark(marked, rng)
+    warm_up, later = _mark(plain, marked, source.text, rng)
 
     def check(*call, guard=0):
         expected = observe(plain, *call)
@@ -136,9 +152,9 @@ def compare(source, forced_guards=0):
                 (check if call[1] - call[0] > 1 else rehearse)(*call)
                 if any(tier.code.co_name == "main" for tier in tiers):
                     break
-            for count in range(1, forced_guards + 1):
+            for count in range(1, forced_guards + 1 if warm_up else 0):
                 check(count, count + 4, -1, guard=count + rng.randrange(1 + count * count // 8))
-            for call in [(0, 8, -1), (0, 5 + trips, 4), (1, 6, -1)]:
+            for call in later:
                 check(*call)
         bugs = [note for tier in tiers for note in tier.notes if "bug in ophid" in note.words]
         assert not bugs, f"seed {source.seed}: {bugs[0].words}"

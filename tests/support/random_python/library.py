@@ -85,6 +85,14 @@ def small_function(a, b=2):
     return a - b
 
 
+def small_transform(a, p, q):
+    return q
+
+
+def small_worker(a, xs, d):
+    return a
+
+
 def options(a, /, b=1, *, c=2):
     return a + 2 * b - c
 

@@ -13,6 +13,13 @@ _OPTIONAL = sorted(set(FEATURES) - {ALWAYS})
 _FIRST_VALUES = {name: value for names in VARIABLES.values() for name, value in names.items()}
 _HOLE = re.compile(r"^( *)\$block$|\$(\w+)", re.MULTILINE)
 _MOST_DEFINITIONS = 3
+_ROUTINES = {  # The holes that name a definition, with its parameters and the sort of its body.
+    "function": ("a, b=2", "returns"),
+    "generator": ("a, b=2", "yields"),
+    "method": ("p, a", "returns"),
+    "transform": ("a, p, q", "gives"),
+    "worker": ("a, xs, d", "works"),
+}
 
 
 class Source:
@@ -109,7 +116,7 @@ class Source:
                 name = self.rng.choice(list(VARIABLES[sort]))
                 self.used[name] = None
                 return name
-            if sort in ("function", "generator", "method"):
+            if sort in _ROUTINES:
                 return self._define(sort)
             return self._fill(self._form(sort, depth), max(0, depth - self.rng.choice([1, 1, 2])))
 
@@ -117,28 +124,23 @@ class Source:
         return _HOLE.sub(fill_hole, form)
 
     def _define(self, sort):
-        """The name of a new definition, or of a finished one: so nothing that is random recurses."""
+        """The name of a new definition, or of a finished one: so only `ITSELF` recurses."""
         finished = [name for name, text in self.definitions.items() if text and name.startswith(sort)]
         if len(self.definitions) >= _MOST_DEFINITIONS or (finished and self.rng.random() < 0.5):
             return self.rng.choice(finished or [f"small_{sort}"])
         name = f"{sort}{len(self.definitions)}"
         self.definitions[name] = None
-        if sort == "method":
-            owners = self.rng.choice([["Base"], ["Base", "B"]])
-            parts = [
-                f"{self._routine(f'{name}(p, a)', 'returns')}\n{each}.{name} = {name}" for each in owners
-            ]
-        else:
-            parts = [self._routine(f"{name}(a, b=2)", "returns" if sort == "function" else "yields")]
-        self.definitions[name] = "\n".join(parts)
+        owners = self.rng.choice([["Base"], ["Base", "B"]]) if sort == "method" else []
+        parts = [f"{self._routine(name, *_ROUTINES[sort])}\n{each}.{name} = {name}" for each in owners]
+        self.definitions[name] = "\n".join(parts) or self._routine(name, *_ROUTINES[sort])
         return name
 
-    def _routine(self, header, sort):
+    def _routine(self, name, parameters, sort):
         outer, self.level = self.level, 1
-        body, names = self._apart(lambda: self._fill(self._form(sort, 1), 1))
+        body, names = self._apart(lambda: self._fill(self._form(sort, 1).replace("ITSELF", name), 1))
         self.level = outer
-        parameters = re.findall(r"\w+", header)
-        return _function(header, ["i = a", *self._first_values({*names} - {*parameters}), body])
+        first_values = self._first_values({*names} - {*re.findall(r"\w+", parameters)})
+        return _function(f"{name}({parameters})", ["i = a", *first_values, body])
 
 
 def _function(header, statements):
