@@ -3,6 +3,7 @@
 # make test-pythons  the JIT's tests on CPython 3.11 to 3.15, which micromamba installs (TESTS=... for others)
 # make test-newest   a quick part of those, on the newest version
 # make test-jit-qemu that part on the other CPU's CPython, under qemu
+# make test-cpython  CPython's own tests, with all of their functions marked (MODULES=... picks some)
 # make lint    the linter, the formatter, the type checker and the import rules
 # make bench   run time and compile time beside clang -O2, CPython, PyPy and Numba (BENCH=... for bench/compare.py)
 # make campaign-csmith, campaign-dense, campaign-ir, campaign-python, campaign-reader
@@ -25,7 +26,7 @@ EMULATED_VERSION := 3.13
 QUICK_JIT_TESTS := $(addprefix tests/python/test_,bytecode_decoder.py cpython_layout.py cpython_snippets.py \
 	jit_counting.py profile.py shadow.py cases.py::test_a_scenario_is_exact_and_really_compiles)
 
-.PHONY: packages test-pythons test-newest test-jit-qemu
+.PHONY: packages test-pythons test-newest test-jit-qemu test-cpython
 .PHONY: demo test lint bench memory clean test-packages bench-packages
 
 demo: $(DEMO)/bin/ophid
@@ -46,6 +47,9 @@ test-newest: test-packages
 
 test-jit-qemu: test-packages
 	sh tools/other_python.sh --qemu $(EMULATED_VERSION) $(or $(TESTS),$(QUICK_JIT_TESTS))
+
+test-cpython: $(DEV)/compiled
+	$(DEV)/bin/python tools/cpython_tests.py $(MODULES)
 
 lint: $(DEV)/tools
 	$(DEV)/bin/ruff check .
