@@ -25,6 +25,7 @@ _STYLES = {  # Of getting hot, with their weights.
 }
 _ATOMS = (float, complex, str, bytes, bool, type(None), range)
 _MOST_OBJECTS = 300
+_LEAKING_CALLS = 30
 
 
 def _shown(roots):
@@ -78,13 +79,14 @@ def _frames(error):
 def observe(module, start, stop, at):
     """The result, or the exception with its frames' lines and locals; and all effects, in order."""
     module.log.clear()
-    arguments = module.setup()
-    module.Fuse.left = at
+    arguments = []
     sys.unraisablehook = lambda event: module.log.append(("ignored", event.exc_type.__name__))
     with warnings.catch_warnings(record=True) if "np" in vars(module) else nullcontext([]) as caught:
         if "np" in vars(module):
             warnings.simplefilter("always")
         try:
+            arguments = module.setup()  # After a twist, this too may raise.
+            module.Fuse.left = at
             outcome = _shown([module.main(start, stop, at, *arguments), arguments])
         except Exception as error:
             words = f"{error!r} after {error.__context__!r}"
@@ -154,6 +156,8 @@ def compare(source, forced_guards=0):
                     break
             for count in range(1, forced_guards + 1 if warm_up else 0):
                 check(count, count + 4, -1, guard=count + rng.randrange(1 + count * count // 8))
+            rounds = (_growth(plain) < _growth(marked) for _ in range(_LEAKING_CALLS))
+            assert not (warm_up and all(rounds)), f"seed {source.seed}: each call leaks"
             for call in later:
                 check(*call)
         bugs = [note for tier in tiers for note in tier.notes if "bug in ophid" in note.words]
@@ -164,6 +168,14 @@ def compare(source, forced_guards=0):
         forcing.fail_after(0)
         if was_collecting:
             gc.enable()
+
+
+def _growth(module):
+    """In blocks of memory, over one call. Caches and profiles grow too, but not for ever."""
+    before = sys.getallocatedblocks()
+    observe(module, 0, 6, -1)
+    gc.collect(0)
+    return sys.getallocatedblocks() - before
 
 
 def _difference(found, expected):
