@@ -371,3 +371,16 @@ def test_results_do_not_depend_on_a_step(step):
             for _ in range(4):
                 assert repr(pair.jitted(100)) == repr(pair.plain(100))
         assert ophid.explain(pair.jitted).compiles > 0
+
+
+def test_an_exit_finalises_nothing_that_the_program_did_not_make():
+    source = f"""{CLASSES}
+def f(n, at):
+    log, v = [], V(1, 1)
+    for i in range(n):
+        v = V(i, 2)
+        if i == at:
+            V.__del__ = lambda self: log.append(self.x)
+    return log.copy()
+"""
+    Pair(source).agree(2000, 1990)

@@ -4,7 +4,7 @@ from typing import Final
 
 from ophid.ir.graph import Value
 from ophid.ir.module import Module
-from ophid.ir.ops import AND, LSHR, MUL, SELECT, SGE, SLE
+from ophid.ir.ops import AND, LSHR, MUL, OR, SELECT, SGE, SLE
 from ophid.ir.types import I32, I64, PTR, VOID
 from ophid.python.cpython import api, fields, layout
 from ophid.python.runtime import collecting, recipes
@@ -12,6 +12,8 @@ from ophid.python.runtime import structures as s
 from ophid.python.runtime.writer import Variable, Writer, define
 
 _EXCEPTION_WORDS: Final = 3  # Its type, its value and its traceback.
+_COLLECTED_CLASS: Final = 1 << 9 | 1 << 14  # Py_TPFLAGS_HEAPTYPE and Py_TPFLAGS_HAVE_GC.
+_FINALISED: Final = 1  # In the last word of the collector's header.
 
 
 def define_handler(module: Module) -> None:
@@ -77,7 +79,8 @@ def _follow(w: Writer, recipe: Value, entries: Value) -> None:
             w.write(made, number, result)
             w.write(results, number, result)
         _take_other_step(w, action, parts, count, w.word_at(results, number), chain)
-    w.call("release_all", made, step_count)
+    with w.count(step_count) as number:  # Holders first.
+        _release_made(w, w.read(made, w.subtract(w.subtract(step_count, number), 1)))
     w.call_c("PyMem_Free", VOID, results)
     with w.when(was_collecting):
         w.call_c("PyGC_Enable", I32)
@@ -85,6 +88,15 @@ def _follow(w: Writer, recipe: Value, entries: Value) -> None:
         collecting.collect_if_due(w.e)
     w.call_c("PyErr_Restore", VOID, *[w.read(exception, index) for index in range(_EXCEPTION_WORDS)])
     w.give(chain.get())
+
+
+def _release_made(w: Writer, made: Value) -> None:
+    """One that no frame took never existed for the program, whose class may have gained a `__del__`."""
+    with w.when(made), w.when(w.equal(w.get(made, fields.REFERENCE_COUNT), 1)):
+        flags = w.get(w.get(made, fields.TYPE), fields.TYPE_FLAGS)
+        with w.when(w.equal(w.apply(AND, flags, _COLLECTED_CLASS), _COLLECTED_CLASS)):
+            w.write(made, -1, w.apply(OR, w.read(made, -1, I64), _FINALISED))
+    w.decref(made)
 
 
 def _fetch(w: Writer, exception: Value) -> None:
