@@ -75,6 +75,12 @@ def test_the_script_and_its_own_modules_are_compiled(project):
     assert run(project, "-m", "ophid", "run", "asks.py") == (0, "True True\n", "")
 
 
+def test_an_import_shows_no_frame_of_ours(project):
+    (project / "old.py").write_text("import warnings\nwarnings.warn('old', stacklevel=2)\nint('x')\n")
+    (project / "user.py").write_text("import old\n")
+    assert run(project, "-m", "ophid", "run", "user.py") == run(project, "user.py")
+
+
 def test_the_shared_options_reach_the_jit(project):
     status, output, errors = run(project, "-m", "ophid", "run", "--stats", "hot.py")
     assert (status, output) == run(project, "hot.py")[:2]

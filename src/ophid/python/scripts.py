@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 _OWN_FILES = (os.path.dirname(os.path.dirname(__file__)) + os.sep, "<frozen runpy>", runpy.__file__)
+_IMPORTING = vars(sys.modules["_frozen_importlib"])
 
 
 def run_script(path: str, source: bytes, arguments: list[str]) -> NoReturn:
@@ -136,4 +137,9 @@ class _MarkingLoader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         code = self.get_code(module.__name__)
         assert isinstance(code, CodeType)
-        script_function(code, vars(module))()
+        _IMPORTING["_call_with_frames_removed"](script_function(code, vars(module)))
+
+    # Tracebacks and the `stacklevel` of warnings know the import system's frames by their file.
+    exec_module.__code__ = exec_module.__code__.replace(
+        co_filename=SourceFileLoader.exec_module.__code__.co_filename
+    )
