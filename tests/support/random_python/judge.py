@@ -78,6 +78,7 @@ def _frames(error):
 
 def observe(module, start, stop, at):
     """The result, or the exception with its frames' lines and locals; and all effects, in order."""
+    module.held.clear()
     module.log.clear()
     arguments = []
     sys.unraisablehook = lambda event: module.log.append(("ignored", event.exc_type.__name__))

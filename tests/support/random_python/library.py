@@ -21,7 +21,7 @@ import numpy as np
 M32, M64 = 0xFFFFFFFF, (1 << 64) - 1
 K = 3
 ERRORS = (ArithmeticError, LookupError, TypeError, ValueError, AttributeError, RuntimeError, StopIteration)
-log = []
+log, held = [], []
 
 
 class Settings:

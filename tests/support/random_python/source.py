@@ -40,6 +40,11 @@ class Source:
         classes = f"A, B = {rng.choice(CLASSES)}, {rng.choice(CLASSES)}"
         text = "\n".join([*self.definitions.values(), text]) + "\n"
         self.text = f"{classes}\n{text}" if re.search(r"\b[AB]\b", text) else text
+        if re.search("Mortal|Tracked|weakref|__del__", self.text):
+            # It is a documented difference that an argument outlives its callee's other locals.
+            self.text = re.sub(
+                r"def \w+\((?:a, )?(p, q|p)(?:, a)?\):\n", r"\g<0>    held.append((\1))\n", self.text
+            )
 
     def _main(self):
         rng = self.rng
