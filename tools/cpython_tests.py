@@ -13,14 +13,9 @@ from pathlib import Path
 # None of them opens a socket.
 MODULES = """
     fractions statistics difflib heapq json textwrap dataclasses generators with scope long math
-    abc argparse ast augassign binop bisect bool builtin bytes call class collections compare complex
-    configparser contains contextlib copy coroutines csv decorators defaultdict deque descr dict dictcomps
-    dictviews enum enumerate except_star exception_group exception_variations exceptions finalization float
-    frame fstring funcattrs functools gc genexps grammar graphlib int ipaddress isinstance iter iterlen
-    itertools keywordonlyarg list listcomps named_expressions operator ordered_dict patma
-    positional_only_arg pprint property raise random range re richcmp set setcomps slice sort string
-    subclassinit super sys_setprofile sys_settrace tomllib traceback tuple types typing unpack unpack_ex
-    userdict userlist weakref weakset yield_from
+    bisect call class collections contextlib decorators defaultdict deque descr dictviews enum except_star
+    exceptions finalization frame funcattrs functools gc genexps iter list listcomps operator ordered_dict
+    patma property raise re richcmp super sys_setprofile sys_settrace tuple unpack_ex weakref yield_from
 """.split()
 
 _COUNTS = "what `gc` lists and counts includes the compiler's own objects"
