@@ -6,17 +6,15 @@ Each row of that table names the steps to count. This fills in its last three co
 import argparse
 import os
 import re
-import runpy
 import subprocess
 import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 from statistics import geometric_mean
-from types import FunctionType
 
 import c_suite
-import python_suite
+import python_runner
 from timing import race, run
 
 import ophid
@@ -68,12 +66,10 @@ class Workload:
 
 def python_changes():
     settings.options = Options(stats=True)
-    for source in python_suite.workloads():
-        names = runpy.run_path(source)["run"].__globals__
-        names.update(
-            {name: ophid.jit(each) for name, each in names.items() if isinstance(each, FunctionType)}
-        )
-        names["run"](*names["setup"]())
+    for source in sorted(c_suite.WORKLOADS.glob("python/*.py")):
+        module, work, _ = python_runner.load(source)
+        ophid.jit(module)
+        work()
     return changes_in(settings.options.report())
 
 
@@ -91,6 +87,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-n", "--repeats", type=int, default=5, help="best of this many (5); 0 only counts")
     parser.add_argument("--clang", default="clang-19", help="the front end (clang-19)")
+    parser.add_argument("steps", nargs="*", help="time only the rows of these steps; all are counted")
     options = parser.parse_args()
     lines = PAGE.read_text(encoding="utf-8").splitlines()
     with tempfile.TemporaryDirectory(prefix="ophid-bench-") as folder:
@@ -100,7 +97,11 @@ def main():
             cells = [cell.strip() for cell in line.split("|")[1:5]]
             if steps := re.findall(r"`(\w+)`", cells[-1]) if cells else []:
                 cells += [str(sum(total[step] for step in steps)) for total in totals]
-                lines[number] = f"| {' | '.join([*cells, cost(steps, workloads, options.repeats)])} |"
+                is_timed = not options.steps or set(steps) & set(options.steps)
+                cells.append(
+                    cost(steps, workloads, options.repeats) if is_timed else line.split("|")[7].strip()
+                )
+                lines[number] = f"| {' | '.join(cells)} |"
                 print(lines[number], flush=True)
     PAGE.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
