@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections import deque
 from contextlib import nullcontext, suppress
+from traceback import walk_tb
 from types import FunctionType
 
 import ophid
@@ -25,7 +26,7 @@ _STYLES = {  # Of getting hot, with their weights.
 }
 _ATOMS = (float, complex, str, bytes, bool, type(None), range)
 _MOST_OBJECTS = 300
-_LEAKING_CALLS = 30
+_LEAKING_CALLS = 200  # More than it takes for the tiers to settle.
 
 
 def _shown(roots):
@@ -76,6 +77,13 @@ def _frames(error):
         traceback = traceback.tb_next
 
 
+def _passed_comprehension(error):
+    if error is None:
+        return False
+    names = [frame.f_code.co_varnames for frame, _ in walk_tb(error.__traceback__)]
+    return any(".0" in each for each in names) or _passed_comprehension(error.__context__)
+
+
 def observe(module, start, stop, at):
     """The result, or the exception with its frames' lines and locals; and all effects, in order."""
     module.held.clear()
@@ -92,6 +100,8 @@ def observe(module, start, stop, at):
         except Exception as error:
             words = f"{error!r} after {error.__context__!r}"
             outcome = _shown([words if " at 0x" not in words else None, *_frames(error), arguments])
+            if _passed_comprehension(error.__context__):  # Its `.0` may be None, and so hold nothing.
+                outcome = [each.partition(", held")[0] if type(each) is str else each for each in outcome]
     module.Fuse.left, module.Fuse.action = -1, None
     del arguments
     return {
