@@ -100,7 +100,7 @@ def observe(module, start, stop, at):
         except Exception as error:
             words = f"{error!r} after {error.__context__!r}"
             outcome = _shown([words if " at 0x" not in words else None, *_frames(error), arguments])
-            if _passed_comprehension(error.__context__):  # Its `.0` may be None, and so hold nothing.
+            if _passed_comprehension(error):  # Its `.0` may be None, and so hold nothing.
                 outcome = [each.partition(", held")[0] if type(each) is str else each for each in outcome]
     module.Fuse.left, module.Fuse.action = -1, None
     del arguments
