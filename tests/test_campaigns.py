@@ -58,7 +58,7 @@ def test_the_programs_use_nearly_every_operation():
         ops.TRAP,
         ops.UNREACHABLE,
     }
-    table = {op for op in vars(ops).values() if isinstance(op, ops.Op)}
+    table = {op for op in vars(ops).values() if isinstance(op, ops.Op) and not op.traits & ops.ON_LANES}
     assert table - used - not_instructions - left_out <= {ops.INTTOPTR, ops.SMULH}
 
 

@@ -176,7 +176,7 @@ def test_names(lib):
 def test_a_mistyped_name_gets_the_nearest(lib):
     with pytest.raises(AttributeError, match="the nearest is 'variable'"):
         lib.varaible()
-    assert "mean: 'jit'" in run(sys.executable, "-c", "import ophid; ophid.jti", check=False).stderr
+    assert "'explain'?" in run(sys.executable, "-c", "import ophid; ophid.explian", check=False).stderr
     assert not hasattr(ophid.compile(""), "anything")
 
 

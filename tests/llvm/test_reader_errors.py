@@ -111,7 +111,7 @@ UNSUPPORTED = [
     ),
     (instruction('%x = call i64 »asm "", "={rsp}"()'), "constraints"),
     (instruction('call void %p() »[ "deopt"() ]'), "operand bundle"),
-    (instruction("%x = call i64 »@llvm.x86.rdtsc()"), "llvm.x86.rdtsc"),
+    (instruction("%x = call i64 »@llvm.x86.rdpmc(i32 0)"), "llvm.x86.rdpmc"),
     (instruction("call »ghccc void %p()"), "ghccc"),
     ('declare void »@g(<8 x float>) "target-features"="+avx"', "AVX register"),
     ("declare void @g(i32 »inreg)", "inreg"),

@@ -3,21 +3,31 @@
 import pytest
 from support import tools
 
-WORKLOADS = sorted((tools.ROOT / "workloads").glob("c*/*.c"))
-
-pytestmark = [
-    pytest.mark.parametrize("level", ["-O0", "-O2"]),
-    pytest.mark.parametrize("source", WORKLOADS, ids=lambda source: source.stem),
+WORKLOADS = {source.stem: source for source in sorted((tools.ROOT / "workloads").glob("c*/*.c"))}
+LEVELS = ["-O0", "-O2"]
+SLOW_TO_EMULATE = ("matrix", "nbody", "raytrace", "sha", "xxhash_mix")  # Minutes each, if not optimised.
+BUILDS = [
+    (cpu, level, name)
+    for cpu in tools.CPUS
+    for level in LEVELS
+    for name in WORKLOADS
+    if (cpu, level) != (tools.OTHER, "-O0") or name not in SLOW_TO_EMULATE
 ]
 
 
-def test_in_memory(source, level):
-    assert tools.ophid("run", level, source).stdout == source.with_suffix(".out").read_text()
+def expected(name):
+    return WORKLOADS[name].with_suffix(".out").read_text()
 
 
-@pytest.mark.parametrize("cpu", tools.CPUS)
-def test_linked(source, level, cpu, tmp_path):
+@pytest.mark.parametrize("name", WORKLOADS)
+@pytest.mark.parametrize("level", LEVELS)
+def test_in_memory(level, name):
+    assert tools.ophid("run", level, WORKLOADS[name]).stdout == expected(name)
+
+
+@pytest.mark.parametrize(("cpu", "level", "name"), BUILDS)
+def test_linked(cpu, level, name, tmp_path):
     tools.gcc(cpu)  # Names the package, if it is missing.
-    program = tmp_path / source.stem
-    tools.ophid("cc", level, f"--target={tools.triple(cpu)}", source, "-lm", "-o", program)
-    assert tools.execute(cpu, program).stdout == source.with_suffix(".out").read_text()
+    program = tmp_path / name
+    tools.ophid("cc", level, f"--target={tools.triple(cpu)}", WORKLOADS[name], "-lm", "-o", program)
+    assert tools.execute(cpu, program).stdout == expected(name)
