@@ -10,6 +10,13 @@ from shapes import SHAPES
 from timing import run
 
 SIZE = 400
+# A child starts with its parent's peak of memory, so the parent must be small.
+METER = """
+import os, sys
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+sys.exit(status != 0)
+"""
 
 
 def workloads():
@@ -20,14 +27,21 @@ def cost(source, settings, folder):
     """CPU seconds and megabytes, from unoptimised IR to an object."""
     (folder / "shape.c").write_text(source)
     run([settings.clang, *FRONT_END, folder / "shape.c", "-o", folder / "shape.ll"])
-    usages = []
-    for _ in range(min(2, settings.repeats)):
-        child = subprocess.Popen([OPHID, "cc", "-O2", "-c", folder / "shape.ll", "-o", folder / "shape.o"])
-        _, child.returncode, usage = os.wait4(child.pid, 0)
-        if child.returncode != 0:
-            sys.exit("ophid could not compile a shape")
-        usages.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
-    return min(usages)
+    command = [
+        sys.executable,
+        "-S",
+        "-c",
+        METER,
+        OPHID,
+        "cc",
+        "-O2",
+        "-c",
+        folder / "shape.ll",
+        "-o",
+        os.devnull,
+    ]
+    usages = [subprocess.check_output(command).split() for _ in range(min(3, settings.repeats))]
+    return min(tuple(map(float, usage)) for usage in usages)
 
 
 def report(paths, settings, folder):

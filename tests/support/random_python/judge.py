@@ -183,6 +183,7 @@ def compare(source, forced_guards=0):
 
 def _growth(module):
     """In blocks of memory, over one call. Caches and profiles grow too, but not for ever."""
+    observe(module, 0, 6, -1)  # So that no block is still to pass over from the other module.
     before = sys.getallocatedblocks()
     observe(module, 0, 6, -1)
     gc.collect(0)

@@ -54,7 +54,9 @@ def note(value):
 
 def peek():
     frame = sys._getframe(1)
-    log.append((frame.f_code.co_name, frame.f_lineno, frame.f_back.f_code.co_name))
+    # A generator may be running as a finaliser, and those may miss compiled frames.
+    caller = frame.f_code.co_flags & 0x20 or frame.f_back.f_code.co_name
+    log.append((frame.f_code.co_name, frame.f_lineno, caller))
     return 1
 
 
