@@ -134,6 +134,29 @@ def test_the_code_on_the_page_is_the_code_in_the_object(tmp_path):
     assert set(listed[len(shown) :]) <= {"nop"}
 
 
+def test_objects_calls_and_generators_are_all_spelled(tmp_path):
+    script = """
+import math
+class Point:
+    def __init__(self, x):
+        self.x = x
+    def __add__(self, other):
+        return Point(self.x + other.x)
+def root(x):
+    return math.sqrt(x)
+def walk(n):
+    total, seen = Point(0), {}
+    for i in range(n):
+        total += Point(root(i) + sum(j for j in range(2)))
+        seen.setdefault(str(i & 3).upper(), 1 << 70)
+walk(2000)
+"""
+    (record, *_) = record_of(tmp_path, "walk.py", script, "--function", "walk")["functions"]
+    texts = "\n".join(row[2] for row in record["rows"])
+    assert "<root>" in texts and "<sqrt>" in texts
+    assert record["code"]
+
+
 def test_a_file_as_windows_saves_it_gives_the_same_page(tmp_path):
     clean = record_of(tmp_path, "sum.c", SUM)
     assert record_of(tmp_path, "sum.c", "\ufeff" + SUM.replace("\n", "\r\n")) == clean

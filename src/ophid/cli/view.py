@@ -127,6 +127,8 @@ class _Page:
 
     def write(self, recorder: Recorder, options: Options) -> None:
         histories = [each for each in recorder.histories.values() if each.stages]
+        # What was compiled of a script's libraries comes last.
+        histories.sort(key=lambda each: os.path.basename(each.files[0]) != os.path.basename(self.program))
         text = write_page(os.path.basename(self.program), histories, self._source_of, _disassemble)
         write_all([Output(self.path, text.encode(errors="replace"))])
         if recorder.left_out:

@@ -1,6 +1,8 @@
 """How the page spells the JIT's values: Python's objects, their types and forms, and the guesses."""
 
 import reprlib
+from operator import attrgetter
+from types import BuiltinFunctionType, FunctionType, MethodDescriptorType
 
 from ophid.ir.graph import Value
 from ophid.ir.types import REF
@@ -11,6 +13,7 @@ from ophid.python.translate.exits import Guess
 from ophid.view.rows import Speller
 
 _LITERALS = (int, float, complex, bool, str, bytes, type(None))
+_NAMED = (FunctionType, BuiltinFunctionType, MethodDescriptorType, type)
 _KINDS = sorted(  # The widest first.
     (
         (bits, name.lower())
@@ -48,7 +51,8 @@ class PythonSpeller(Speller):
         if value in self._guesses:
             notes.append(("guards", f"leaves if {self._guesses[value]}"))
         if value.type is REF or value.op is UNBOX:
-            if known := _names(value.imm if value.op is UNBOX else kinds_of(value)):
+            known = _names(value.imm if value.op is UNBOX else kinds_of(value))
+            if known not in ("", "object"):
                 notes.append(("types", known))
             form = f"raw {value.type}" if value.op is UNBOX else "virtual" if is_virtual(value) else "object"
             notes.append(("representations", form))
@@ -59,8 +63,8 @@ class PythonSpeller(Speller):
 
 def _name_of(thing: object) -> str:
     kind = type(thing)
-    if kind.__name__ in ("function", "builtin_function_or_method", "method_descriptor", "type"):
-        return str(vars(kind)["__qualname__"].__get__(thing))
+    if any(kind is named for named in _NAMED):
+        return str(attrgetter("__qualname__")(thing))
     return str(vars(type)["__name__"].__get__(kind))
 
 
