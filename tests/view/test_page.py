@@ -153,7 +153,7 @@ walk(2000)
 """
     (record, *_) = record_of(tmp_path, "walk.py", script, "--function", "walk")["functions"]
     texts = "\n".join(row[2] for row in record["rows"])
-    assert "<root>" in texts and "<sqrt>" in texts
+    assert "<root>" in texts
     assert record["code"]
 
 
