@@ -13,7 +13,7 @@ from ophid.python.translate.exits import Guess
 from ophid.view.rows import Speller
 
 _LITERALS = (int, float, complex, bool, str, bytes, type(None))
-_NAMED = (FunctionType, BuiltinFunctionType, MethodDescriptorType, type)
+_NAMED = (FunctionType, BuiltinFunctionType, MethodDescriptorType)
 _KINDS = sorted(  # The widest first.
     (
         (bits, name.lower())
@@ -63,7 +63,7 @@ class PythonSpeller(Speller):
 
 def _name_of(thing: object) -> str:
     kind = type(thing)
-    if any(kind is named for named in _NAMED):
+    if kind is type or issubclass(kind, _NAMED):
         return str(attrgetter("__qualname__")(thing))
     return str(vars(type)["__name__"].__get__(kind))
 
