@@ -393,6 +393,8 @@ class Body:
         handler = self._define_handler(rng, entries)
         if self.program.plain_guards:
             self._branch_to_handler(test, entries, handler, exit_number)
+            if type_:  # As after a real guard, later statements must not see that it is a constant.
+                self.values[variable] = self.emit(f"freeze {type_} {self.values[variable]}")
             return
         operands = f"i1 {test}, ptr {self._state(rng, entries)}, ptr {handler}, i64 {exit_number}"
         if type_ is None:
