@@ -92,7 +92,7 @@ $(DEV)/tools: pyproject.toml
 
 $(DEV)/compiled: $(DEV)/tools setup.py $(SOURCES)
 	@$(NEED) build
-	@echo "Compiling ophid with mypyc, which takes about three minutes."
+	@echo "Compiling ophid with mypyc, which takes a few minutes."
 	$(PIP) install --no-build-isolation --no-deps --force-reinstall .
 	$(DEV)/bin/python -c "import ophid._hot__mypyc"
 	@touch $@
