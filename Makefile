@@ -90,7 +90,7 @@ $(DEV)/tools: pyproject.toml
 	$(PIP) install --group build --group test --group lint
 	@touch $@
 
-$(DEV)/compiled: $(DEV)/tools setup.py $(SOURCES)
+$(DEV)/compiled: $(DEV)/tools setup.py tools/ophid-cc $(SOURCES)
 	@$(NEED) build
 	@echo "Compiling ophid with mypyc, which takes a few minutes."
 	$(PIP) install --no-build-isolation --no-deps --force-reinstall .

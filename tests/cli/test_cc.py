@@ -305,7 +305,7 @@ def test_a_link_too_long_for_a_command_line(shell):
 
 
 def test_it_may_be_installed_as_cc(shell):
-    program = shell.write("bin/cc", f"#!{sys.executable}\nfrom ophid.cli.main import ophid_cc\nophid_cc()\n")
+    program = shell.write("bin/cc", f'#!/bin/sh\nexec "{sys.executable}" -m ophid cc "$@"\n')
     program.chmod(0o755)
     path = f"{program.parent}:{os.environ['PATH']}"
     tools.run("cc", "twice.ll", "src/main.c", env=os.environ | {"PATH": path})

@@ -57,3 +57,18 @@ def test_an_editable_install_compiles_nothing(checkout):
 def test_make_demo(checkout):
     assert "#####" in tools.run(tools.find("make"), "demo", f"PYTHON={sys.executable}", cwd=checkout).stdout
     assert tools.run(checkout / ".venv-demo/bin/ophid-cc", "--version").stdout.startswith("ophid ")
+
+
+def test_the_compiler_finds_itself_while_pip_hides_installed_packages(tmp_path):
+    """pip isolates a build with a `sitecustomize` module on PYTHONPATH."""
+    scripts, hiding = tmp_path / "my scripts", tmp_path / "pip-build-env-1" / "site"
+    scripts.mkdir()
+    hiding.mkdir(parents=True)
+    (hiding / "sitecustomize.py").write_text("import sys; sys.modules['ophid'] = None")
+    (scripts / "ophid").write_text(f'#!/bin/sh\nexec "{sys.executable}" -m ophid "$@"\n')
+    (scripts / "ophid").chmod(0o755)
+    (tmp_path / "link").symlink_to(shutil.copy(tools.ROOT / "tools/ophid-cc", scripts))
+    environment = os.environ | {"PYTHONPATH": str(hiding)}
+    assert tools.run(scripts / "ophid", "--version", env=environment, check=False).returncode != 0
+    for command in (scripts / "ophid-cc", tmp_path / "link"):
+        assert tools.run(command, "--version", env=environment).stdout.startswith("ophid ")

@@ -46,10 +46,6 @@ def ophid() -> NoReturn:
     _exit_after(sys.argv[1:])
 
 
-def ophid_cc() -> NoReturn:
-    _exit_after(["cc", *sys.argv[1:]])
-
-
 def main(words: list[str]) -> int:
     """Carry out one command line, and return its exit status."""
     try:
