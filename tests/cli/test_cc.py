@@ -3,6 +3,7 @@
 import ctypes
 import os
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -305,8 +306,9 @@ def test_a_link_too_long_for_a_command_line(shell):
 
 
 def test_it_may_be_installed_as_cc(shell):
-    program = shell.write("bin/cc", f'#!/bin/sh\nexec "{sys.executable}" -m ophid cc "$@"\n')
+    program = shell.write("bin/ophid", f'#!/bin/sh\nexec "{sys.executable}" -m ophid "$@"\n')
     program.chmod(0o755)
+    program.with_name("cc").symlink_to(shutil.copy(tools.ROOT / "tools/ophid-cc", program.parent))
     path = f"{program.parent}:{os.environ['PATH']}"
     tools.run("cc", "twice.ll", "src/main.c", env=os.environ | {"PATH": path})
     assert printed() == "42\n"

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import sys
 
 from ophid.cli.files import Scratch
 from ophid.cli.programs import output_of
@@ -37,6 +36,6 @@ def _other_than_ophid(name: str) -> str | None:
     """People link `cc` to `ophid-cc`, for builds that ignore $CC. Calling that would never end."""
     for folder in os.get_exec_path():
         path = shutil.which(name, path=folder or os.curdir)
-        if path is not None and os.path.realpath(path) != os.path.realpath(sys.argv[0]):
+        if path is not None and os.path.basename(os.path.realpath(path)) != "ophid-cc":
             return path
     return None
