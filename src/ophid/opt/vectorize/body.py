@@ -42,14 +42,6 @@ EXIT: Final = 0  # The loop would leave its usual way.
 GUESS: Final = 1  # The vector code relies on it.
 FETCH: Final = 2  # It is no condition but a uniform load, which must wait for the demands before it.
 RARE: Final = 50  # An arm with a call is left to the scalar loop if it runs on one trip in so many.
-PLAIN_OF: Final[dict[Op, Op]] = {
-    ops.SADD_CHECKED: ops.ADD,
-    ops.UADD_CHECKED: ops.ADD,
-    ops.SSUB_CHECKED: ops.SUB,
-    ops.USUB_CHECKED: ops.SUB,
-    ops.SMUL_CHECKED: ops.MUL,
-    ops.UMUL_CHECKED: ops.MUL,
-}
 
 
 @final
@@ -318,8 +310,8 @@ class Body:
             raise Declined
         left, right = self._nodes[checked.id].args
         if index == 0:
-            return self.graph.binary(PLAIN_OF[checked.op], left, right)
-        return self.graph.overflow(checked.op, PLAIN_OF[checked.op], left, right)
+            return self.graph.binary(ops.unchecked(checked.op), left, right)
+        return self.graph.overflow(checked.op, ops.unchecked(checked.op), left, right)
 
     def _narrowed(self, op: Op, args: list[Node]) -> list[Node]:
         """Guess that what narrow data is compared with is as narrow, and that other integers have 32 bits."""

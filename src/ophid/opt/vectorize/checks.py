@@ -14,7 +14,7 @@ from ophid.ir import ops
 from ophid.ir.bits import float_bits, is_pow2
 from ophid.ir.ops import ADD, AND, CHECKED, COMPARES, CONST, OR, SGE, ULT, XOR, Op
 from ophid.ir.types import I64, int_type
-from ophid.opt.vectorize.body import EXIT, FETCH, PLAIN_OF, Body, Demand, Path
+from ophid.opt.vectorize.body import EXIT, FETCH, Body, Demand, Path
 from ophid.opt.vectorize.linear import Linear
 from ophid.opt.vectorize.nodes import POLLED, UNIFORM, Declined, Node
 from ophid.opt.vectorize.reductions import Reduction
@@ -141,7 +141,7 @@ class Checks:
 
     def _forbid_overflow(self, overflow: Node, path: Path) -> None:
         graph, op, (left, right) = self._graph, overflow.op, overflow.args
-        result = graph.binary(PLAIN_OF[op], left, right)
+        result = graph.binary(ops.unchecked(op), left, right)
         if op is ops.SADD_CHECKED or op is ops.SSUB_CHECKED:
             for reduction in self._reductions:
                 if result.id in reduction.steps:
