@@ -91,14 +91,6 @@ class Seen:
 
 
 @final
-class Outcome:
-    """What a line has become."""
-
-    def __init__(self) -> None:
-        self.remarks: dict[str, None] = {}
-
-
-@final
 class Profile:
     """Operands and results are numbered in the order of the stack, lowest first. What was not watched, or
     has never run, is `NOTHING`.
@@ -112,7 +104,7 @@ class Profile:
         self.callees_met: dict[int, list[FunctionType]] = {}  # By site, over all compilations.
         self.unit_size = 0  # Of its latest unit, in instructions,
         self.unit_work = 0.0  # and how many its callees there run for each of its calls.
-        self.outcomes: dict[int, Outcome] = {}  # For `explain`: by line, for those that are compiled,
+        self.remarks: dict[int, dict[str, None]] = {}  # For `explain`: by line, for those that are compiled,
         self.generic_sites: set[int] = set()  # and the instructions there that call CPython.
         self._failed: set[tuple[int, str]] = set()
         self._listed = 0  # How many classes and functions had been seen,

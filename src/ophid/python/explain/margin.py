@@ -42,12 +42,12 @@ class _Margin:
 
     def add_profile(self, profile: Profile, is_given_up: bool) -> None:
         for instruction in profile.bytecode.instructions[profile.bytecode.first_site :]:
-            line, outcome = instruction.line, None if is_given_up else profile.outcomes.get(instruction.line)
+            line, remarks = instruction.line, None if is_given_up else profile.remarks.get(instruction.line)
             if instruction.opcode is JUMP:  # The one that closes a loop has the line of whatever is above it.
                 continue
             if instruction.depth < 0 or not profile.count(profile.bytecode.block_at[instruction.site]):
                 self.statuses.setdefault(line, COLD)
-            elif outcome is None:
+            elif remarks is None:
                 self.statuses[line] = self.statuses.get(line, COLD).replace(COLD, INTERPRETED)
             elif instruction.site in profile.generic_sites:
                 self.statuses[line] = GENERIC
@@ -56,8 +56,8 @@ class _Margin:
             else:
                 self.statuses[line] = GENERIC if self.statuses.get(line) == GENERIC else NATIVE
                 self.became[line][wording.became(profile, instruction)] = None
-        for line, outcome in [] if is_given_up else profile.outcomes.items():
-            self.became[line].update(outcome.remarks)
+        for line, remarks in [] if is_given_up else profile.remarks.items():
+            self.became[line].update(remarks)
 
     def warn(self, place: Note, words: str, advice: str) -> None:
         """What happened in an inlined function goes under the first line."""
