@@ -9,11 +9,12 @@ from ophid.analysis.loops import Loops
 from ophid.analysis.memory_ssa import touches_memory
 from ophid.analysis.memory_updater import build, first_difference, memory_of
 from ophid.ir import cfg, ops
+from ophid.ir.cfg import cut_off
 from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function
 from ophid.ir.signature import plain_signature
 from ophid.ir.types import I64, PTR, VOID
-from ophid.opt.copying import Duplicator, cut_off
+from ophid.opt.copying import Duplicator
 
 
 class Graph:
@@ -71,7 +72,7 @@ class Graph:
 
     def drop(self, edge):
         edge.detach()
-        edge.source.succs.remove(edge)
+        edge.source.set_succs([other for other in edge.source.succs if other is not edge])
 
 
 def insert_use(graph):

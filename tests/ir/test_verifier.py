@@ -3,6 +3,7 @@
 import pytest
 
 from ophid.ir import ops
+from ophid.ir.dominators import dominators_of
 from ophid.ir.emitter import Emitter
 from ophid.ir.function import Function
 from ophid.ir.printer import show
@@ -106,6 +107,7 @@ PASS_ERRORS = {
     "is not at its index": lambda d: d.join.preds.reverse(),
     "leaves the function": lambda d: d.fn.blocks.remove(d.right),
     "lists an edge in that its source does not": lambda d: d.right.succs.clear(),
+    "its dominators were not dropped": lambda d: dominators_of(d.fn) and d.fn.entry.succs.reverse(),
     "the case 4294967295 is not a signed i32": lambda d: d.switch(2**32 - 1),
     "not a power of two": lambda d: setattr(d.add(ops.LOAD, I8, d.fn.const(PTR, 8)), "align", 3),
 }

@@ -7,7 +7,7 @@ import capstone
 import pytest
 
 from ophid.ir.bits import float_bits, wrap
-from ophid.ir.graph import HAS_IMM, VOLATILE, Block, Value
+from ophid.ir.graph import HAS_IMM, VOLATILE, Block, Cfg, Value
 from ophid.ir.ops import ADDR, CONST, PARAM
 from ophid.ir.symbols import INTERNAL, Variable
 from ophid.ir.types import F32, F64, FLAGS, I1, I8, I32, I64, PTR
@@ -76,9 +76,10 @@ def instruction(op, width, place, places, imm=None, bits=0, tests=None, types=(I
     v = Value(0, op, types[0], args, bits if imm is None else imm, aux, 0)
     v.flags = 0 if imm is None else HAS_IMM
     v.width, v.place, v.places, v.cond = width, place, places, cond
-    v.block = Block(0)
-    v.block.connect(Block(1))
-    v.block.connect(Block(2))
+    cfg = Cfg()
+    v.block = Block(0, cfg)
+    v.block.connect(Block(1, cfg))
+    v.block.connect(Block(2, cfg))
     return v
 
 

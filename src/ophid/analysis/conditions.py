@@ -56,7 +56,7 @@ class Conditions:
     def __init__(self, fn: Function, dominators: Dominators) -> None:
         self._fn = fn
         self._points = [0] * fn.value_count
-        self._edge_points: list[list[int]] = [[]] * fn.block_count  # By target, and then by `Edge.index`.
+        self._edge_points = [0] * fn.cfg.edge_count
         self._about = [NONE] * fn.value_count  # In order of `start`.
         self._cause = fn.entry.terminator  # These three describe the conditions being recorded.
         self._start = 0
@@ -70,7 +70,7 @@ class Conditions:
         return self._points[instruction.id]
 
     def point_on(self, edge: Edge) -> int:
-        return self._edge_points[edge.target.id][edge.index]
+        return self._edge_points[edge.id]
 
     def about(self, value: Value, point: int) -> list[Condition]:
         """The nearest first."""
@@ -97,8 +97,6 @@ class Conditions:
     def _number(self, dominators: Dominators) -> list[int]:
         """Returns where the points that each block dominates end."""
         ends = [0] * self._fn.block_count
-        for block in dominators.preorder:
-            self._edge_points[block.id] = [0] * len(block.preds)
         point = 0
         for block in dominators.preorder:
             value = block.first
@@ -107,7 +105,7 @@ class Conditions:
                 point += 1
                 value = value.next
             for edge in block.succs:
-                self._edge_points[edge.target.id][edge.index] = point
+                self._edge_points[edge.id] = point
                 point += 1
             ends[block.id] = point
         for block in reversed(dominators.preorder[1:]):

@@ -49,9 +49,7 @@ class Flow:
     def __init__(self, fn: Function, lattice: Lattice) -> None:
         self._lattice = lattice
         self._reached = [False] * fn.block_count
-        self._feasible: list[list[bool]] = [[]] * fn.block_count  # By target, and then by `Edge.index`.
-        for block in fn.blocks:
-            self._feasible[block.id] = [False] * len(block.preds)
+        self._feasible = [False] * fn.cfg.edge_count
         self._changes = [0] * fn.value_count
         self._is_idle = [False] * fn.value_count  # Evaluated once, and not waiting in a list.
         self._blocks = [fn.entry]
@@ -64,7 +62,7 @@ class Flow:
         return self._reached[block.id]
 
     def is_feasible(self, edge: Edge) -> bool:
-        return self._feasible[edge.target.id][edge.index]
+        return self._feasible[edge.id]
 
     def _solve(self) -> None:
         # Phis wait longest, and go in rounds, so one with many inputs sees many changes at a time.
@@ -101,15 +99,14 @@ class Flow:
                 self._queue(user)
 
     def _merge(self, phi: Value) -> bool:
-        feasible = self._feasible[phi.block.id]
-        inputs = [arg for index, arg in enumerate(phi.args) if feasible[index]]
+        inputs = [phi.args[edge.index] for edge in phi.block.preds if self._feasible[edge.id]]
         return self._lattice.merge(phi, inputs, self._changes[phi.id])
 
     def _open(self, edge: Edge) -> None:
         target = edge.target
         if self.is_feasible(edge):
             return
-        self._feasible[target.id][edge.index] = True
+        self._feasible[edge.id] = True
         self._lattice.opened(edge)
         if self._reached[target.id]:
             for phi in target.phis:

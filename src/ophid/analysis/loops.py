@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import final
 
-from ophid.ir.cfg import reverse_postorder
-from ophid.ir.dominators import Dominators
+from ophid.ir.dominators import Dominators, dominators_of
 from ophid.ir.function import Function
-from ophid.ir.graph import Block
+from ophid.ir.graph import NOWHERE, Block
 
 
 @final
@@ -25,19 +24,18 @@ class Loop:
 
 @final
 class Loops:
-    """A snapshot: build another after editing the CFG."""
+    """A snapshot, which `loops_of` shares."""
 
     def __init__(self, fn: Function, dominators: Dominators) -> None:
         self.loops: list[Loop] = []  # Each before those inside it.
         self.order: list[Block] = []  # A reverse postorder in which every loop is one run.
         self._innermost: list[Loop | None] = [None] * fn.block_count
         self._position = [-1] * fn.block_count
-        merged = list(range(fn.block_count))  # Leads from a block to the header of its outermost loop so far.
-        for header in reversed(dominators.preorder):
+        merged = [NOWHERE] * fn.block_count  # Leads from a block to the header of its outermost loop so far.
+        for header in reversed(dominators.headers):
             latches = [edge.source for edge in header.preds if dominators.dominates(header, edge.source)]
-            if latches:
-                self._collect(Loop(header), latches, merged, dominators)
-        self._arrange(reverse_postorder(fn))
+            self._collect(Loop(header), latches, merged, dominators)
+        self._arrange(dominators.order)
 
     def innermost(self, block: Block) -> Loop | None:
         return self._innermost[block.id]
@@ -60,25 +58,24 @@ class Loops:
     def blocks(self, loop: Loop) -> list[Block]:
         return self.order[loop.start : loop.end]
 
-    def _collect(self, loop: Loop, pending: list[Block], merged: list[int], dominators: Dominators) -> None:
+    def _collect(self, loop: Loop, pending: list[Block], merged: list[Block], dominators: Dominators) -> None:
         """Walk back from the latches to the header, stepping over inner loops, which are known by now."""
         header = loop.header
         self._innermost[header.id] = loop
         while pending:
             block = pending.pop()
-            root = block.id
-            while merged[root] != root:
-                merged[root] = merged[merged[root]]
-                root = merged[root]
-            if root == header.id or not dominators.is_reachable(block):
+            while block is not header and merged[block.id] is not NOWHERE:
+                above = merged[block.id]
+                merged[block.id] = header  # Which shortens the path: all of it is joining this loop.
+                block = above
+            if block is header or not dominators.is_reachable(block):
                 continue
-            merged[root] = header.id
-            inner = self._innermost[root]
+            merged[block.id] = header
+            inner = self._innermost[block.id]
             if inner is None:
-                self._innermost[root] = loop
+                self._innermost[block.id] = loop
             else:
                 inner.parent = loop
-                block = inner.header
             for edge in block.preds:
                 pending.append(edge.source)
 
@@ -116,3 +113,11 @@ class Loops:
         """The innermost loop that contains a block and is not headed by it."""
         loop = self._innermost[block.id]
         return loop.parent if loop is not None and loop.header is block else loop
+
+
+def loops_of(fn: Function) -> Loops:
+    """Built once for each state of the CFG."""
+    known = fn.cfg.loops
+    if not isinstance(known, Loops):
+        known = fn.cfg.loops = Loops(fn, dominators_of(fn))
+    return known

@@ -1,5 +1,6 @@
 """Walks and edits of the control-flow graph."""
 
+from ophid.ir.dominators import dominators_of
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Edge, Value
 from ophid.ir.ops import JUMP
@@ -8,42 +9,27 @@ from ophid.ir.types import VOID
 
 def reverse_postorder(fn: Function) -> list[Block]:
     """The reachable blocks, each before its successors except along edges that close a cycle."""
-    order: list[Block] = []
-    unvisited = [-1] * fn.block_count  # How many of a block's edges are left, once it is seen.
-    stack = [fn.entry]
-    unvisited[fn.entry.id] = len(fn.entry.succs)
-    while stack:
-        block = stack[-1]
-        left = unvisited[block.id]
-        if left == 0:
-            order.append(stack.pop())
-            continue
-        unvisited[block.id] = left - 1
-        target = block.succs[left - 1].target  # Last edge first, so the first ends up next in the order.
-        if unvisited[target.id] < 0:
-            unvisited[target.id] = len(target.succs)
-            stack.append(target)
-    order.reverse()
-    return order
+    return dominators_of(fn).order.copy()
 
 
 def remove_unreachable(fn: Function) -> bool:
     """Delete the blocks that the entry cannot reach. Returns whether there were any."""
-    reached = [False] * fn.block_count
-    for block in reverse_postorder(fn):
-        reached[block.id] = True
-    dead = [block for block in fn.blocks if not reached[block.id]]
+    dominators = dominators_of(fn)
+    if len(dominators.order) == len(fn.blocks):
+        return False
+    dead = [block for block in fn.blocks if not dominators.is_reachable(block)]
     for block in dead:
         for edge in block.succs:
-            if reached[edge.target.id]:
+            if dominators.is_reachable(edge.target):
                 edge.detach()
     for block in dead:
         for value in block.phis + block.instructions():
             value.delete()
         block.preds = []
-        block.succs = []
-    fn.blocks = [block for block in fn.blocks if reached[block.id]]
-    return len(dead) > 0
+        block.set_succs([])
+    fn.blocks = [block for block in fn.blocks if dominators.is_reachable(block)]
+    fn.cfg.dominators = dominators  # It never saw what has gone.
+    return True
 
 
 def end_of_arm(edge: Edge) -> Edge:
@@ -65,10 +51,17 @@ def keep_only(fn: Function, kept: Edge) -> None:
     for edge in block.succs:
         if edge is not kept:
             edge.detach()
-    block.succs = [kept]
+    block.set_succs([kept])
     old = block.terminator
     fn.insert(old, JUMP, VOID, [])
     old.delete()
+
+
+def cut_off(block: Block) -> None:
+    """Take the edges out of a block that no longer ends in a branch, or that nothing reaches."""
+    for edge in block.succs:
+        edge.detach()
+    block.set_succs([])
 
 
 def split_edge(fn: Function, edge: Edge) -> Block:
@@ -78,7 +71,7 @@ def split_edge(fn: Function, edge: Edge) -> Block:
     onward = Edge(middle, edge.target)
     onward.index = edge.index
     edge.target.preds[edge.index] = onward
-    middle.succs.append(onward)
+    middle.set_succs([onward])
     edge.attach(middle)
     return middle
 
@@ -106,7 +99,5 @@ def _move_rest(source: Block, value: Value | None, destination: Block) -> None:
         destination.append(value)
         value = following
     destination.is_edited = True
-    destination.succs = source.succs
-    source.succs = []
-    for edge in destination.succs:
-        edge.source = destination
+    destination.set_succs(source.succs)
+    source.set_succs([])

@@ -6,7 +6,7 @@ from typing import final
 
 from ophid.ir.bits import float_bits, wrap
 from ophid.ir.effects import ANY_EFFECTS
-from ophid.ir.graph import RETURNS_TWICE, Block, Value
+from ophid.ir.graph import RETURNS_TWICE, Block, Cfg, Value
 from ophid.ir.ops import ADDR, CALL, CONST, PARAM, PHI, UNDEF, Op
 from ophid.ir.signature import Signature
 from ophid.ir.symbols import Symbol
@@ -27,6 +27,7 @@ class Function(Symbol):
         self.blocks: list[Block] = []  # The first is the entry, which no edge enters. Otherwise in any order.
         self.value_count = 0
         self.block_count = 0
+        self.cfg = Cfg()
         self.tally = Tally()
         self.memory: object = None  # Its memory SSA, while the optimiser keeps one.
         self._numbers: dict[int, Value] = {}
@@ -54,8 +55,9 @@ class Function(Symbol):
         return self.tally.fire(step)
 
     def new_block(self, name: str = "") -> Block:
-        block = Block(self.block_count, name)
+        block = Block(self.block_count, self.cfg, name)
         self.block_count += 1
+        self.cfg.changed()
         self.blocks.append(block)
         return block
 

@@ -38,6 +38,7 @@ MUST_TAIL: Final = 1 << 24  # On a call: the return that follows it must not kee
 HAS_IMM: Final = 16384
 
 NO_PLACES: Final[list[int]] = []
+_FEW_ARGS: Final = 8
 
 
 @final
@@ -53,6 +54,7 @@ class Value:
         self.args = args  # Edit through the methods below.
         self.users: list[Value] = []  # One entry for each use, in no particular order.
         self._last_removed = 0  # Where in `users`.
+        self._last_index = 0  # Where among its operands the latest user took it. A hint, for wide phis.
         self.imm = imm
         self.aux = aux  # A symbol, a signature or a machine operand; the opcode says which.
         self.flags = 0
@@ -99,12 +101,14 @@ class Value:
             self._last_removed = _remove(self.users, user, self._last_removed)
 
     def add_arg(self, arg: Value) -> None:
+        arg._last_index = len(self.args)
         self.args.append(arg)
         arg._add_user(self)
 
     def set_arg(self, index: int, arg: Value) -> None:
         self.args[index]._remove_user(self)
         self.args[index] = arg
+        arg._last_index = index
         arg._add_user(self)
 
     def pop_arg(self) -> Value:
@@ -120,14 +124,20 @@ class Value:
     def replace_uses(self, new: Value) -> None:
         users = self.users
         self.users = []
-        previous: Value | None = None
+        hint = self._last_index
+        searched: Value | None = None
         for user in users:
-            if user is not previous:  # One visit rewrites all of a user's operands.
-                args = user.args
+            args = user.args
+            if len(args) > _FEW_ARGS and hint < len(args) and args[hint] is self:
+                args[hint] = new
+                new._last_index = hint
+            elif user is not searched:  # One search rewrites all of a user's operands.
                 for index in range(len(args)):
                     if args[index] is self:
                         args[index] = new
-                previous = user
+                        if len(args) > _FEW_ARGS:
+                            new._last_index = index
+                searched = user
             new._add_user(user)
 
     def replace_with(self, new: Value) -> None:
@@ -202,10 +212,25 @@ LIKELY_WEIGHT: Final = 2000  # Against 1, for `__builtin_expect`.
 
 
 @final
+class Cfg:
+    """What the blocks of a function share: the numbering of edges, and the analyses that an edit outdates."""
+
+    def __init__(self) -> None:
+        self.edge_count = 0
+        self.dominators: object = None  # See `dominators_of`,
+        self.loops: object = None  # and `loops_of`.
+
+    def changed(self) -> None:
+        self.dominators = self.loops = None
+
+
+@final
 class Edge:
     """One way from a block to another. Two blocks can have several, each with its own phi inputs."""
 
     def __init__(self, source: Block, target: Block) -> None:
+        self.id = source.cfg.edge_count  # Kept for life.
+        source.cfg.edge_count += 1
         self.source = source
         self.target = target
         self.index = 0  # In `target.preds`, and so in the operands of each of its phis.
@@ -218,13 +243,16 @@ class Edge:
         self.index = len(target.preds)
         target.preds.append(self)
         target.is_edited = True
+        target.cfg.changed()
 
     def detach(self) -> None:
         """Leave the target, whose phis lose an operand. Its last edge takes this one's index."""
         target = self.target
         target.is_edited = True
+        target.cfg.changed()
         last = target.preds.pop()
         for phi in target.phis:
+            phi.args[-1]._last_index = self.index
             phi.args[self.index], phi.args[-1] = phi.args[-1], phi.args[self.index]
             phi.pop_arg()
         if last is not self:
@@ -249,14 +277,15 @@ class Edge:
 class Block:
     """Phis, and then a doubly linked list of instructions that ends in a terminator."""
 
-    def __init__(self, id_: int, name: str = "") -> None:
+    def __init__(self, id_: int, cfg: Cfg, name: str = "") -> None:
         self.id = id_  # Below `Function.block_count`, and kept for life.
         self.name = name
         self.phis: list[Value] = []
         self.first: Value | None = None
         self.last: Value | None = None
         self.preds: list[Edge] = []
-        self.succs: list[Edge] = []
+        self.succs: list[Edge] = []  # Edit through `connect` and `set_succs`.
+        self.cfg = cfg
         self.is_edited = True  # Its edges or its accesses to memory, since memory SSA last looked.
 
     @property
@@ -308,8 +337,15 @@ class Block:
         self.succs.append(edge)
         return edge
 
+    def set_succs(self, edges: list[Edge]) -> None:
+        """These are now the edges out. The caller detaches, or hands on, any that it leaves out."""
+        self.succs = edges
+        for edge in edges:
+            edge.source = self
+        self.cfg.changed()
+
     def __repr__(self) -> str:
         return f"b{self.id}"
 
 
-NOWHERE: Final = Block(-1)  # The block of constants, and of values that are deleted or not yet placed.
+NOWHERE: Final = Block(-1, Cfg())  # The block of constants, and of values deleted or not yet placed.

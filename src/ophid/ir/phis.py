@@ -4,7 +4,7 @@ from typing import Final, final
 
 from ophid.ir.components import components
 from ophid.ir.dead_code import delete_all, revive_operands
-from ophid.ir.dominators import Dominators
+from ophid.ir.dominators import Dominators, dominators_of
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Value
 from ophid.ir.ops import PHI, UNDEF
@@ -114,7 +114,7 @@ class _Webs:
     def _precedes(self, block: Block, web: list[Value]) -> bool:
         dominators = self.dominators
         if dominators is None:
-            dominators = self.dominators = Dominators(self.fn)
+            dominators = self.dominators = dominators_of(self.fn)
         return all(phi.block is not block and dominators.dominates(block, phi.block) for phi in web)
 
 

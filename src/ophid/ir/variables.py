@@ -6,7 +6,7 @@ A front end that would rather not place phis makes a `slot` for each variable, l
 
 from typing import final
 
-from ophid.ir.dominators import Dominators
+from ophid.ir.dominators import dominators_of
 from ophid.ir.function import Function
 from ophid.ir.graph import NOWHERE, VOLATILE, Block, Value
 from ophid.ir.ops import LOAD, SLOT, STORE
@@ -62,7 +62,7 @@ class _Promotion:
     def __init__(self, fn: Function, slots: list[Value]) -> None:
         self.fn = fn
         self.slots = slots
-        self.dominators = Dominators(fn)
+        self.dominators = dominators_of(fn)
         self.variables = [_Variable(slot, fn.undef(_type_of(slot))) for slot in slots if slot.users]
         self.by_slot: list[_Variable | None] = [None] * fn.value_count
         for variable in self.variables:

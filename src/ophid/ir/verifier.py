@@ -84,6 +84,9 @@ def verify(fn: Function) -> None:
                 _check_types(fn, value)
             passed[value.id] = True
             value = value.next
+    shared = fn.cfg.dominators
+    if isinstance(shared, Dominators) and not shared.matches(dominators):
+        raise _at_function(fn, "the CFG was edited, and its dominators were not dropped")
 
 
 def _name(value: Value) -> str:

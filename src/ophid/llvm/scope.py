@@ -7,7 +7,7 @@ leaves no trace of `%late`. The reader splits no blocks and drops no edges, so t
 from typing import Final, final
 
 from ophid.errors import Error
-from ophid.ir.dominators import Dominators
+from ophid.ir.dominators import dominators_of
 from ophid.ir.function import Function
 from ophid.ir.graph import NOWHERE, Block, Value
 from ophid.ir.ops import OPAQUE, UNDEF, UNREACHABLE
@@ -169,7 +169,7 @@ class Scope:
     def check_uses(self) -> None:
         if not self._uses:
             return
-        dominators = Dominators(self._fn)
+        dominators = dominators_of(self._fn)
         for use in self._uses:
             home = self._values[use.name].block
             if home is NOWHERE:

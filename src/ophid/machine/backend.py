@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Final, final
 
 from ophid.analysis.frequency import block_frequencies
-from ophid.analysis.loops import Loops
+from ophid.analysis.loops import loops_of
 from ophid.ir.cfg import remove_unreachable, split_edge
 from ophid.ir.dead_code import remove_dead_code
-from ophid.ir.dominators import Dominators
+from ophid.ir.dominators import dominators_of
 from ophid.ir.function import Function
 from ophid.ir.graph import Block
 from ophid.ir.module import Module
@@ -72,8 +72,8 @@ class Backend:
         self.verifies = verifies
         self.selector = Selector(module, fn, target, output.in_memory)
         self.frame = self.selector.frame
-        self.dominators = Dominators(fn)
-        self.loops = Loops(fn, self.dominators)
+        self.dominators = dominators_of(fn)
+        self.loops = loops_of(fn)
         self.frequencies = block_frequencies(fn, self.loops)
         demotion.demote_long_ranges(fn, self.loops, self.frequencies)
 

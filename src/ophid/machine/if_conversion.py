@@ -10,10 +10,9 @@ the critical path may grow by at most half the cost of a misprediction.
 
 from typing import Final, final
 
-from ophid.analysis.loops import Loops
+from ophid.analysis.loops import loops_of
 from ophid.ir import ops
-from ophid.ir.cfg import absorb, end_of_arm, keep_only, remove_unreachable
-from ophid.ir.dominators import Dominators
+from ophid.ir.cfg import absorb, cut_off, end_of_arm, keep_only, remove_unreachable
 from ophid.ir.function import Function
 from ophid.ir.graph import VOLATILE, Block, Value
 from ophid.ir.ops import ADDR, BR, LOAD, MAY_TRAP, PURE, SELECT, SLOT, STORE, Op
@@ -53,7 +52,7 @@ class _Converter:
     def __init__(self, fn: Function, target: Target) -> None:
         self._fn = fn
         self._target = target
-        self.loops = Loops(fn, Dominators(fn))
+        self.loops = loops_of(fn)
         self.long_tails: list[Block] = []  # Joined to their heads last, or a long row would move many times.
 
     def convert(self, head: Block) -> bool:
@@ -86,7 +85,7 @@ class _Converter:
         keep_only(self._fn, if_true)
         if_true.redirect(tail, merged)
         for arm in arms:
-            arm.succs.pop().detach()
+            cut_off(arm)
         if len(tail.preds) == 1 and len(_instructions_of([tail])) > MAX_WORK:
             self.long_tails.append(tail)
         elif len(tail.preds) == 1:

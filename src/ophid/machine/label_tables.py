@@ -47,7 +47,7 @@ def _try(fn: Function, block: Block, label: Value) -> None:
             indices[value.id].add_arg(indices[arg.id])
     block.terminator.set_arg(0, indices[label.id])
     old = {edge.case: edge for edge in block.succs[1:]}
-    del block.succs[1:]
+    block.set_succs(block.succs[:1])
     for index, entry in enumerate(entries):
         if entry in old:
             inputs = old[entry].inputs()

@@ -27,6 +27,7 @@ def lay_out(fn: Function, loops: Loops, frequencies: list[float]) -> list[Block]
             heat = min(frequencies[block.id], frequencies[edge.target.id])
             edge.target = onward[edge.target.id]
             chains.offer(edge, heat)
+    fn.cfg.changed()
     for loop in reversed(loops.loops):
         chains.join_within(loop)
         chains.close(loop, [block for block in loop.own_blocks if onward[block.id] is block])

@@ -7,7 +7,7 @@ done:  ret (phi [0, early], [%y, late])
 
 from typing import Final
 
-from ophid.ir.cfg import reverse_postorder
+from ophid.ir.cfg import cut_off, reverse_postorder
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Edge
 from ophid.ir.ops import CALL, JUMP, RET
@@ -46,4 +46,4 @@ def _copy_return(fn: Function, edge: Edge) -> None:
     results = [value.args[edge.index] if value.block is edge.target else value for value in shared.args]
     fn.insert(jump, RET, VOID, results).loc = shared.loc
     jump.delete()
-    edge.source.succs.pop().detach()
+    cut_off(edge.source)

@@ -47,7 +47,7 @@ def _lower(fn: Function, block: Block) -> None:
     cases = {edge.case: _landing(emitter, edge, landings) for edge in block.succs[1:]}
     for edge in reversed(block.succs):
         edge.detach()
-    block.succs = []
+    block.set_succs([])
     switch.delete()
 
     emitter.enter(block)

@@ -3,13 +3,13 @@
 from typing import Final, final
 
 from ophid.analysis.clobbers import Clobbers
-from ophid.analysis.loops import Loop, Loops
+from ophid.analysis.loops import Loop, Loops, loops_of
 from ophid.analysis.memory_ssa import DEF, touches_memory
 from ophid.analysis.objects import is_always_there
 from ophid.analysis.places import Place
 from ophid.analysis.progress import surely_reaches
 from ophid.ir.cfg import split_edge
-from ophid.ir.dominators import Dominators
+from ophid.ir.dominators import Dominators, dominators_of
 from ophid.ir.function import Function
 from ophid.ir.graph import VOLATILE, Block, Edge, Value
 from ophid.ir.ops import LOAD, STORE
@@ -41,8 +41,8 @@ def promote_cells(fn: Function) -> None:
     """
     if len(fn.blocks) < 3 or not any(block.has(STORE) for block in fn.blocks if block is not fn.entry):
         return
-    dominators = Dominators(fn)
-    loops = Loops(fn, dominators)
+    dominators = dominators_of(fn)
+    loops = loops_of(fn)
     if not loops.loops:
         return
     finder = _Finder(fn, dominators, loops)

@@ -8,12 +8,12 @@ c:     ret (phi [%x, a], [0, b])
 
 from typing import Final
 
-from ophid.ir.cfg import keep_only
+from ophid.ir.cfg import cut_off, keep_only
 from ophid.ir.function import Function
 from ophid.ir.graph import NO_RETURN, Block, Edge, Value
 from ophid.ir.ops import ADD, BR, CALL, CONST, EQ, JUMP, PURE, SGT, SLT, SWITCH, ULT, UNREACHABLE, Op
 from ophid.ir.types import I1, VOID
-from ophid.opt.copying import cut_off, taken_edge
+from ophid.opt.copying import taken_edge
 
 RULES: Final = ("cut_after_call", "fold_branch", "join_tests", "prune_switch", "skip_block")
 MAX_NEW_INPUTS: Final = 32  # Each phi input may become a move, so an empty block that shares many stays.
@@ -111,7 +111,7 @@ def join_tests(fn: Function, block: Block) -> None:
     shifted = fn.insert(test, ADD, subject.type, [subject, fn.const(subject.type, -low)])
     test.replace_with(fn.insert(test, ULT, I1, [shifted, fn.const(subject.type, high - low + 1)]))
     if not passes_if:
-        block.succs.reverse()
+        block.set_succs(block.succs[::-1])
     keep_only(fn, entry)
 
 
@@ -156,9 +156,10 @@ def _prune_switch(fn: Function, block: Block) -> None:
             kept.append(edge)
     if len(kept) == 3 and _is_empty(default.target, UNREACHABLE) and fn.fire("prune_switch"):
         kept.pop(0).detach()
-    block.succs = kept
+    block.set_succs(kept)
     if len(kept) == 2 and fn.fire("prune_switch"):
         kept.reverse()
+        block.set_succs(kept)
         subject = switch.args[0]
         matches = fn.insert(switch, EQ, I1, [subject, fn.const(subject.type, kept[0].case)])
         fn.insert(switch, BR, VOID, [matches])

@@ -2,6 +2,7 @@
 
 from typing import Final, final
 
+from ophid.ir.cfg import cut_off
 from ophid.ir.fold import fold
 from ophid.ir.function import Function
 from ophid.ir.graph import RETURNS_TWICE, Block, Edge, Value
@@ -23,13 +24,6 @@ def taken_edge(block: Block, condition: Value) -> Edge | None:
         if block.succs[index].case == condition.imm:
             return block.succs[index]
     return block.succs[0]
-
-
-def cut_off(block: Block) -> None:
-    """Take the edges out of a block that nothing reaches, ahead of `remove_unreachable`."""
-    for edge in block.succs:
-        edge.detach()
-    block.succs = []
 
 
 def copy_size(block: Block, limit: int) -> int:

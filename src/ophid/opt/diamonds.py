@@ -2,11 +2,10 @@
 
 from typing import Final
 
-from ophid.ir.cfg import end_of_arm, keep_only
+from ophid.ir.cfg import cut_off, end_of_arm, keep_only
 from ophid.ir.function import Function
 from ophid.ir.graph import Block
 from ophid.ir.ops import FABS, FNEG, MAY_TRAP, PURE, SELECT
-from ophid.opt.copying import cut_off
 
 MAX_COST: Final = 4  # The instructions of both arms, and two for each select.
 MAX_BARE_COST: Final = 8  # If both arms are empty.

@@ -4,12 +4,12 @@ from typing import Final, final
 
 from ophid.analysis.clobbers import Clobbers
 from ophid.analysis.frequency import TRIPS, block_frequencies
-from ophid.analysis.loops import Loop, Loops
+from ophid.analysis.loops import Loop, Loops, loops_of
 from ophid.analysis.memory_ssa import touches_memory
 from ophid.analysis.memory_updater import memory_of, move_use
 from ophid.analysis.objects import is_always_there
 from ophid.analysis.progress import may_stop
-from ophid.ir.dominators import Dominators
+from ophid.ir.dominators import Dominators, dominators_of
 from ophid.ir.function import Function
 from ophid.ir.graph import PROMISES, VOLATILE, Block, Value
 from ophid.ir.ops import CALL, COMPARES, CONST, GUARD, LOAD, MAY_TRAP, PROJ, PTRADD, PURE
@@ -36,8 +36,8 @@ def hoist_invariants(fn: Function) -> None:
     early, since an exit is always correct: it takes the state of the loop's poll, as that is on entry.
     """
     if len(fn.blocks) > 1:
-        dominators = Dominators(fn)
-        loops = Loops(fn, dominators)
+        dominators = dominators_of(fn)
+        loops = loops_of(fn)
         if loops.loops:
             _Hoister(fn, dominators, loops).run()
 

@@ -3,12 +3,12 @@
 from typing import Final
 
 from ophid.analysis.counters import Counter, InnerLoop, inner_loops
-from ophid.analysis.loops import Loops
+from ophid.analysis.loops import loops_of
 from ophid.analysis.progress import may_stop
 from ophid.ir import ops
 from ophid.ir.bits import fits_signed, wrap
 from ophid.ir.dead_code import remove_dead_code
-from ophid.ir.dominators import Dominators
+from ophid.ir.dominators import Dominators, dominators_of
 from ophid.ir.function import Function
 from ophid.ir.graph import PROMISES, Value
 from ophid.ir.ops import ADD, BR, CONST, EQ, GUARD, LOAD, NE, PTRADD, SHL, STORE, TRUNC, ZEXT, Op
@@ -40,8 +40,8 @@ def optimize_counters(fn: Function) -> None:
     """
     if len(fn.blocks) < 3:
         return
-    dominators = Dominators(fn)
-    loops = inner_loops(Loops(fn, dominators))
+    dominators = dominators_of(fn)
+    loops = inner_loops(loops_of(fn))
     taken = fn.tally.taken
     for loop in loops:
         _merge_counters(fn, loop)

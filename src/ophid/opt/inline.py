@@ -8,10 +8,9 @@ Sizes are in instructions. What one call may add is bounded, so compile time sta
 from typing import Final, final
 
 from ophid.analysis.addresses import base_of
-from ophid.analysis.loops import Loops
+from ophid.analysis.loops import Loops, loops_of
 from ophid.analysis.references import CallGraph, symbols_in
 from ophid.ir.cfg import remove_unreachable
-from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function, callee_of
 from ophid.ir.graph import (
     ALWAYS_INLINE,
@@ -128,7 +127,7 @@ class Inliner:
                     continue
                 if growth > 0 and not self._is_worth(fn, caller, call, callee, growth, ANYWHERE):
                     if loops is None:
-                        loops = Loops(fn, Dominators(fn))
+                        loops = loops_of(fn)
                     if loops.depth(call.block) == 0 and fn not in self.graph.recursive:
                         continue
             if fn.fire("inline"):

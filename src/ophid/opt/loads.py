@@ -7,7 +7,7 @@ from ophid.analysis.contents import Contents
 from ophid.analysis.memory_ssa import DEF, Access
 from ophid.analysis.memory_updater import remove
 from ophid.analysis.places import Place
-from ophid.ir.dominators import Dominators
+from ophid.ir.dominators import dominators_of
 from ophid.ir.function import Function
 from ophid.ir.graph import VOLATILE, Value
 from ophid.ir.ops import CALL, LOAD, MEMCPY, MEMSET, STORE
@@ -30,7 +30,7 @@ def eliminate_loads(fn: Function) -> None:
     """
     if not _has_reader(fn):
         return
-    dominators = Dominators(fn)
+    dominators = dominators_of(fn)
     contents = Contents(Clobbers(fn, dominators))
     left: list[Value] = []
     for block in dominators.preorder:

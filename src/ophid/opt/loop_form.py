@@ -3,9 +3,8 @@
 from typing import Final
 
 from ophid.analysis.counters import InnerLoop
-from ophid.analysis.loops import Loop, Loops
+from ophid.analysis.loops import Loop, Loops, loops_of
 from ophid.ir.cfg import append_jump, remove_unreachable
-from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Edge
 from ophid.ir.ops import BR
@@ -24,7 +23,7 @@ def rotate_loops(fn: Function) -> None:
     """
     if len(fn.blocks) < 4:
         return
-    loops = Loops(fn, Dominators(fn))
+    loops = loops_of(fn)
     chosen = [loop for loop in loops.loops if _tests_at_top(loops, loop) and fn.fire("rotate")]
     budget = ROTATION_WORK * (len(fn.blocks) + 100)
     for block in add_preheaders(fn, loops, chosen):

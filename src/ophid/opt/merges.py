@@ -7,12 +7,11 @@ to do, since a branch that can be threaded beats a select. `control_flow.py`, `t
 
 from typing import Final, final
 
-from ophid.ir.cfg import absorb, remove_unreachable, reverse_postorder
+from ophid.ir.cfg import absorb, cut_off, remove_unreachable, reverse_postorder
 from ophid.ir.function import Function
 from ophid.ir.graph import Block
 from ophid.ir.ops import BR, SWITCH
 from ophid.opt import control_flow, phi_combining
-from ophid.opt.copying import cut_off
 from ophid.opt.diamonds import form_selects
 from ophid.opt.threading import thread_jumps
 

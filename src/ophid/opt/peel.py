@@ -4,10 +4,10 @@ from typing import Final
 
 from ophid.analysis.clobbers import Clobbers
 from ophid.analysis.counters import InnerLoop, inner_loops
-from ophid.analysis.loops import Loops
+from ophid.analysis.loops import loops_of
 from ophid.ir import ops
 from ophid.ir.cfg import remove_unreachable
-from ophid.ir.dominators import Dominators
+from ophid.ir.dominators import Dominators, dominators_of
 from ophid.ir.fold import fold
 from ophid.ir.function import Function
 from ophid.ir.graph import NSW, NUW, VOLATILE, Value
@@ -42,8 +42,8 @@ def peel_loops(fn: Function) -> None:
     """
     if len(fn.blocks) < 3:
         return
-    dominators = Dominators(fn)
-    paying = [loop for loop in inner_loops(Loops(fn, dominators)) if _pays(fn, loop, dominators)]
+    dominators = dominators_of(fn)
+    paying = [loop for loop in inner_loops(loops_of(fn)) if _pays(fn, loop, dominators)]
     chosen = [loop for loop in paying[:MAX_LOOPS] if fn.fire("peel")]
     for loop in chosen:
         preheader_of(fn, loop)  # Now, or a copy of the loop before it could give it a second entry.

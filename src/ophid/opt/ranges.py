@@ -16,7 +16,7 @@ from ophid.analysis.ranges import Ranges
 from ophid.analysis.relations import Relations
 from ophid.ir import ops
 from ophid.ir.cfg import keep_only, remove_unreachable
-from ophid.ir.dominators import Dominators
+from ophid.ir.dominators import dominators_of
 from ophid.ir.function import Function
 from ophid.ir.graph import LOOP_ENTRY, NSW, NUW, Block, Edge, Value
 from ophid.ir.ops import (
@@ -60,7 +60,7 @@ class _Pass:
 
     def __init__(self, fn: Function) -> None:
         self.fn = fn
-        self.dominators = Dominators(fn)
+        self.dominators = dominators_of(fn)
         self.conditions = Conditions(fn, self.dominators)
         self.ranges = Ranges(fn, self.conditions)
         self.relations = Relations(self.conditions, self.ranges)
@@ -115,7 +115,7 @@ class _Pass:
         feasible = [edge for edge in block.succs if self.ranges.flow.is_feasible(edge)]
         if len(feasible) < len(block.succs) and self.fn.fire("known_case"):
             self.dead_cases += [edge for edge in block.succs if not self.ranges.flow.is_feasible(edge)]
-            block.succs = feasible  # If the default goes, a case takes its place.
+            block.set_succs(feasible)  # If the default goes, a case takes its place.
 
     def _remove_edges(self) -> None:
         for edge in self.decided:

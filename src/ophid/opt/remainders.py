@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from ophid.ir.dominators import Dominators
+from ophid.ir.dominators import Dominators, dominators_of
 from ophid.ir.function import Function
 from ophid.ir.graph import EXACT, Value
 from ophid.ir.ops import MUL, SDIV, SREM, SUB, UDIV, UREM
@@ -24,7 +24,7 @@ def share_divisions(fn: Function) -> None:
                 remainders.append(value)
             value = value.next
     if remainders:
-        dominators = Dominators(fn)
+        dominators = dominators_of(fn)
         for remainder in remainders:
             _share(fn, remainder, dominators)
 

@@ -3,7 +3,7 @@
 from typing import Final, final
 
 from ophid.analysis.initializers import constant_loaded
-from ophid.ir.dominators import Dominators
+from ophid.ir.dominators import dominators_of
 from ophid.ir.fold import fold
 from ophid.ir.function import Function
 from ophid.ir.graph import LOOP_ENTRY, Value
@@ -39,7 +39,7 @@ def simplify(fn: Function) -> None:
 class _Simplifier:
     def __init__(self, fn: Function) -> None:
         self.fn = fn
-        self.dominators = Dominators(fn)
+        self.dominators = dominators_of(fn)
         self.rewriter = Rewriter(fn)
         self.known = ValueTable()
         self.work: list[Value] = []
@@ -133,7 +133,7 @@ class _Simplifier:
         condition = branch.args[0]
         if condition.op is XOR and _is_true(condition.args[1]) and self.fn.fire("branch_on_not"):
             branch.set_arg(0, condition.args[0])
-            branch.block.succs.reverse()
+            branch.block.set_succs(branch.block.succs[::-1])
             self._queue(condition)
 
     def _number(self, value: Value) -> None:

@@ -7,7 +7,7 @@ from ophid.analysis.memory_ssa import DEF, MERGE, Access
 from ophid.analysis.memory_updater import remove
 from ophid.analysis.objects import is_plain_access
 from ophid.analysis.places import Place
-from ophid.ir.dominators import Dominators
+from ophid.ir.dominators import dominators_of
 from ophid.ir.function import Function
 from ophid.ir.graph import VOLATILE, Value
 from ophid.ir.ops import LOAD, STORE, UNDEF
@@ -30,7 +30,7 @@ def eliminate_stores(fn: Function) -> None:
     writes = _plain_writes(fn)
     if not writes:
         return
-    clobbers = Clobbers(fn, Dominators(fn))
+    clobbers = Clobbers(fn, dominators_of(fn))
     for write in writes:
         if write.op is STORE and _changes_nothing(clobbers, write) and fn.fire("idle_store"):
             remove(clobbers.memory, write)

@@ -3,12 +3,11 @@
 from typing import Final
 
 from ophid.ir import ops
-from ophid.ir.cfg import append_jump, remove_unreachable, split_after
+from ophid.ir.cfg import append_jump, cut_off, remove_unreachable, split_after
 from ophid.ir.function import Function, callee_of
 from ophid.ir.graph import RETURNS_TWICE, Block, Value
 from ophid.ir.ops import ALLOCA, CALL, GUARD, JUMP, RET, SLOT, Op
 from ophid.ir.types import TUPLE, VOID
-from ophid.opt.copying import cut_off
 from ophid.opt.slots import byval_params
 
 # The operations that may be done in any order, and the operand that leaves the other as it is.

@@ -3,9 +3,8 @@
 from typing import Final
 
 from ophid.analysis.addresses import base_of
-from ophid.analysis.loops import Loop, Loops
+from ophid.analysis.loops import Loop, loops_of
 from ophid.ir.cfg import remove_unreachable
-from ophid.ir.dominators import Dominators
 from ophid.ir.fold import fold
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Edge, Value
@@ -36,7 +35,7 @@ def unroll_loops(fn: Function) -> None:
 
 
 def _unroll_innermost(fn: Function) -> bool:
-    loops = Loops(fn, Dominators(fn))
+    loops = loops_of(fn)
     work = 0
     for loop in loops.loops:
         header = loop.header

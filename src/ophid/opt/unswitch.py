@@ -3,14 +3,14 @@
 from typing import Final
 
 from ophid.analysis.counters import InnerLoop, inner_loops
-from ophid.analysis.loops import Loops
-from ophid.ir.cfg import keep_only, remove_unreachable, split_edge
-from ophid.ir.dominators import Dominators
+from ophid.analysis.loops import loops_of
+from ophid.ir.cfg import cut_off, keep_only, remove_unreachable, split_edge
+from ophid.ir.dominators import Dominators, dominators_of
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Value
 from ophid.ir.ops import BR, CALL, FREEZE, PHI
 from ophid.ir.types import VOID
-from ophid.opt.copying import Duplicator, cut_off, region_size
+from ophid.opt.copying import Duplicator, region_size
 from ophid.opt.loop_form import preheader_of
 
 MAX_SIZE: Final = 100  # Instructions, of the loop;
@@ -32,9 +32,9 @@ def unswitch_loops(fn: Function) -> None:
     for _ in range(MAX_ROUNDS):
         if len(fn.blocks) < 4:
             return
-        dominators = Dominators(fn)
+        dominators = dominators_of(fn)
         chosen = []
-        for loop in inner_loops(Loops(fn, dominators)):
+        for loop in inner_loops(loops_of(fn)):
             test = _choose_test(loop, dominators)
             if test is not None and work < MAX_WORK and fn.fire("unswitch"):
                 preheader_of(fn, loop)  # Now, or a copy of the loop before it could give it a second entry.

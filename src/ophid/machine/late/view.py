@@ -98,14 +98,18 @@ class View:
         self._reads: list[list[list[int]]] = [[]] * fn.block_count  # For each of those but the marker.
         self._live_in = [0] * fn.block_count
         self._written = [0] * fn.block_count
+        continues = [False] * fn.block_count
         for block in order:
-            self._add_block(block, frequencies)
+            self._add_block(block, continues[block.id])
+            following = _likeliest(block, frequencies)
+            if following is not NOWHERE:
+                continues[following.id] = True
         self._find_liveness(order)
         self._place_phis(fn, order, dominators)
         self._link(dominators)
 
-    def _add_block(self, block: Block, frequencies: list[float]) -> None:
-        if len(block.preds) == 1 and _likeliest(block.preds[0].source, frequencies) is block:
+    def _add_block(self, block: Block, continues_chain: bool) -> None:
+        if continues_chain:
             chain = self._chain_of[block.preds[0].source.id]
         else:
             chain = Chain(block)

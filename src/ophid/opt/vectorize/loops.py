@@ -15,10 +15,9 @@ they have emitted, and takes it back if it does not pay.
 from typing import Final, final
 
 from ophid.analysis.counters import InnerLoop, inner_loops
-from ophid.analysis.loops import Loops
+from ophid.analysis.loops import loops_of
 from ophid.ir import ops
 from ophid.ir.cfg import keep_only, remove_unreachable
-from ophid.ir.dominators import Dominators
 from ophid.ir.emitter import Emitter
 from ophid.ir.function import Function
 from ophid.ir.graph import LIKELY_WEIGHT, STRICT_FP, VOLATILE, Block, Value
@@ -53,7 +52,7 @@ def vectorize_loops(unit: VectorUnit, fn: Function) -> None:
         return
     provenance = Provenance(fn)
     plans: list[Plan] = []
-    for loop in inner_loops(Loops(fn, Dominators(fn))):
+    for loop in inner_loops(loops_of(fn)):
         plan = _plan(fn, loop, provenance, unit) if len(plans) < MAX_LOOPS else None
         if plan is not None:
             plans.append(plan)

@@ -12,8 +12,8 @@ from __future__ import annotations
 
 from typing import cast, final
 
-from ophid.analysis.loops import Loop, Loops
-from ophid.ir.dominators import Dominators
+from ophid.analysis.loops import Loop, loops_of
+from ophid.ir.dominators import dominators_of
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Value
 from ophid.ir.ops import CONST, EQ, FRAME_STATE, JUMP
@@ -49,8 +49,8 @@ class _Placement:
     def __init__(self, fn: Function, table: ExitTable) -> None:
         self.fn = fn
         self.table = table
-        self.dominators = Dominators(fn)
-        self.loops = Loops(fn, self.dominators)
+        self.dominators = dominators_of(fn)
+        self.loops = loops_of(fn)
         self.blocks = Rebuilder(fn)
         self.ir = self.blocks.ir
         self.virtuals: dict[int, Value] = {}  # Those that need an object somewhere,

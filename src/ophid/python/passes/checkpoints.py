@@ -11,8 +11,7 @@ from __future__ import annotations
 
 from typing import Final, cast, final
 
-from ophid.analysis.loops import Loops
-from ophid.ir.dominators import Dominators
+from ophid.analysis.loops import loops_of
 from ophid.ir.function import Function
 from ophid.ir.graph import LOOP_ENTRY, Value
 from ophid.ir.types import REF
@@ -35,7 +34,7 @@ def share_states(fn: Function) -> None:
 class _Checkpoints:
     def __init__(self, fn: Function) -> None:
         self.fn = fn
-        self.loops = Loops(fn, Dominators(fn))
+        self.loops = loops_of(fn)
         self.times = [0] * fn.value_count  # In reverse postorder.
         self.latest: Value | None = None  # The guard whose state will do.
 

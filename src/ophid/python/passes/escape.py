@@ -14,8 +14,7 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from ophid.analysis.loops import Loops
-from ophid.ir.dominators import Dominators
+from ophid.analysis.loops import Loops, loops_of
 from ophid.ir.fold import fold
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Edge, Value
@@ -58,7 +57,7 @@ def remove_allocations(fn: Function) -> bool:
     }
     if not followed:
         return False
-    loops, lifetimes, lessons = Loops(fn, Dominators(fn)), Lifetimes(fn), Lessons()
+    loops, lifetimes, lessons = loops_of(fn), Lifetimes(fn), Lessons()
     for attempt in range(MAX_ATTEMPTS):
         lessons.is_last_attempt = attempt == MAX_ATTEMPTS - 1
         lessons.has_erred = False

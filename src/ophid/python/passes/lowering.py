@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Final, cast, final
 
-from ophid.analysis.loops import Loops
-from ophid.ir.dominators import Dominators
+from ophid.analysis.loops import loops_of
 from ophid.ir.function import Function
 from ophid.ir.graph import LOOP_ENTRY, Value
 from ophid.ir.ops import AND, CALL, CONST, GUARD, LOAD, NE, RET
@@ -71,7 +70,7 @@ class _Lowering:
         self.polled: dict[int, range] = {}  # By header's poll: the positions of its loop.
 
     def run(self) -> None:
-        loops = Loops(self.fn, Dominators(self.fn))
+        loops = loops_of(self.fn)
         order = loops.order
         self.fn.signature = _with_pointers(self.fn.signature)
         for param in self.fn.params:

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from typing import final
 
-from ophid.ir.dominators import Dominators
+from ophid.ir.dominators import dominators_of
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Edge, Value
 from ophid.ir.ops import CALL, CONST, FRAME_STATE, JUMP, PHI, STORE, UNREACHABLE, Op
@@ -76,7 +76,7 @@ class _Counts:
         self.known = known
         self.owned = owned
         self.first_new = fn.value_count
-        self.dominators = Dominators(fn)
+        self.dominators = dominators_of(fn)
         self.finished: dict[tuple[int, int], tuple[Value, Recipe]] = {}  # By state, and what is owned there.
 
     def insert_in(self, block: Block) -> None:

@@ -22,7 +22,8 @@ class Rebuilder:
         for value in values:
             value.block = NOWHERE
         block.first = block.last = None
-        self.succs, block.succs = block.succs, []
+        self.succs = block.succs
+        block.set_succs([])
         self.ir.enter(block)
         return values
 
@@ -31,9 +32,7 @@ class Rebuilder:
 
     def close(self) -> None:
         """The edges out now leave from the block in which the code has ended."""
-        self.ir.block.succs = self.succs
-        for edge in self.succs:
-            edge.source = self.ir.block
+        self.ir.block.set_succs(self.succs)
 
 
 def emit_guard(ir: Emitter, condition: Value, state: Value, guess: Guess) -> None:

@@ -12,8 +12,8 @@ from __future__ import annotations
 
 from typing import final
 
-from ophid.analysis.loops import Loop, Loops
-from ophid.ir.dominators import Dominators
+from ophid.analysis.loops import Loop, loops_of
+from ophid.ir.dominators import dominators_of
 from ophid.ir.effects import MEMORY, Heap
 from ophid.ir.function import Function
 from ophid.ir.graph import LOOP_ENTRY, VOLATILE, Block, Value
@@ -46,8 +46,8 @@ def remove_repeats(fn: Function) -> None:
 class _Repeats:
     def __init__(self, fn: Function) -> None:
         self.fn = fn
-        self.dominators = Dominators(fn)
-        self.loops = Loops(fn, self.dominators)
+        self.dominators = dominators_of(fn)
+        self.loops = loops_of(fn)
         self.numbers = list(range(fn.value_count))  # Equal for values that are sure to be equal.
         self.computed: dict[tuple[int, int, int, int, int, int], int] = {}
         self.reads: dict[tuple[int, str], tuple[Value, int]] = {}  # By address and type, with their times.

@@ -11,9 +11,8 @@ from __future__ import annotations
 from typing import Final, cast, final
 
 from ophid.analysis.frequency import block_frequencies
-from ophid.analysis.loops import Loops
+from ophid.analysis.loops import loops_of
 from ophid.ir.components import components
-from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function
 from ophid.ir.graph import Value
 from ophid.ir.ops import FRAME_STATE, PHI
@@ -75,7 +74,7 @@ def nan_guess(marker: Value) -> Guess:
 class _Chooser:
     def __init__(self, fn: Function) -> None:
         self.fn = fn
-        self.loops = Loops(fn, Dominators(fn))
+        self.loops = loops_of(fn)
         self.shown = shown_values(fn)
         phis = [phi for block in self.loops.order for phi in block.phis if phi.type is REF]
         self.computed = _fed_by_arithmetic(phis)
@@ -160,7 +159,7 @@ class _Chooser:
         if not any(uses for _, uses in needs):
             return True
         if not self.frequencies:
-            self.frequencies = block_frequencies(self.fn, Loops(self.fn, Dominators(self.fn)))
+            self.frequencies = block_frequencies(self.fn, loops_of(self.fn))
         often = self.frequencies
         if_boxed = if_unboxed = 0.0
         for phi, uses in needs:

@@ -141,7 +141,7 @@ class Builder:
         del self.fn.blocks[block_count:]
         while block.last is not last:
             block.terminator.delete()
-        block.succs = []
+        block.set_succs([])
         self.ir.enter(block)
         self._state = None
 
