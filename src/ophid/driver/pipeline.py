@@ -13,7 +13,19 @@ from ophid.ir.function import Function
 from ophid.ir.module import Module
 from ophid.ir.tally import Tally
 from ophid.machine import backend
-from ophid.opt import fields, hoist, induction, library_calls, loads, merges, ranges, simplify, slots, stores
+from ophid.opt import (
+    fields,
+    hoist,
+    induction,
+    library_calls,
+    loads,
+    merges,
+    predication,
+    ranges,
+    simplify,
+    slots,
+    stores,
+)
 from ophid.opt.cells import promote_cells
 from ophid.opt.effects import apply_effects, infer_effects
 from ophid.opt.inline import Inliner
@@ -59,6 +71,9 @@ def pipeline(inliner: Inliner) -> tuple[Pass, ...]:
         Pass("loads", loads.eliminate_loads),  # After simplify and cfg: equal addresses are one value by now.
         Pass("ranges", ranges.apply_ranges),  # After loads, which makes a repeated test read one value.
         Pass("guards", hoist.hoist_with_guards),  # Before rotate, which moves the polls.
+        Pass("predicate", predication.predicate_loops),  # After guards, which shows the bounds invariant.
+        Pass("dce", remove_dead_code, after="predicate"),
+        Pass("ranges", ranges.apply_ranges, after="predicate"),
         Pass("merges", merges.rewrite_merges),  # After ranges, which learn less from a select.
         Pass("rotate", rotate_loops),
         Pass("phis", phis.clean_phis),
@@ -123,6 +138,7 @@ def rule_names() -> list[str]:
         *loads.RULES,
         *stores.RULES,
         *hoist.RULES,
+        *predication.RULES,
         *induction.RULES,
         "vectorize",  # It needs a target, so code generation runs it.
         *backend.RULES,

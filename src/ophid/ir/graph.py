@@ -32,6 +32,12 @@ PROTECT_ALWAYS: Final = 1 << 27  # Even if there is none.
 # On the first guard of a loop's header: a guard may be hoisted out of the loop. It takes this one's state, as
 # it is on entry, and the exit number after this one's.
 LOOP_ENTRY: Final = 32768
+MAY_PREDICATE: Final = (
+    1 << 19
+)  # With that: a guard may be made stricter to leave, and takes the second number.
+MAY_REPLAY: Final = 1 << 20  # With both: a guard may take that state without leaving, and the third number.
+HAS_ENDED: Final = 1 << 21  # On the same guard: the loop has been seen to end.
+CHECKS_BOUNDS: Final = 1 << 22  # Of a function: each access that needs a test of its bounds has one.
 NOT_NEGATIVE: Final = 65536  # On a load of an integer, such as a length.
 MUST_TAIL: Final = 1 << 24  # On a call: the return that follows it must not keep this frame alive.
 # Only after selection: `imm` is an operand of the instruction.
@@ -39,6 +45,7 @@ HAS_IMM: Final = 16384
 
 NO_PLACES: Final[list[int]] = []
 _FEW_ARGS: Final = 8
+_FAR: Final = 100  # In a list of users.
 
 
 @final
@@ -53,7 +60,6 @@ class Value:
         self.type = type_
         self.args = args  # Edit through the methods below.
         self.users: list[Value] = []  # One entry for each use, in no particular order.
-        self._last_removed = 0  # Where in `users`.
         self._last_index = 0  # Where among its operands the latest user took it. A hint, for wide phis.
         self.imm = imm
         self.aux = aux  # A symbol, a signature or a machine operand; the opcode says which.
@@ -97,8 +103,18 @@ class Value:
             self.users.append(user)
 
     def _remove_user(self, user: Value) -> None:
-        if not self.op.traits & CONSTANT:
-            self._last_removed = _remove(self.users, user, self._last_removed)
+        """A long list is sorted whenever a search of it goes far, so that most can bisect."""
+        if self.op.traits & CONSTANT:
+            return
+        users = self.users
+        if users[-1] is user:
+            users.pop()
+            return
+        at = _bisect(users, user) if len(users) > _FAR else 0
+        if users[at] is user:
+            del users[at]
+        elif _remove(users, user) > _FAR:
+            users.sort(key=_id_of)
 
     def add_arg(self, arg: Value) -> None:
         arg._last_index = len(self.args)
@@ -165,7 +181,7 @@ class Value:
         if block is NOWHERE:
             return
         if self.op is PHI:
-            _remove(block.phis, self, 0)
+            _remove(block.phis, self)
             return
         if self.effects is not NO_EFFECTS:
             block.is_edited = True
@@ -192,20 +208,29 @@ class Value:
         return f"%{self.id}"
 
 
-def _remove(values: list[Value], value: Value, near: int) -> int:
-    """Returns where it was. Passes delete in order or in reverse, so the next is seldom far from there."""
-    count = len(values)
-    if values[count - 1] is value:
-        values.pop()
-        return near
-    low = high = near = min(near, count - 1)
-    while values[low] is not value and values[high] is not value:
-        low = low - 1 if low > 0 else count - 1
-        high = high + 1 if high + 1 < count else 0
-        assert high != near or low != near, "it is not in the list"
-    found = low if values[low] is value else high
-    del values[found]
-    return found
+def _id_of(value: Value) -> int:
+    return value.id
+
+
+def _bisect(values: list[Value], value: Value) -> int:
+    """Where it is, if they are in order."""
+    low, high = 0, len(values) - 1
+    while low < high:
+        middle = (low + high) >> 1
+        if values[middle].id < value.id:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+def _remove(values: list[Value], value: Value) -> int:
+    """Returns how far it was from the nearer end."""
+    last, distance = len(values) - 1, 0
+    while values[distance] is not value and values[last - distance] is not value:
+        distance += 1
+    del values[last - distance if values[last - distance] is value else distance]
+    return distance
 
 
 LIKELY_WEIGHT: Final = 2000  # Against 1, for `__builtin_expect`.

@@ -12,7 +12,7 @@ from ophid.analysis.counters import Counter, InnerLoop
 from ophid.analysis.intervals import WHOLE, Range
 from ophid.ir import ops
 from ophid.ir.function import Function
-from ophid.ir.graph import VOLATILE, Block, Edge, Value
+from ophid.ir.graph import INBOUNDS, VOLATILE, Block, Edge, Value
 from ophid.ir.ops import AND, CHECKED, COMPARES, CONST, GUARD, LOAD, OR, PHI, PURE, STORE, Op
 from ophid.ir.types import I1, I32, I64, STATE, Type
 from ophid.opt.speculation import is_vouched_for
@@ -409,7 +409,7 @@ def _can_mask(load: Access) -> bool:
 
 
 def _is_checked(load: Access) -> bool:
-    return all(is_vouched_for(model) for model in load.models)
+    return all(model.flags & INBOUNDS or is_vouched_for(model) for model in load.models)
 
 
 def _likely_step(counter: Counter) -> int:

@@ -20,7 +20,7 @@ from ophid.ir import ops
 from ophid.ir.cfg import keep_only, remove_unreachable
 from ophid.ir.emitter import Emitter
 from ophid.ir.function import Function
-from ophid.ir.graph import LIKELY_WEIGHT, STRICT_FP, VOLATILE, Block, Value
+from ophid.ir.graph import CHECKS_BOUNDS, LIKELY_WEIGHT, STRICT_FP, VOLATILE, Block, Value
 from ophid.ir.ops import ADD, BR, CONST, GUARD, PHI, Op
 from ophid.ir.ssa import SSAUpdater
 from ophid.ir.types import I32, VOID, int_type
@@ -71,6 +71,7 @@ def _plan(fn: Function, loop: InnerLoop, provenance: Provenance, unit: VectorUni
     if len(values) > MAX_SIZE or any(each.op is ops.CALL and each.block is loop.header for each in values):
         return None
     is_polled = any(each.op is GUARD for each in values) and any(each.flags & VOLATILE for each in values)
+    is_polled = is_polled or fn.flags & CHECKS_BOUNDS != 0
     try:
         body = Body(fn, loop, is_polled)
         body.read()

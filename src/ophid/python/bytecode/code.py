@@ -5,7 +5,7 @@ from __future__ import annotations
 from types import CodeType
 from typing import Final, final
 
-from ophid.python.bytecode.opcodes import Opcode
+from ophid.python.bytecode.opcodes import STORE_LOCAL, Opcode
 
 _SUSPENDS: Final = 0x20 | 0x80 | 0x100 | 0x200  # CO_GENERATOR and the three kinds of coroutine.
 
@@ -99,3 +99,12 @@ class Bytecode:
         self.block_at: list[BasicBlock] = []  # For each site, the block that holds it.
         self.ordered: list[BasicBlock] = []  # Those that can run, in reverse postorder.
         self.loops: list[Loop] = []  # Outer before inner.
+        self._first_stores: dict[int, int] = {}  # By local, once they are needed.
+
+    def is_unbound_before(self, loop: Loop, index: int) -> bool:
+        """Whether no code above the loop assigns this local."""
+        if not self._first_stores:
+            stores = [each for each in reversed(self.instructions) if each.opcode is STORE_LOCAL]
+            self._first_stores = {each.arg: each.site for each in stores}
+        start = loop.header.start
+        return index >= self.parameter_count and self._first_stores.get(index, start) >= start

@@ -7,20 +7,13 @@ NumPy warns of each step that overflows, so CPython must redo them all: every gu
 leaves to the first one's state. That is right as long as nothing between them has an effect.
 """
 
-import math
-from typing import Final
-
+from ophid.analysis.finite import add_sources, tested_number
 from ophid.ir import ops
-from ophid.ir.bits import float_bits
 from ophid.ir.cfg import reverse_postorder
 from ophid.ir.function import Function
 from ophid.ir.graph import LOOP_ENTRY, VOLATILE, Block, Value
 from ophid.python.ops import CHECK
 from ophid.python.passes.exits import Exit, exit_of
-
-MAX_KNOWN: Final = 500
-_SPREAD_BOTH: Final = (ops.FADD, ops.FSUB, ops.FMUL)
-_SPREAD_FIRST: Final = (ops.FDIV, ops.FNEG, ops.FABS, ops.FSQRT, ops.FPEXT, ops.FPTRUNC)
 
 
 def merge_finite_tests(fn: Function) -> None:
@@ -49,11 +42,11 @@ def _merge(fn: Function, guards: list[Value]) -> None:
     known: set[int] = set()  # Finite, if the guards below hold.
     needless: list[Value] = []
     for guard in reversed(guards):
-        number = _tested_number(guard)
+        number = tested_number(guard)
         if number is not None and number.id in known and fn.fire("later_finite"):
             needless.append(guard)
         elif number is not None:
-            _add_sources(number, known)
+            add_sources(number, known)
     if needless:
         first = needless[-1]
         for guard in guards[guards.index(first) + 1 :]:
@@ -62,22 +55,3 @@ def _merge(fn: Function, guards: list[Value]) -> None:
         for guard in needless:
             guard.delete()
     guards.clear()
-
-
-def _tested_number(guard: Value) -> Value | None:
-    test = guard.args[0]
-    if guard.op is not ops.GUARD or len(guard.args) > 2 or test.op is not ops.FOLT:
-        return None
-    size, limit = test.args
-    is_infinity = limit.op is ops.CONST and limit.imm == float_bits(math.inf, limit.type)
-    return size.args[0] if is_infinity and size.op is ops.FABS else None
-
-
-def _add_sources(number: Value, known: set[int]) -> None:
-    pending = [number]
-    while pending:
-        value = pending.pop()
-        if value.id not in known and len(known) < MAX_KNOWN:
-            known.add(value.id)
-            if value.op in _SPREAD_BOTH or value.op in _SPREAD_FIRST:
-                pending += value.args[: 2 if value.op in _SPREAD_BOTH else 1]

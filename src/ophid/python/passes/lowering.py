@@ -6,7 +6,7 @@ from typing import Final, cast, final
 
 from ophid.analysis.loops import loops_of
 from ophid.ir.function import Function
-from ophid.ir.graph import LOOP_ENTRY, Value
+from ophid.ir.graph import LOOP_ENTRY, MAY_PREDICATE, MAY_REPLAY, Value
 from ophid.ir.ops import AND, CALL, CONST, GUARD, LOAD, NE, RET
 from ophid.ir.signature import Param, Signature, scalar_shape
 from ophid.ir.symbols import INTERNAL
@@ -44,7 +44,7 @@ from ophid.python.runtime import collecting
 from ophid.python.runtime.freeing import free_quietly
 from ophid.python.runtime.links import Links
 from ophid.python.runtime.recipes import ExitTable
-from ophid.python.translate.exits import Guess, Position
+from ophid.python.translate.exits import HURRY, Guess, Position
 
 SINGLETONS: Final = kinds.BOOL | kinds.NP_BOOL
 
@@ -245,11 +245,23 @@ class _Lowering:
         exit_ = exit_of(guard)
         guard.aux, guard.imm = self.handler, self.table.add(exit_.guess, exit_.recipe)
         if guard.flags & LOOP_ENTRY:
-            hoisted = exit_.guess.variant("hoisted", "a check that was moved ahead of this loop failed")
-            if hoisted.has_failed:
-                guard.flags &= ~LOOP_ENTRY
-            else:
-                self.table.add(hoisted, exit_.recipe)
+            self._allow_hoisting(guard, exit_)
+
+    def _allow_hoisting(self, poll: Value, exit_: Exit) -> None:
+        """Number an exit for each liberty that the optimiser may take, up to one that has failed."""
+        variant, words = exit_.guess.variant, "a check that was moved ahead of this loop failed"
+        hoisted = variant("hoisted", words)
+        if hoisted.has_failed:  # The shadow has since seen what changed, so the guess at fault may be gone.
+            hoisted = variant("hoisted again", words)
+        predicated = variant("predicated", "this loop might have gone out of bounds, or run for long")
+        replayed = variant("replayed", "a check that was left until the end of this loop failed")
+        replayed.remedy = HURRY
+        poll.flags &= ~LOOP_ENTRY
+        for flag, guess in (LOOP_ENTRY, hoisted), (MAY_PREDICATE, predicated), (MAY_REPLAY, replayed):
+            if guess.has_failed:
+                break
+            poll.flags |= flag
+            self.table.add(guess, exit_.recipe)
 
     def _lower_open_call(self, call: Value) -> None:
         state, operands = call.args[0], call.args[1:]

@@ -28,8 +28,17 @@ def call_range(b: Builder, args: list[Operand]) -> Value:
         bounds.insert(0, raw.word(b.ir, 0))
     if len(bounds) == 2:
         bounds.append(raw.word(b.ir, 1))
-    b.guard(raw.with_int(b.ir, ops.NE, bounds[2], 0), "step", "the step of a range was zero")
+    if not guess_rising(b, bounds[2], args[-1].kinds):
+        b.guard(raw.with_int(b.ir, ops.NE, bounds[2], 0), "step", "the step of a range was zero")
     return b.new(RANGE, bounds)
+
+
+def guess_rising(b: Builder, step: Value, seen: int) -> bool:
+    """The loop's test then needs no choice of direction."""
+    if step.is_constant or seen & kinds.INT_NEGATIVE or b.guess("rises", "").has_failed:
+        return False
+    b.guard(raw.with_int(b.ir, ops.SGT, step, 0), "rises", "the step of a range was not positive")
+    return True
 
 
 def call_enumerate(b: Builder, args: list[Operand]) -> Value:

@@ -25,7 +25,7 @@ from ophid.python.paths.cursors import (
     ZipCursor,
     new_iterator,
 )
-from ophid.python.paths.iteration import MAX_ZIPPED, guard_modest
+from ophid.python.paths.iteration import MAX_ZIPPED, guard_modest, guess_rising
 from ophid.python.paths.sequences import Layout, has_layout
 from ophid.python.translate.builder import Builder, Operand
 
@@ -70,9 +70,10 @@ def resume_iterator(b: Builder, operand: Operand, header: int) -> Value:
     if iterable.kinds == kinds.RANGE and call.opcode is opcodes.CALL and b.profile.callee(call.site) is range:
         written = instructions[start - 2]
         step = 1 if call.arg < 3 else written.value if written.opcode is opcodes.LOAD_CONST else None
-        if type(step) is int and abs(step) == 1:  # A constant step lets the optimiser bound the items.
+        if type(step) is int and abs(step) < 1 << 30:  # A constant step lets the optimiser bound the items.
             _guard(b, raw.with_int(b.ir, ops.EQ, parts[2], step))
             parts[2] = raw.word(b.ir, step)
+        guess_rising(b, parts[2], b.profile.operand(call.site, 4).kinds)
     return new_iterator(b, cursor, parts)
 
 

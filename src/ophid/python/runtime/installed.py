@@ -11,7 +11,7 @@ from ophid.python.runtime import forcing
 from ophid.python.runtime import structures as s
 from ophid.python.runtime.failures import Note
 from ophid.python.runtime.worth import work_in
-from ophid.python.translate.exits import ENDURE, IGNORE, RECOMPILE, Guess
+from ophid.python.translate.exits import ENDURE, HURRY, IGNORE, RECOMPILE, Guess
 
 # Verdicts.
 GO_ON: Final = 0
@@ -20,6 +20,7 @@ GIVE_UP: Final = 2
 
 _NEVER: Final = 1 << 62
 _ENDURED: Final = 1000  # Exits that no new guess would avoid, between two reviews.
+_COSTLY: Final = 4
 _RARE: Final = 16
 _HARMLESS_SPACING: Final = 500e-6  # Seconds between exits, each of which costs a few microseconds.
 # In instructions of plain bytecode.
@@ -39,6 +40,7 @@ class Installed:
         ]
         self._compiled = compiled
         self._patience = {RECOMPILE: _NEVER if forcing.is_on else hot, ENDURE: _ENDURED, IGNORE: _NEVER}
+        self._patience[HURRY] = _NEVER if forcing.is_on else _COSTLY
         # How often each exit had been taken by the last review.
         self._reviewed = [0] * len(self.table.guesses)
         self._reviewed_at = 0.0
@@ -74,6 +76,10 @@ class Installed:
             return GO_ON
         if unit.is_stale:
             return COMPILE_AGAIN
+        for guess, count in zip(guesses, recent, strict=True):
+            if guess.remedy == HURRY and count >= self._patience[HURRY]:
+                guess.fail()
+                return COMPILE_AGAIN
         hot = self._patience[RECOMPILE]
         missed = [
             (guess, count) for guess, count in zip(guesses, recent, strict=True) if guess.remedy == RECOMPILE

@@ -12,7 +12,7 @@ from time import thread_time
 from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any, Final, final
 
-from ophid.python import settings
+from ophid.python import kinds, settings
 from ophid.python.bytecode import records
 from ophid.python.bytecode.code import Loop
 from ophid.python.bytecode.profile import Profile
@@ -38,6 +38,8 @@ MOST_RECOMPILES: Final = 12
 _LOOKS: Final = 4  # For new callees while a gate warms up; and twice as many more, while each finds some.
 _TOP_PATIENCE: Final = 16  # For a function that is seldom called, and whose hottest loop is compiled.
 _MANY_CALLS: Final = 4
+_SHORT_TRIP: Final = 160  # Passes, in one trip of an outer loop.
+_LONG_TRIP: Final = 16_000
 _LEAST_RUNS: Final = 2000  # Of the average instruction. They cost less than a second compilation would.
 _MOST_UNPAID: Final = 20_000  # Passes. By then the shadow has cost about as much as compiling would.
 _HOT_EXIT: Final = 32  # It doubles with every other recompilation.
@@ -128,7 +130,7 @@ class Tier(_Native):
             if site in self.units:
                 self._review(site)
             elif self._is_warm(site, *recruit(self)):
-                site = TOP if self._is_better_at_top() else site
+                site = TOP if self._is_better_at_top() else self._best_loop_around(site)
                 self._compile(function, site, tier_of)
         except Exception as error:
             self._close(site, describe_failure(error, self.code))
@@ -171,6 +173,8 @@ class Tier(_Native):
             needed = max(needed, int(self._compile_seconds / _PASS_SECONDS))
         if has_new_callees:
             needed += 2 * _LOOKS * self._step
+        if self._awaits_outer_trip(site):
+            needed += _LONG_TRIP
         if site == TOP and calls == 0:  # A call that came from a counting copy began in mid-loop.
             needed = max(needed, warmth + 1)
         passes = min(self._step, needed - warmth)
@@ -193,6 +197,27 @@ class Tier(_Native):
         assert self.profile is not None
         is_free = not (self.units or self.profile.bytecode.is_hidden or self.policy.is_exact)
         return is_free and self.profile.calls >= _MANY_CALLS
+
+    def _best_loop_around(self, site: int) -> int:
+        """An entry inside a nest needs a copy of its loop for each level, so a short one may finish."""
+        assert self.profile is not None
+        if site == TOP or self.units or self.profile.bytecode.is_hidden or self.policy.is_exact:
+            return site
+        count, loop = self.profile.count, self.profile.bytecode.block_at[site].loop
+        assert loop is not None
+        passes = count(loop.header)
+        while loop.parent is not None and passes <= _SHORT_TRIP * (count(loop.parent.header) - 1):
+            if _may_start_otherwise(self.profile, loop.parent):
+                break
+            loop = loop.parent
+        return loop.header.start
+
+    def _awaits_outer_trip(self, site: int) -> bool:
+        """Whether a loop around it is yet to come round. Each of its trips would then be an exit."""
+        assert self.profile is not None
+        if site == TOP or self.units or self.policy.is_exact:
+            return False
+        return self.profile.count(_nest_of(self.profile.bytecode.block_at[site].loop).header) == 0
 
     def _price(self, warmth: int, reached: list[Profile]) -> int:
         """In passes through the shadow. It is higher where each runs a small part of the unit."""
@@ -332,3 +357,14 @@ def _nest_of(loop: Loop | None) -> Loop:
     """The outermost loop around it."""
     assert loop is not None
     return loop if loop.parent is None else _nest_of(loop.parent)
+
+
+def _may_start_otherwise(profile: Profile, loop: Loop) -> bool:
+    """Whether the shadow may have missed that a variable starts as a Python number, as a sum does."""
+    if any(profile.count(block) for block in loop.header.predecessors if not loop.contains(block)):
+        return False
+    return any(
+        profile.slot(loop.header.start, index).kinds & kinds.NP_SCALAR
+        and not profile.bytecode.is_unbound_before(loop, index)
+        for index in loop.assigned
+    )

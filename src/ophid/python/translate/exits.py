@@ -47,6 +47,7 @@ def position_of(state: Value) -> Position:
 RECOMPILE: Final = 0  # Mark the guess as failed, and compile again.
 ENDURE: Final = 1  # Compiling again would not help: an exception, or an instruction left to CPython.
 IGNORE: Final = 2  # Not a failure at all: a poll, or a callee's exit, which was counted there.
+HURRY: Final = 3  # As RECOMPILE, but each such exit throws away much work, so a few are enough.
 
 
 @final

@@ -12,12 +12,13 @@ from __future__ import annotations
 
 from typing import Final, final
 
-from ophid.ir.graph import LOOP_ENTRY, Block, Value
+from ophid.ir.graph import HAS_ENDED, LOOP_ENTRY, Block, Value
 from ophid.ir.ops import FRAME_STATE, PHI
 from ophid.ir.types import STATE, VOID
 from ophid.python import kinds
 from ophid.python.bytecode import opcodes
 from ophid.python.bytecode.code import Bytecode, Loop
+from ophid.python.bytecode.profile import Profile
 from ophid.python.bytecode.suspensions import yields_in
 from ophid.python.ops import ADDRESS_OF, ALLOCATE, CHECK, EDGE_STATE, NEW, identity_of
 from ophid.python.passes.blueprints import TUPLE, blueprint_of
@@ -169,7 +170,8 @@ class LoopHead:
             self.carried[0].append((iterator, frame.slots[iterator]))
         b.begin(self.site)
         poll = b.guess("poll", "a signal, a thread or the collector was waiting", IGNORE)
-        b.exit_unless(checks.is_quiet(b.ir), poll).flags |= LOOP_ENTRY
+        guard = b.exit_unless(checks.is_quiet(b.ir), poll)
+        guard.flags |= LOOP_ENTRY | (HAS_ENDED if has_ended(b.profile, loop) else 0)
 
     def _carry_locals(self, b: Builder, frame: Frame, loop: Loop) -> None:
         profile, drain = frame.scope.profile, frame.scope.drain
@@ -184,6 +186,8 @@ class LoopHead:
             known = kinds.ANYTHING if index in unbound else b.known(entry) | kinds.OBJECT
             phi = frame.slots[index] = b.phi(self.block, [entry], known)
             phi.imm = profile.slot(loop.header.start, index).kinds
+            if phi.imm and profile.bytecode.is_unbound_before(loop, index):
+                phi.imm |= kinds.UNBOUND  # The shadow may have missed the first trip.
             phi.name = profile.bytecode.local_names[index]
             self.carried[-1].append((index, phi))
         if drain is not None and drain.loop is not None and yields_in(profile.bytecode, loop):
@@ -224,6 +228,11 @@ class LoopHead:
             frame = consumer_of(frame.scope) if level else frame
             for index, carrier in carried:
                 _feed(carrier, frame.slots[index])
+
+
+def has_ended(profile: Profile, loop: Loop) -> bool:
+    exits = [after for block in loop.blocks for after in block.successors if not loop.contains(after)]
+    return any(profile.count(block) > 0 for block in exits)
 
 
 def _unallocate(b: Builder, index: int) -> bool:

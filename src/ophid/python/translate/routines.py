@@ -7,7 +7,6 @@ from ophid.ir.ops import FORD
 from ophid.ir.types import PTR
 from ophid.python import kinds
 from ophid.python.bytecode.code import Bytecode, Loop
-from ophid.python.bytecode.opcodes import STORE_LOCAL
 from ophid.python.bytecode.profile import Profile
 from ophid.python.bytecode.suspensions import MOVED
 from ophid.python.cpython import heaps
@@ -76,11 +75,8 @@ def resume_loops(b: Builder) -> None:
 
 
 def _may_stay_unbound(bytecode: Bytecode, loop: Loop, index: int) -> bool:
-    """Whether only later code assigns it, so that a guess would fail on every trip of a first run."""
-    if loop.parent is None or index in loop.assigned or index < bytecode.parameter_count:
-        return False
-    earlier = bytecode.instructions[: loop.header.start]
-    return not any(each.opcode is STORE_LOCAL and each.arg == index for each in earlier)
+    """A guess would then fail at the start of every call, and perhaps on every trip of a first run."""
+    return (loop.parent is not None or index in loop.assigned) and bytecode.is_unbound_before(loop, index)
 
 
 def _expect_number(b: Builder, index: int, seen: int) -> None:

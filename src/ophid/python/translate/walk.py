@@ -35,13 +35,17 @@ from ophid.python.translate.drains import Drain
 from ophid.python.translate.exits import ENDURE, Untranslatable
 from ophid.python.translate.frame import Frame
 from ophid.python.translate.instructions import translate_instruction
-from ophid.python.translate.merges import Arrival, LoopHead, join
+from ophid.python.translate.merges import Arrival, LoopHead, has_ended, iterator_slot, join
 from ophid.python.translate.routines import guard_entry, return_from
 
 MAX_SIZE: Final = 12_000  # Bytecode instructions in a unit, counting each copy.
 _SLOTS_AS_COSTLY: Final = 64  # As an instruction, since every state lists them all.
 _MAX_WEIGHT: Final = 1 << 20
 _LAST: Final = 1 << 30  # After the order of any block.
+_PLAIN: Final = (
+    *(opcodes.NOP, opcodes.POP, opcodes.SWAP, opcodes.LOAD_CONST, opcodes.LOAD_LOCAL, opcodes.STORE_LOCAL),
+    *(opcodes.BUILD_TUPLE, opcodes.JUMP, opcodes.RETURN),
+)
 
 
 def _rank(block: BasicBlock) -> list[int]:
@@ -93,7 +97,7 @@ class Walk:
         while self.queue:
             block = self.block = self.bytecode.blocks[heappop(self.queue)[1]]
             join(self.b, self.waiting.pop(block.index), block.start)
-            if self.profile.count(block) == 0 and self._exits_as_unseen():
+            if self.profile.count(block) == 0 and not self._is_plain(block) and self._exits_as_unseen():
                 continue
             self.b.loop_start = max(outer_start, self._loop_start(block))
             if block.loop is not None and block.is_loop_header and self._source() is None:
@@ -227,10 +231,20 @@ class Walk:
             b.exit(guess)
         return False
 
+    def _is_plain(self, block: BasicBlock) -> bool:
+        """Whether it needs no feedback: after a loop, it only goes on to an outer trip, or returns."""
+        follows_loop = any(
+            each.loop is not block.loop or self.profile.count(each) == 0 for each in block.predecessors
+        )
+        instructions = self.bytecode.instructions[block.start : block.end]
+        return follows_loop and all(each.opcode in _PLAIN for each in instructions)
+
     def _has_never_run(self) -> bool:
         """A block that has been entered may still be waiting for a call, or have always raised."""
         instruction = self.b.instruction
         if not instruction.opcode.traits & opcodes.SEES_OPERANDS or instruction.pops == 0:
+            return False
+        if instruction.opcode in _PLAIN and self.profile.count(self.block) == 0:
             return False
         return self.profile.operand(instruction.site, 0).kinds == kinds.NOTHING
 
@@ -254,7 +268,12 @@ class Walk:
         if opcode is opcodes.JUMP_IF_TRUE or opcode is opcodes.JUMP_IF_NONE:
             ways.reverse()
             counts.reverse()
-        if condition.op is not CONST and min(counts) == 0 and not b.has_called_out:
+        if (
+            condition.op is not CONST
+            and min(counts) == 0
+            and not b.has_called_out
+            and not self._may_end_loop()
+        ):
             condition = self._assume(condition, counts[0] > 0)
         b.finish([], 1)
         if condition.op is CONST:
@@ -265,6 +284,13 @@ class Walk:
             b.enter(arm.block, arm.frame)
             b.has_called_out = has_called_out
             self.go(ways[index])
+
+    def _may_end_loop(self) -> bool:
+        """Whether this block's branch leaves a `while` loop that is yet to end, as it surely will."""
+        loop = self.block.loop
+        if loop is None or iterator_slot(self.bytecode, loop) >= 0 or has_ended(self.profile, loop):
+            return False
+        return not all(loop.contains(each) for each in self.block.successors)
 
     def _assume(self, condition: Value, outcome: bool) -> Value:
         """Exit at the branch if it goes the way that it never has. Returns what is then known of it."""

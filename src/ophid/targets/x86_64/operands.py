@@ -1,12 +1,14 @@
 """Operand matchers: each adds to a new instruction the best form that it can find for a value."""
 
+import math
 from typing import Final
 
-from ophid.ir.bits import fits_signed, trailing_zeros
+from ophid.ir.bits import fits_signed, float_bits, trailing_zeros
+from ophid.ir.effects import NO_EFFECTS
 from ophid.ir.graph import VOLATILE, Value
 from ophid.ir.ops import ADD, ADDR, AND, CONST, LOAD, MUL, PHI, PTRADD, SHL, STORE, TERMINATOR, TRUNC, ZEXT
 from ophid.machine.ops import EXIT_UNLESS, STACK_ADDR, Address
-from ophid.machine.selector import Selector, set_base, set_index, split_offset
+from ophid.machine.selector import FOLD_WINDOW, Selector, set_base, set_index, split_offset
 from ophid.targets.x86_64.assembler import SMALL_OFFSET
 
 MAX_SCALE: Final = 3  # As a shift.
@@ -15,6 +17,10 @@ LEA_FACTORS: Final = (3, 5, 9)
 
 def is_immediate(value: Value) -> bool:
     return value.op is CONST and fits_signed(value.imm, 32)
+
+
+def is_infinity(constant: Value) -> bool:
+    return constant.imm == float_bits(math.inf, constant.type)
 
 
 def is_scaled(value: Value) -> bool:
@@ -137,6 +143,20 @@ def rm(s: Selector, instruction: Value, value: Value) -> None:
         mem(s, instruction, value)
     else:
         instruction.add_arg(value)
+
+
+def compared(s: Selector, instruction: Value, value: Value) -> None:
+    """The same, but a volatile load will do too, if it passes no other access."""
+    between = s.root.prev
+    for _ in range(FOLD_WINDOW if value.flags & VOLATILE else 0):
+        if between is None or between.effects is not NO_EFFECTS:
+            break
+        between = between.prev
+    if between is value and value.op is LOAD and len(value.users) == 1 and value.flags & VOLATILE:
+        mem(s, instruction, value)
+        value.flags &= ~VOLATILE  # The instruction is, in its place.
+    else:
+        rm(s, instruction, value)
 
 
 def ri(s: Selector, instruction: Value, value: Value) -> None:

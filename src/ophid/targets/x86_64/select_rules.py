@@ -23,7 +23,9 @@ from ophid.targets.x86_64.features import AVX, BMI1, BMI2, LZCNT, POPCNT, has
 from ophid.targets.x86_64.operands import (
     LEA_FACTORS,
     address,
+    compared,
     count,
+    is_infinity,
     is_scaled,
     is_zero_extended,
     may_overwrite,
@@ -1501,7 +1503,7 @@ def _flags(s: Selector, v: Value) -> Value | None:
         C = arg0.args[1].imm
         if fits_signed(C, 32):
             made1 = s.start(m.CMP_IMM, v.type, W)
-            rm(s, made1, x)
+            compared(s, made1, x)
             s.immediate(made1, C)
             made1.cond = condition(P)
             return s.place(made1)
@@ -1540,6 +1542,18 @@ def _flags(s: Selector, v: Value) -> Value | None:
         rm(s, made1, y)
         made1.cond = condition(P)
         return s.place(made1)
+    # finite
+    if arg0.op is ir.FOLT and arg0.args[0].op is ir.FABS and (arg0.args[1].op is ir.CONST):
+        W = arg0.args[0].type.bits
+        x = arg0.args[0].args[0]
+        k = arg0.args[1]
+        C = arg0.args[1].imm
+        if has(s, AVX) and is_infinity(k):
+            made1 = s.start(m.LACKS_BITS, v.type, W)
+            made1.add_arg(x)
+            s.immediate(made1, C)
+            made1.cond = ABOVE_EQUAL
+            return s.place(made1)
     # ucomis
     if arg0.op in OPS_1:
         W = arg0.args[0].type.bits
