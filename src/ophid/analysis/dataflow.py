@@ -6,11 +6,13 @@ Solving both at once finds a loop value that is constant only because the arm th
 
 from __future__ import annotations
 
-from typing import final
+from typing import Final, final
 
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Edge, Value
 from ophid.ir.ops import PHI, TERMINATOR
+
+WIDE: Final = 32  # Inputs of a phi.
 
 
 class Lattice:
@@ -55,6 +57,7 @@ class Flow:
         self._blocks = [fn.entry]
         self._instructions: list[Value] = []
         self._phis: list[Value] = []
+        self._wide_phis: list[Value] = []
         self._reached[fn.entry.id] = True
         self._solve()
 
@@ -65,7 +68,7 @@ class Flow:
         return self._feasible[edge.id]
 
     def _solve(self) -> None:
-        # Phis wait longest, and go in rounds, so one with many inputs sees many changes at a time.
+        # Phis wait longest and go in rounds, the wide ones last, so that each sees many changes at a time.
         phis: list[Value] = []
         while True:
             if self._instructions:
@@ -76,6 +79,8 @@ class Flow:
                 self._visit(phis.pop())
             elif self._phis:
                 phis, self._phis = self._phis, phis
+            elif self._wide_phis:
+                phis, self._wide_phis = self._wide_phis, phis
             else:
                 return
 
@@ -118,4 +123,7 @@ class Flow:
     def _queue(self, value: Value) -> None:
         if self._is_idle[value.id]:
             self._is_idle[value.id] = False
-            (self._phis if value.op is PHI else self._instructions).append(value)
+            if value.op is not PHI:
+                self._instructions.append(value)
+            else:
+                (self._wide_phis if len(value.args) > WIDE else self._phis).append(value)

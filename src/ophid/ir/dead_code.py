@@ -12,20 +12,23 @@ def remove_dead_code(fn: Function) -> None:
           %m = add %n, 1                                 br %c, loop, done
           br %c, loop, done
     """
-    dead = [False] * fn.value_count
-    optional: list[Value] = []
-    live: list[Value] = []
-    for block in fn.blocks:
-        for phi in block.phis:
-            optional.append(phi)
-        value = block.first
-        while value is not None:
-            (live if value.is_required else optional).append(value)
-            value = value.next
-    for candidate in optional:
-        dead[candidate.id] = True
-    revive_operands(live, dead)
-    doomed = [candidate for candidate in optional if dead[candidate.id]]
+    # Going upward, one walk meets most values after their users. The rest are dead until those revive them.
+    needed, dead = [False] * fn.value_count, [False] * fn.value_count
+    doubtful: list[Value] = []
+    revived: list[Value] = []
+    for block in reversed(fn.blocks):
+        for value in reversed(block.phis + block.instructions()):
+            if not needed[value.id] and not value.is_required:
+                dead[value.id] = True
+                doubtful.append(value)
+                continue
+            for arg in value.args:
+                needed[arg.id] = True
+                if dead[arg.id]:
+                    dead[arg.id] = False
+                    revived.append(arg)
+    revive_operands(revived, dead)
+    doomed = [value for value in doubtful if dead[value.id]]
     if doomed and fn.fire("dce"):
         delete_all(doomed, dead)
 

@@ -107,6 +107,7 @@ class Backend:
             pairs.fuse_pairs(self.fn, self.target, view)
         dead.remove_dead_definitions(self.fn, view)
         self._verify(view, checked)
+        view.discard()
 
     def encode(self) -> None:
         emitter = emit.FunctionEmitter(self.selector, self.output)

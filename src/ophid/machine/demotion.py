@@ -25,13 +25,14 @@ def demote_long_ranges(fn: Function, loops: Loops, frequencies: list[float]) -> 
     """Only jumps may enter a join. Those values stay that are used most for the blocks that they cross."""
     if len(loops.order) < MIN_BLOCKS:
         return
-    uses = _distant_uses(loops)
-    spans, heats = [0] * fn.value_count, [0.0] * fn.value_count
-    for user, index, anchor in uses:
-        value = user.args[index]
-        spans[value.id] = max(spans[value.id], _span(value, anchor.block, loops))
-        heats[value.id] += frequencies[anchor.block.id]
+    spans = _spans(fn, loops)
     room = MEAN_LIVE * len(loops.order)
+    if sum(spans) <= room:
+        return
+    uses = _distant_uses(loops)
+    heats = [0.0] * fn.value_count
+    for user, index, anchor in uses:
+        heats[user.args[index].id] += frequencies[anchor.block.id]
     is_demoted = [False] * fn.value_count
     for _, id_ in sorted([(-heats[id_] / span, id_) for id_, span in enumerate(spans) if span > 1]):
         room -= spans[id_]
@@ -45,6 +46,18 @@ def demote_long_ranges(fn: Function, loops: Loops, frequencies: list[float]) -> 
             user.set_arg(index, fn.insert(anchor, LOAD, value.type, [cells[value.id]]))
 
 
+def _spans(fn: Function, loops: Loops) -> list[int]:
+    """By value: how many blocks it crosses, roughly."""
+    spans = [0] * fn.value_count
+    for block in loops.order:
+        for user in block.phis + block.instructions():
+            for index, value in enumerate(user.args):
+                use = block.preds[index].source if user.op is PHI else block
+                if _is_distant(value, use):
+                    spans[value.id] = max(spans[value.id], _span(value, use, loops))
+    return spans
+
+
 def _distant_uses(loops: Loops) -> list[tuple[Value, int, Value]]:
     """A user, which of its operands comes from another block, and the instruction that needs it first."""
     uses = []
@@ -52,13 +65,15 @@ def _distant_uses(loops: Loops) -> list[tuple[Value, int, Value]]:
         for user in block.phis + block.instructions():
             for index, value in enumerate(user.args):
                 anchor = block.preds[index].source.terminator if user.op is PHI else user
-                if value.block is not anchor.block and value.type.bits > 1 and _is_computed(value):
+                if _is_distant(value, anchor.block):
                     uses.append((user, index, anchor))
     return uses
 
 
-def _is_computed(value: Value) -> bool:
-    """Nothing may come between a projection and its instruction."""
+def _is_distant(value: Value, use: Block) -> bool:
+    """And fit for memory: nothing may come between a projection and its instruction."""
+    if value.block is use or value.type.bits <= 1:
+        return False
     return not (value.is_constant or value.op is SLOT or value.op is PARAM or value.op is PROJ)
 
 

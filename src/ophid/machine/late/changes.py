@@ -167,7 +167,7 @@ class Transaction:
                 written[definition.resource] = definition
         for resource, definition in before.items():
             if written.get(resource) is not definition and resource != MEMORY_RESOURCE:
-                if any(user.position > self._last for user in definition.users):
+                if any(user.position > self._last for user in reversed(definition.users)):
                     return False
         return all(resource in before for resource in written)
 
@@ -201,14 +201,14 @@ class Transaction:
 def _relink(step: Step, memory: Definition) -> None:
     old = step.source(MEMORY_RESOURCE)
     if old is not None and old is not memory and step.instruction is not None:
-        old.users.remove(step)
+        old.drop(step)
         step.uses.remove(old)
         step.use(memory)
 
 
 def _forget_uses(step: Step) -> None:
     for definition in step.uses:
-        definition.users.remove(step)
+        definition.drop(step)
     step.uses = []
 
 

@@ -17,20 +17,28 @@ RULES: Final = ("dead_definition",)
 
 
 def remove_dead_definitions(fn: Function, view: View) -> None:
-    steps = [step for chain in view.chains for step in chain.steps if not step.is_deleted]
-    pending: list[Definition] = []
-    for step in steps:
-        if step.instruction is not None and _is_required(step.instruction):
-            pending += step.uses
+    # Going upward, one walk meets most steps after their users.
+    doubtful: list[Step] = []
+    for chain in reversed(view.chains):
+        for step in reversed(chain.steps):
+            if step.instruction is None or step.is_deleted or _is_needed(step):
+                continue
+            if _is_required(step.instruction):
+                _mark_needed(step.uses.copy())
+            else:
+                doubtful.append(step)
+    dead = [step for step in doubtful if not _is_needed(step)]
+    if dead and fn.fire("dead_definition"):  # As one step, since they may read each other.
+        for step in dead:
+            remove(step)
+
+
+def _mark_needed(pending: list[Definition]) -> None:
     while pending:
         definition = pending.pop()
         if not definition.is_needed:
             definition.is_needed = True
             pending += definition.inputs if definition.step.instruction is None else definition.step.uses
-    dead = [step for step in steps if _is_dead(step)]
-    if dead and fn.fire("dead_definition"):  # As one step, since they may read each other.
-        for step in dead:
-            remove(step)
 
 
 def _is_required(instruction: Value) -> bool:
@@ -38,7 +46,5 @@ def _is_required(instruction: Value) -> bool:
     return has_effect or instruction.op is SIDE_FLAGS or writes_memory(instruction)
 
 
-def _is_dead(step: Step) -> bool:
-    if step.instruction is None or _is_required(step.instruction):
-        return False
-    return not any(definition.is_needed for definition in step.definitions)
+def _is_needed(step: Step) -> bool:
+    return any(definition.is_needed for definition in step.definitions)

@@ -9,7 +9,7 @@ block. So all that matters to an edit is within its chain.
 
 from __future__ import annotations
 
-from typing import final
+from typing import Final, final
 
 from ophid.ir.dominators import Dominators
 from ophid.ir.function import Function
@@ -28,9 +28,21 @@ class Definition:
         self.resource = resource
         self.step = step
         self.users: list[Step] = []
-        self.inputs: list[Definition] = []
+        self.inputs = _NO_INPUTS
         self.is_degenerate = False
         self.is_needed = False  # For the pass that removes those that are not.
+        self._last_dropped = 0  # Where in `users`.
+
+    def drop(self, user: Step) -> None:
+        """Passes go down a chain, so the search starts just before the end of the last one."""
+        users = self.users
+        start = max(0, self._last_dropped - 8)
+        for offset in range(len(users)):
+            self._last_dropped = (start + offset) % len(users)
+            if users[self._last_dropped] is user:
+                del users[self._last_dropped]
+                return
+        raise AssertionError("it is no user")
 
     def original(self) -> Definition:
         return self.inputs[0] if self.is_degenerate and self.inputs else self
@@ -60,6 +72,11 @@ class Step:
         return _find(self.definitions, resource)
 
 
+_NO_INPUTS: Final[list[Definition]] = []
+# What a step uses until the view is linked.
+_UNLINKED: Final = [Definition(resource, Step(None, NOWHERE, 0)) for resource in range(RESOURCES)]
+
+
 def _find(definitions: list[Definition], resource: int) -> Definition | None:
     for definition in definitions:
         if definition.resource == resource:
@@ -83,6 +100,7 @@ class Chain:
 
     def new_phi(self, resource: int) -> Definition:
         phi = Definition(resource, self.head)
+        phi.inputs = []
         self.head.definitions.append(phi)
         return phi
 
@@ -94,8 +112,7 @@ class View:
     ) -> None:
         self.chains: list[Chain] = []
         self._chain_of = [Chain(NOWHERE)] * fn.block_count
-        self._steps: list[list[Step]] = [[]] * fn.block_count  # With the end marker last.
-        self._reads: list[list[list[int]]] = [[]] * fn.block_count  # For each of those but the marker.
+        self._first_step = [self._chain_of[0].head] * fn.block_count
         self._live_in = [0] * fn.block_count
         self._written = [0] * fn.block_count
         continues = [False] * fn.block_count
@@ -108,29 +125,36 @@ class View:
         self._place_phis(fn, order, dominators)
         self._link(dominators)
 
+    def discard(self) -> None:
+        """Break the cycles, so that the next function's view can have this one's memory."""
+        for chain in self.chains:
+            for step in chain.steps:
+                step.uses.clear()
+                for definition in step.definitions:
+                    definition.inputs = _NO_INPUTS
+                step.definitions.clear()
+
     def _add_block(self, block: Block, continues_chain: bool) -> None:
         if continues_chain:
             chain = self._chain_of[block.preds[0].source.id]
         else:
             chain = Chain(block)
             self.chains.append(chain)
-        steps: list[Step] = []
-        reads: list[list[int]] = []
+        first = len(chain.steps) if continues_chain else 0
         live_in, written = 1 << MEMORY_RESOURCE, 0
         instruction = block.first
         while instruction is not None:
             if instruction.op is not LITERAL and instruction.op is not INCOMING:
                 step = chain.append(instruction, block)
-                steps.append(step)
-                reads.append(reads_of(instruction))
-                for resource in reads[-1]:
+                for resource in reads_of(instruction):
+                    step.uses.append(_UNLINKED[resource])
                     live_in |= 1 << resource & ~written
                 for resource in writes_of(instruction):
                     step.definitions.append(Definition(resource, step))
                     written |= 1 << resource
             instruction = instruction.next
-        steps.append(chain.append(None, block))
-        self._chain_of[block.id], self._steps[block.id], self._reads[block.id] = chain, steps, reads
+        chain.append(None, block)
+        self._chain_of[block.id], self._first_step[block.id] = chain, chain.steps[first]
         self._live_in[block.id], self._written[block.id] = live_in, written
 
     def _find_liveness(self, order: list[Block]) -> None:
@@ -181,20 +205,20 @@ class View:
                 while len(defined) > mark:
                     current[defined.pop().resource] = shadowed.pop()
             marks.append(len(defined))
-            chain, steps, reads = self._chain_of[block.id], self._steps[block.id], self._reads[block.id]
-            for index in range(-1 if chain.head.block is block else 0, len(reads)):
-                if index >= 0:
-                    for resource in reads[index]:
-                        steps[index].use(_within(chain, resource, current[resource]))
-                for definition in (chain.head if index < 0 else steps[index]).definitions:
+            chain, step = self._chain_of[block.id], self._first_step[block.id]
+            while step.instruction is not None or step is chain.head:
+                for index, use in enumerate(step.uses):
+                    source = step.uses[index] = _within(chain, use.resource, current[use.resource])
+                    source.users.append(step)
+                for definition in step.definitions:
                     shadowed.append(current[definition.resource])
                     defined.append(definition)
                     current[definition.resource] = definition
-            self._leave(block, current)
+                step = chain.steps[step.position + 1]
+            self._leave(chain, step, current)
 
-    def _leave(self, block: Block, current: list[Definition | None]) -> None:
-        chain, end = self._chain_of[block.id], self._steps[block.id][-1]
-        for edge in block.succs:
+    def _leave(self, chain: Chain, end: Step, current: list[Definition | None]) -> None:
+        for edge in end.block.succs:
             head = self._chain_of[edge.target.id].head
             if head.block is edge.target:
                 end.live_out |= self._live_in[edge.target.id]
