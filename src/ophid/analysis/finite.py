@@ -12,14 +12,20 @@ _SPREAD_BOTH: Final = (ops.FADD, ops.FSUB, ops.FMUL)
 _SPREAD_FIRST: Final = (ops.FDIV, ops.FNEG, ops.FABS, ops.FSQRT, ops.FPEXT, ops.FPTRUNC)
 
 
-def tested_number(guard: Value) -> Value | None:
-    """What a guard with no result finds to be finite."""
+def bounded_number(guard: Value) -> Value | None:
+    """What a guard finds to be finite, and perhaps smaller than that."""
     test = guard.args[0]
-    if guard.op is not ops.GUARD or len(guard.args) > 2 or test.op is not ops.FOLT:
+    is_bound = guard.op is ops.GUARD and test.op is ops.FOLT and test.args[0].op is ops.FABS
+    return test.args[0].args[0] if is_bound else None
+
+
+def tested_number(guard: Value) -> Value | None:
+    """The same, if the guard does nothing more."""
+    number = bounded_number(guard)
+    if number is None or len(guard.args) > 2:
         return None
-    size, limit = test.args
-    is_infinity = limit.op is ops.CONST and limit.imm == float_bits(math.inf, limit.type)
-    return size.args[0] if is_infinity and size.op is ops.FABS else None
+    limit = guard.args[0].args[1]
+    return number if limit.op is ops.CONST and limit.imm == float_bits(math.inf, limit.type) else None
 
 
 def add_sources(number: Value, known: set[int]) -> None:

@@ -36,7 +36,7 @@ from ophid.opt.sccp import propagate
 from ophid.opt.symbols import find_constants, remove_unused
 from ophid.opt.tail_recursion import loop_tail_calls
 from ophid.opt.unroll import unroll_loops
-from ophid.opt.unswitch import unswitch_loops
+from ophid.opt.unswitch import unswitch_for_guards, unswitch_loops
 from ophid.opt.widen import widen_counters
 
 if TYPE_CHECKING:
@@ -71,6 +71,9 @@ def pipeline(inliner: Inliner) -> tuple[Pass, ...]:
         Pass("loads", loads.eliminate_loads),  # After simplify and cfg: equal addresses are one value by now.
         Pass("ranges", ranges.apply_ranges),  # After loads, which makes a repeated test read one value.
         Pass("guards", hoist.hoist_with_guards),  # Before rotate, which moves the polls.
+        Pass("unswitch", unswitch_for_guards),  # After guards, which shows the tests that are invariant.
+        Pass("phis", phis.clean_phis, after="unswitch"),
+        Pass("guards", hoist.hoist_with_guards, after="unswitch"),
         Pass("predicate", predication.predicate_loops),  # After guards, which shows the bounds invariant.
         Pass("dce", remove_dead_code, after="predicate"),
         Pass("ranges", ranges.apply_ranges, after="predicate"),

@@ -5,11 +5,14 @@
 guard (not (proj %t, 1))              exit_unless %f       ; with the condition inverted
 """
 
+from typing import Final
+
 from ophid.ir.function import Function
 from ophid.ir.graph import Value
 from ophid.ir.ops import (
     ASHR,
     CHECKED,
+    CONST,
     FRAME_STATE,
     MUL,
     NE,
@@ -27,10 +30,15 @@ from ophid.ir.types import FLAGS, I1, I64
 from ophid.machine.ops import SIDE_FLAGS
 from ophid.machine.selector import Selector
 
+_QUICK_FACTORS: Final = (2, 3, 4, 5, 8, 9)  # The product takes one cycle, and need not wait for the test.
+
 
 def expand_checked(s: Selector, x: Value, y: Value) -> Value | None:
     op, type_ = s.root.op, x.type
     if s.target.sets_overflow_flag(op, type_.bits):
+        if unchecked(op) is MUL and y.op is CONST and y.imm in _QUICK_FACTORS:
+            for product in [user for user in s.root.users if user.imm == 0]:
+                product.replace_with(s.emit(MUL, type_, [x, y]))
         return None
     is_signed, plain = is_signed_checked(op), unchecked(op)
     if type_ is I64:

@@ -20,6 +20,7 @@ from ophid.opt.speculation import Speculation, is_vouched_for, poll_of, tests_eq
 
 RULES: Final = ("hoist_load", "hoist_guard")
 MIN_SAVING: Final = 2.0  # Executions inside the loop for each one outside: the result ties up a register.
+MIN_GUARD_SAVING: Final = 0.4  # It ties up none.
 MAX_LEVELS: Final = 8  # That one value rises.
 MAX_STATE: Final = 1000  # Instructions.
 NEVER: Final = 1 << 30  # A position beyond every block's.
@@ -156,7 +157,7 @@ class _Hoister:
     def _is_safe(self, read: Value) -> bool:
         if self.is_certain or (read.op is LOAD and is_always_there(self.clobbers.aliases.places.of(read))):
             return True
-        return not self.speculation.is_protected and is_vouched_for(read)
+        return is_vouched_for(read) and (read.op is CALL or not self.speculation.is_protected)
 
     def _is_in_loop(self, block: Block) -> bool:
         return block.id >= 0 and self.loops.contains(self.loop, block)
@@ -166,6 +167,8 @@ class _Hoister:
         op = value.op
         if op.traits & COMPARES or op is PROJ or (op is PTRADD and value.args[1].is_constant):
             return False
+        if op is GUARD:
+            return self.saving >= MIN_GUARD_SAVING
         return self.saving >= MIN_SAVING and not (op.traits & PURE and value.type is TUPLE)
 
     def _hoist(self, root: Value) -> None:

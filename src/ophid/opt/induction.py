@@ -7,6 +7,7 @@ from ophid.analysis.loops import loops_of
 from ophid.analysis.progress import may_stop
 from ophid.ir import ops
 from ophid.ir.bits import fits_signed, wrap
+from ophid.ir.cfg import split_edge
 from ophid.ir.dead_code import remove_dead_code
 from ophid.ir.dominators import Dominators, dominators_of
 from ophid.ir.function import Function
@@ -18,7 +19,7 @@ from ophid.opt.loop_form import preheader_of
 from ophid.opt.packing import build
 from ophid.opt.sums import minus, plus, scaled
 
-RULES: Final = ("merge_counters", "replace_exit_test", *strength.RULES)
+RULES: Final = ("merge_counters", "leave_with_next", "replace_exit_test", *strength.RULES)
 MAX_COUNTERS: Final = 16
 
 # A test that keeps a loop going: the step that makes it end, and where the counter then stands.
@@ -50,6 +51,8 @@ def optimize_counters(fn: Function) -> None:
         remove_dead_code(fn)
     for loop in loops:
         _replace_exit_test(fn, loop, dominators)
+    for loop in loops:
+        _leave_with_next(fn, loop)
 
 
 def _merge_counters(fn: Function, loop: InnerLoop) -> None:
@@ -116,6 +119,23 @@ def _follow(fn: Function, loop: InnerLoop, leader: Counter, counter: Counter) ->
         value, start = fn.insert(top, TRUNC, type_, [value]), build(fn, before, TRUNC, type_, [start])
     lead = fn.const(type_, 0) if start is counter.start else minus(fn, before, counter.start, start)
     counter.phi.replace_with(plus(fn, top, value, lead))
+
+
+def _leave_with_next(fn: Function, loop: InnerLoop) -> None:
+    """After the loop, a counter is its next value less the step. The two then share a register."""
+    exits = [edge for edge in loop.latch.succs if not loop.contains(edge.target)]
+    if len(exits) != 1 or not exits[0].target.phis:
+        return
+    edge = exits[0]
+    phis, position, way_out = edge.target.phis, edge.index, None
+    for counter in loop.counters()[:MAX_COUNTERS]:
+        takers = [phi for phi in phis if phi.args[position] is counter.phi]
+        if takers and counter.following.op is ADD and counter.step.op is CONST and fn.fire("leave_with_next"):
+            way_out = way_out or split_edge(fn, edge)
+            counter.following.flags &= ~PROMISES
+            last = minus(fn, way_out.terminator, counter.following, counter.step)
+            for phi in takers:
+                phi.set_arg(position, last)
 
 
 def _replace_exit_test(fn: Function, loop: InnerLoop, dominators: Dominators) -> None:

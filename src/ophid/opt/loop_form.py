@@ -57,6 +57,15 @@ def add_preheaders(fn: Function, loops: Loops, chosen: list[Loop]) -> list[Block
     return [_funnel(fn, edges) for edges in entries]
 
 
+def join_back_edges(fn: Function, loops: Loops, chosen: list[Loop]) -> None:
+    """Give each loop one latch."""
+    backs = [[edge for edge in loop.header.preds if loops.contains(loop, edge.source)] for loop in chosen]
+    for latch in [_funnel(fn, edges) for edges in backs if len(edges) > 1]:
+        for phi in latch.phis.copy():
+            if all(arg is phi.args[0] for arg in phi.args):
+                phi.replace_with(phi.args[0])
+
+
 def preheader_of(fn: Function, loop: InnerLoop) -> Block:
     return _funnel(fn, [loop.entry])
 

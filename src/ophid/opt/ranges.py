@@ -48,6 +48,8 @@ RULES: Final = (
     "no_wrap",
     "known_sign",
 )
+MAX_USERS: Final = 16
+_ORDERED: Final = (ops.FOLT, ops.FOLE, ops.FOGT, ops.FOGE)
 
 
 def apply_ranges(fn: Function) -> None:
@@ -98,9 +100,17 @@ class _Pass:
     def _truth(self, test: Value) -> Range:
         """A compare may be decided where it is used, though not where it was made."""
         known = self.ranges.at(test, self.point)
+        if test.op is ops.FORD and test.args[0] is test.args[1] and self._is_ordered(test.args[0]):
+            return Range(-1, -1)
         if known.is_single or not test.op.traits & COMPARES or test.args[0].type.is_float:
             return known
         return self.relations.decide(test.op, test.args[0], test.args[1], self.point)
+
+    def _is_ordered(self, number: Value) -> bool:
+        """Whether a float or its magnitude has passed a compare that a NaN would fail."""
+        users = number.users[:MAX_USERS]
+        tests = users + [test for user in users if user.op is ops.FABS for test in user.users[:MAX_USERS]]
+        return any(test.op in _ORDERED and self.ranges.at(test, self.point).high < 0 for test in tests)
 
     def _holds(self, compare: Op, left: Value, right: Value) -> bool:
         return self.relations.decide(compare, left, right, self.point).high < 0
@@ -239,7 +249,7 @@ class _Pass:
         """No operand is negative, so the cheaper of the signed and the unsigned operation will do."""
         fn, cheaper = self.fn, self._cheaper(value)
         if cheaper is not value.op and fn.fire("known_sign"):
-            value.op = cheaper
+            fn.change_op(value, cheaper)
         is_division = value.op is ops.UDIV or value.op is ops.UREM
         if (
             is_division

@@ -3,19 +3,22 @@
 from typing import Final
 
 from ophid.analysis.counters import InnerLoop, inner_loops
-from ophid.analysis.loops import loops_of
+from ophid.analysis.loops import Loop, Loops, loops_of
 from ophid.ir.cfg import cut_off, keep_only, remove_unreachable, split_edge
 from ophid.ir.dominators import Dominators, dominators_of
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Value
-from ophid.ir.ops import BR, CALL, FREEZE, PHI
+from ophid.ir.ops import BR, CALL, COMPARES, FREEZE, GUARD, PHI
 from ophid.ir.types import VOID
 from ophid.opt.copying import Duplicator, region_size
-from ophid.opt.loop_form import preheader_of
+from ophid.opt.loop_form import join_back_edges, preheader_of
+from ophid.opt.speculation import poll_of, tests_equality
 
 MAX_SIZE: Final = 100  # Instructions, of the loop;
 MAX_SHARED: Final = 16  # of the part that every copy keeps;
 MAX_GROWTH: Final = 64  # and of that part in all the new copies.
+MAX_GUARDED: Final = 300  # The size of a loop that has
+MIN_GUARDS: Final = 3  # so many guards under the test.
 MAX_WORK: Final = 2000  # Instructions made and blocks visited, in one function.
 MAX_ROUNDS: Final = 2
 
@@ -28,6 +31,29 @@ def unswitch_loops(fn: Function) -> None:
     b:    B; jump next                       two: B; br %more, two, done
     next: br %more, loop, done
     """
+    _unswitch_chosen(fn, False)
+
+
+def unswitch_for_guards(fn: Function) -> None:
+    """A guard cannot leave a loop from under such a test, so there a much larger loop gains too."""
+    if not any(len(block.preds) > 1 and poll_of(block) is not None for block in fn.blocks):
+        return
+    loops = loops_of(fn)
+    chosen = [loop for loop in loops.loops if not loop.children and _has_fixed_test(loops, loop)]
+    if chosen:
+        join_back_edges(fn, loops, chosen)
+        _unswitch_chosen(fn, True)
+
+
+def _has_fixed_test(loops: Loops, loop: Loop) -> bool:
+    for test in [block.terminator.args[0] for block in loop.own_blocks if block.terminator.op is BR]:
+        operands = test.args if test.op.traits & COMPARES else [test]
+        if all(each.is_constant or not loops.contains(loop, each.block) for each in operands):
+            return True
+    return False
+
+
+def _unswitch_chosen(fn: Function, for_guards: bool) -> None:
     work = 0
     for _ in range(MAX_ROUNDS):
         if len(fn.blocks) < 4:
@@ -35,7 +61,7 @@ def unswitch_loops(fn: Function) -> None:
         dominators = dominators_of(fn)
         chosen = []
         for loop in inner_loops(loops_of(fn)):
-            test = _choose_test(loop, dominators)
+            test = _test_over_guards(loop, dominators) if for_guards else _choose_test(loop, dominators)
             if test is not None and work < MAX_WORK and fn.fire("unswitch"):
                 preheader_of(fn, loop)  # Now, or a copy of the loop before it could give it a second entry.
                 chosen.append((loop, test))
@@ -59,6 +85,22 @@ def _choose_test(loop: InnerLoop, dominators: Dominators) -> Block | None:
             size = region_size(shared, MAX_SIZE) - len(block.succs)
             is_small = size <= MAX_SHARED and size * (len(block.succs) - 1) <= MAX_GROWTH
             if is_small and not any(each.has(CALL) for each in shared):
+                return block
+    return None
+
+
+def _test_over_guards(loop: InnerLoop, dominators: Dominators) -> Block | None:
+    if poll_of(loop.header) is None or region_size(loop.blocks, MAX_GUARDED) > MAX_GUARDED:
+        return None
+    values = [value for block in loop.blocks for value in block.instructions()]
+    if any(value.op is CALL and value.effects.writes for value in values):
+        return None
+    guards = [value for value in values if value.op is GUARD and tests_equality(value.args[0])]
+    for block in loop.blocks:
+        tested = block.terminator.args[0] if block.terminator.op is BR else None
+        if tested is not None and not tested.is_constant and loop.is_fixed(tested):
+            below = [guard for guard in guards if _is_in_arm(guard.block, block, dominators)]
+            if len(below) >= MIN_GUARDS and dominators.dominates(block, loop.latch):
                 return block
     return None
 

@@ -7,6 +7,7 @@ so few are live at once. Lanes go by address, so in a loop that walks down the f
 from typing import Final, final
 
 from ophid.ir import ops
+from ophid.ir.bits import float_bits
 from ophid.ir.emitter import Emitter
 from ophid.ir.graph import NSW, NUW, Block, Value
 from ophid.ir.ops import ADD, COMPARES, CONST, LOAD, MUL, PHI, SEXT, TRUNC, ZEXT, Op
@@ -90,6 +91,8 @@ class Trip:
     def any_part(self, test: Node) -> Value:
         """A mask that is empty only if all the parts of the test are."""
         builder, bits = self.builder, test.most
+        if test.op is ops.FUGE and test.args[0].op is ops.FABS and _is_infinity(test.args[1]):
+            return self._any_infinite(test)
         is_merged = test in self.plan.checks.high_bits
         tested = test.args[0] if is_merged else test
         union = self.part(tested, bits, 0)
@@ -99,6 +102,16 @@ class Trip:
             return union
         lane = int_type(bits)
         return builder.compare(self._ordering(test, lane), lane, union, self.part(test.args[1], bits, 0))
+
+    def _any_infinite(self, test: Node) -> Value:
+        """The sum of the parts is finite only if each of them is."""
+        builder, number = self.builder, test.args[0].args[0]
+        lane = number.type
+        total, *others = self.parts(number, lane.bits)
+        for part in others:
+            total = builder.apply(ops.FADD, lane, [total, part])
+        size = builder.apply(ops.FABS, lane, [total])
+        return builder.compare(ops.FUGE, lane, size, self.part(test.args[1], lane.bits, 0))
 
     def _resize(self, node: Node, bits: int, index: int) -> Value:
         builder = self.builder
@@ -287,6 +300,10 @@ class Trip:
         else:
             what = lanes(ops.STORE, int_type(store.type.bits))
             self.out.emit(ops.MASKED_STORE, VOID, [self._address(store, index), mask, value], 0, what)
+
+
+def _is_infinity(node: Node) -> bool:
+    return node.equals(float_bits(float("inf"), node.type))
 
 
 def _fits(node: Node, bits: int) -> int:

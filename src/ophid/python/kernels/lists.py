@@ -8,7 +8,7 @@ from ophid.ir.types import F64, I1, I32, I64, PTR, Type
 from ophid.python import kinds
 from ophid.python.cpython import fields, heaps, layout, numbers, objects
 from ophid.python.kernels import values
-from ophid.python.kernels.boxes import give_if_reused
+from ophid.python.kernels.boxes import give_if_reused, share
 from ophid.python.kernels.kernel import Kernel, kernel
 from ophid.python.kernels.keys import give_up, without_collecting
 from ophid.python.kernels.values import choose
@@ -54,7 +54,9 @@ def _store_float(w: Writer, slot: Value, number: Value) -> None:
 def _store_int(w: Writer, slot: Value, number: Value) -> None:
     old = w.read(slot)
     give_if_reused(w, old, number, 1)
-    _replace(w, slot, old, numbers.box(w.e, number, kinds.INT64))
+    box = numbers.box(w.e, number, kinds.INT64)
+    share(w, number, box)
+    _replace(w, slot, old, box)
 
 
 def _replace(w: Writer, slot: Value, old: Value, new: Value) -> None:

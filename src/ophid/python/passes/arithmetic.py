@@ -13,7 +13,7 @@ from ophid.python.cpython import api, heaps, objects
 from ophid.python.cpython.native import fork, join, merge
 from ophid.python.kinds import INT, INT64, INT_NEGATIVE, UINT64
 from ophid.python.ops import ADDRESS_OF, ADOPT, BOX, CHECK
-from ophid.python.passes import double_words
+from ophid.python.passes import division, double_words
 from ophid.python.passes.double_words import Term
 from ophid.python.passes.forms import (
     WRAPPED,
@@ -191,15 +191,16 @@ class _Operation:
 
     def _divide(self, left: Value, right: Value) -> Value:
         ir, zero, wants_quotient = self.ir, self._const(0), self.operator is FLOOR_DIVIDE
+        near = self.plan.guess.variant("near", division.NEAR_WORDS)
+        is_near = not wants_quotient and is_natural(self.right) and division.is_likely_near(left, right)
+        if is_near and not near.has_failed:
+            rest, is_right = division.near_remainder(ir, left, right, not is_unsigned(self.left))
+            return emit_guarded(ir, rest, is_right, self.state, near)
         right = self._divisor(right)
         if is_unsigned(self.left | self.right):
             return ir.binary(ops.UDIV if wants_quotient else ops.UREM, left, right)
-        if is_natural(self.right):  # For a negative x, x // d is ~(~x // d).
-            sign = ir.binary(ops.ASHR, left, self._const(WORD_BITS - 1))
-            quotient = ir.binary(ops.XOR, ir.binary(ops.UDIV, ir.binary(ops.XOR, left, sign), right), sign)
-            return (
-                quotient if wants_quotient else ir.binary(ops.SUB, left, ir.binary(ops.MUL, quotient, right))
-            )
+        if is_natural(self.right):
+            return division.floor_divide(ir, left, right, wants_quotient)
         is_not_least = ir.binary(ops.NE, left, self._const(-1 << WORD_BITS - 1))
         fits = ir.binary(ops.OR, is_not_least, ir.binary(ops.NE, right, self._const(-1)))
         right = emit_guarded(ir, right, fits, self.state, self.plan.guess)

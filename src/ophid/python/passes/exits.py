@@ -90,7 +90,7 @@ class _Description:
     def _leaf(self, value: Value) -> int:
         if value.op is OBJECT:
             return self.recipe.constant(value.aux)
-        return EMPTY if value.op is CONST and value.type is REF else self.recipe.entry(value)
+        return EMPTY if value.op is CONST and value.type is REF else self.recipe.field(value)
 
     def _box_of(self, virtual: Value) -> Value | None:
         """An integer's box is not worth keeping alive for an exit."""

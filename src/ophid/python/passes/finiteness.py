@@ -7,7 +7,7 @@ NumPy warns of each step that overflows, so CPython must redo them all: every gu
 leaves to the first one's state. That is right as long as nothing between them has an effect.
 """
 
-from ophid.analysis.finite import add_sources, tested_number
+from ophid.analysis.finite import add_sources, bounded_number, tested_number
 from ophid.ir import ops
 from ophid.ir.cfg import reverse_postorder
 from ophid.ir.function import Function
@@ -42,10 +42,12 @@ def _merge(fn: Function, guards: list[Value]) -> None:
     known: set[int] = set()  # Finite, if the guards below hold.
     needless: list[Value] = []
     for guard in reversed(guards):
-        number = tested_number(guard)
-        if number is not None and number.id in known and fn.fire("later_finite"):
+        number = bounded_number(guard)
+        if number is None:
+            continue
+        if number.id in known and tested_number(guard) is not None and fn.fire("later_finite"):
             needless.append(guard)
-        elif number is not None:
+        else:
             add_sources(number, known)
     if needless:
         first = needless[-1]

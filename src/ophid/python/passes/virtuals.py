@@ -157,8 +157,7 @@ class Virtuals:
         for value, anchor in self._added:
             value.place_before(anchor)
         for phi, block in self._phis:
-            phi.block = block
-            block.phis.append(phi)
+            block.add_phi(phi)
         for value in self._replaced:
             value.replace_with(self._meanings[value.id])
         for guard in self.proved:

@@ -5,10 +5,11 @@ from typing import Final
 
 from ophid.ir import ops
 from ophid.ir.graph import Value
-from ophid.ir.types import I64
+from ophid.ir.types import I64, STATE
 from ophid.python import kinds
 from ophid.python.cpython import registry
 from ophid.python.cpython.native import fork
+from ophid.python.ops import BOX
 from ophid.python.passes.blueprints import TUPLE
 from ophid.python.paths import (
     complexes,
@@ -198,7 +199,9 @@ def _better(b: Builder, comparison: int, best: Operand, rival: Operand) -> Value
         op = least if comparison == raw.LESS else greatest
         return b.box(e.binary(op, b.unbox(best, form), b.unbox(rival, form)), form)
     for each in best, rival:
-        if each.kinds & FLOATS:  # The result may get a new box, and a NaN would show that.
+        is_fresh = each.value.op is BOX and b.frame.holders(each.value) <= 1
+        is_fresh = is_fresh and all(user.type is STATE for user in each.value.users)
+        if each.kinds & FLOATS and not is_fresh:  # The result may get a new box, and a NaN would show that.
             number = conversions.any_to_double(b, each)
             b.guard(e.binary(ops.FORD, number, number), "ordered", "a NaN was compared")
     wins = operators.holds(b, comparison, rival, best)

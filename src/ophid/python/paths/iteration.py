@@ -5,6 +5,7 @@ from typing import Final
 from ophid.ir import ops
 from ophid.ir.graph import Value
 from ophid.ir.types import REF
+from ophid.opt.unroll import MAX_TRIPS
 from ophid.python import kinds
 from ophid.python.bytecode import opcodes
 from ophid.python.cpython import fields, heaps
@@ -18,6 +19,7 @@ from ophid.python.translate.builder import Builder, Operand
 
 RANGE: Final = Blueprint("range object", kinds.RANGE, cursors.build_range)  # Start, stop and step.
 MAX_ZIPPED: Final = 4
+_LEAST_RUNS: Final = 50
 _MAX_START: Final = 2**60  # Of a count, or the bounds of a range that is reversed. It leaves room to add.
 
 
@@ -25,12 +27,27 @@ def call_range(b: Builder, args: list[Operand]) -> Value:
     require(1 <= len(args) <= 3)
     bounds = [conversions.to_index(b, arg) for arg in args]
     if len(bounds) == 1:
-        bounds.insert(0, raw.word(b.ir, 0))
+        bounds = [raw.word(b.ir, 0), _usual_count(b, bounds[0])]
     if len(bounds) == 2:
         bounds.append(raw.word(b.ir, 1))
     if not guess_rising(b, bounds[2], args[-1].kinds):
         b.guard(raw.with_int(b.ir, ops.NE, bounds[2], 0), "step", "the step of a range was zero")
     return b.new(RANGE, bounds)
+
+
+def _usual_count(b: Builder, count: Value) -> Value:
+    """A constant, if the loop over this range seems always to make the same few trips: it can be unrolled."""
+    following = b.profile.bytecode.instructions[b.instruction.site + 1 : b.instruction.site + 3]
+    if count.is_constant or [each.opcode for each in following] != [opcodes.GET_ITER, opcodes.FOR_ITER]:
+        return count
+    trips, ends = b.profile.branch_counts(following[1].site)
+    usual = round(trips / max(ends, 1))
+    # The shadow may have begun in one run of the loop, and been left in another.
+    is_usual = ends >= _LEAST_RUNS and 2 <= usual <= MAX_TRIPS and abs(trips - usual * ends) <= usual
+    if not is_usual or b.guess("trips", "").has_failed:
+        return count
+    b.guard(raw.with_int(b.ir, ops.EQ, count, usual), "trips", "a short loop made another number of trips")
+    return raw.word(b.ir, usual)
 
 
 def guess_rising(b: Builder, step: Value, seen: int) -> bool:

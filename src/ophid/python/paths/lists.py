@@ -11,7 +11,8 @@ from ophid.ir.graph import Value
 from ophid.ir.types import PTR
 from ophid.python import kinds
 from ophid.python.cpython import fields, heaps, objects
-from ophid.python.kernels import lists
+from ophid.python.cpython.native import join
+from ophid.python.kernels import boxes, lists
 from ophid.python.kernels.values import has_plain_equality
 from ophid.python.ops import BOX, INT_ARITHMETIC, identity_of
 from ophid.python.paths import conversions, raw
@@ -19,6 +20,7 @@ from ophid.python.paths.cases import prove_seen, require, seen_of
 from ophid.python.paths.sequences import Sequence, open_sequence
 from ophid.python.translate.builder import Builder, Operand
 
+_TIGHT: Final = 120  # Instructions, of a loop in which a call would cost much of the time.
 _ROWS: Final = kinds.LIST | kinds.TUPLE | kinds.ARRAY | kinds.NDARRAY
 _COMPARED_IN_C: Final = lists.SCALARS | kinds.BYTES | kinds.TUPLE | kinds.LIST
 
@@ -38,11 +40,20 @@ def store(b: Builder, sequence: Sequence, index: Value, item: Operand) -> None:
         prove_seen(b, item)
         heap, number = heaps.LIST_INERT_ITEM, unboxed(b, item)
         if number is not None:
+            is_alike = displaced == kinds.whole_types(item.kinds)
+            done = boxes.store_in_line(e, slot, number) if is_alike and _is_in_tight_loop(b) else []
             b.throw_unless(lists.store_number(number.type)(e, slot, number))
+            if done:
+                join(e, [*done, e.block])
             return
     old = e.load(PTR, slot, 8, heaps.LIST_ITEM)
     e.store(slot, b.share(item.value), 8, heap)
     b.release(b.adopt(old, displaced))
+
+
+def _is_in_tight_loop(b: Builder) -> bool:
+    loop = b.profile.bytecode.block_at[b.instruction.site].loop
+    return loop is not None and sum([block.end - block.start for block in loop.blocks]) <= _TIGHT
 
 
 def _guess_displaced(b: Builder, slot: Value, item: Operand) -> int:

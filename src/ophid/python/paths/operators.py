@@ -1,8 +1,11 @@
 """Operators, compares and truth: each goes to the path for its operands' types."""
 
+from typing import Final
+
 from ophid.ir import ops
 from ophid.ir.graph import Value
 from ophid.python import kinds
+from ophid.python.bytecode import opcodes
 from ophid.python.paths import (
     comparisons,
     complexes,
@@ -17,6 +20,9 @@ from ophid.python.paths import (
 from ophid.python.paths.cases import by_cases, prove_seen, require
 from ophid.python.paths.conversions import DOUBLES, FLOATS
 from ophid.python.translate.builder import Builder, Operand
+
+_WORDS: Final = kinds.INT64 | kinds.NP_INT64
+_TESTS: Final = (opcodes.JUMP_IF_TRUE, opcodes.JUMP_IF_FALSE, opcodes.TO_BOOL)
 
 
 def unary(b: Builder, operator: str, operand: Operand) -> Value:
@@ -46,7 +52,8 @@ def binary(b: Builder, operator: str, left: Operand, right: Operand) -> Value:
         return complexes.binary(b, operator, left, right)
     if not kinds.within(left.kinds | right.kinds, kinds.NUMBER):
         return joining.binary(b, operator, left, right)
-    return by_cases(b, _numbers(b, left, right), lambda case: _binary(b, operator, case[0], case[1]))
+    operands = [left, right] if operator == "**" and left.kinds & _WORDS else _numbers(b, left, right, False)
+    return by_cases(b, operands, lambda case: _binary(b, operator, case[0], case[1]))
 
 
 def _binary(b: Builder, operator: str, left: Operand, right: Operand) -> Value:
@@ -67,13 +74,15 @@ def compare(b: Builder, comparison: int, left: Operand, right: Operand) -> Value
         kind = kinds.NP_BOOL if (case[0].kinds | case[1].kinds) & kinds.NP_SCALAR else kinds.BOOL
         return b.box(_holds(b, comparison, case[0], case[1]), kind)
 
-    return by_cases(b, _numbers(b, left, right), path)
+    following = b.profile.bytecode.instructions[b.instruction.site + 1].opcode
+    is_only_tested = b.instruction.opcode is opcodes.COMPARE and following in _TESTS
+    return by_cases(b, _numbers(b, left, right, is_only_tested), path)
 
 
 def holds(b: Builder, comparison: int, left: Operand, right: Operand) -> Value:
     """The truth of a compare of numbers, as an `i1`."""
     require(kinds.within(left.kinds | right.kinds, kinds.NUMBER))
-    return by_cases(b, _numbers(b, left, right), lambda case: _holds(b, comparison, case[0], case[1]))
+    return by_cases(b, _numbers(b, left, right, True), lambda case: _holds(b, comparison, case[0], case[1]))
 
 
 def _holds(b: Builder, comparison: int, left: Operand, right: Operand) -> Value:
@@ -86,14 +95,23 @@ def _holds(b: Builder, comparison: int, left: Operand, right: Operand) -> Value:
     return integers.compare(b, comparison, left, right)
 
 
-def _numbers(b: Builder, left: Operand, right: Operand) -> list[Operand]:
-    """Beside a `float64`, a `float` acts as one, so a mix of the two needs no branch."""
-    if left.kinds | right.kinds != DOUBLES or kinds.NP_FLOAT64 not in (left.kinds, right.kinds):
-        return [left, right]
-    return [
-        b.operand(b.box(b.unbox(each, DOUBLES), kinds.NP_FLOAT64)) if each.kinds == DOUBLES else each
-        for each in (left, right)
-    ]
+def _numbers(b: Builder, left: Operand, right: Operand, is_only_tested: bool) -> list[Operand]:
+    """Beside a `float64` a `float` acts as one, and so does an `int` beside an `int64`: a mix needs no cases.
+
+    Where only the truth of a compare matters, it may be on both sides.
+    """
+    for family, kind in (DOUBLES, kinds.NP_FLOAT64), (_WORDS, kinds.NP_INT64):
+        if kinds.within(left.kinds | right.kinds, family):
+            if is_only_tested or left.kinds == kind or right.kinds == kind:
+                return [_as_numpy(b, left, kind), _as_numpy(b, right, kind)]
+    return [left, right]
+
+
+def _as_numpy(b: Builder, operand: Operand, kind: int) -> Operand:
+    if operand.kinds == kind or not operand.kinds & kind:
+        return operand
+    number = b.unbox(operand, DOUBLES) if kind == kinds.NP_FLOAT64 else conversions.to_index(b, operand)
+    return b.operand(b.box(number, kind))
 
 
 def truth(b: Builder, operand: Operand) -> Value:

@@ -1,9 +1,10 @@
 """`pow`, mostly without the call for squares and square roots.
 
 `x ** 2` is not always `x * x`: the product is rounded correctly, and `pow` only nearly so. The `pow` of glibc
-and of musl is within 0.52 of a unit in the last place, for results between 2**-256 and 2**256. So the two can
-differ only if the exact result lies within 0.02 of halfway between two doubles. Integer arithmetic on the
-significands finds the cases within 1/32, and only those call `pow`.
+and of musl is within 0.5151 of a unit in the last place, for results between 2**-128 and 2**128: 0.511 for
+its `exp`, and 1.5 * 2**-15 for each unit of the result's logarithm. So the two can differ only if the exact
+result lies within 0.0151 of halfway between two doubles. Integer arithmetic on the significands finds the
+cases within 1/64, and only those call `pow`.
 """
 
 from typing import Final
@@ -17,22 +18,26 @@ from ophid.python.paths import raw
 
 _FRACTION_BITS: Final = 52
 _BIAS: Final = 1023
-_MAX_EXPONENT: Final = 127  # Of the base.
-_MARGIN_BITS: Final = 5  # The 1/32.
+_MAX_EXPONENT: Final = 63  # Of the base.
+_MARGIN_BITS: Final = 6  # The 1/64.
 
 
 def power(e: Emitter, base: Value, exponent: Value) -> Value:
     if exponent is e.fn.float_const(F64, 2.0):
         quick = e.binary(ops.FMUL, base, base)
-        is_same = _square_is_clear(e, raw.bits_of(e, raw.unary(e, ops.FABS, base)))
+        bits = raw.bits_of(e, raw.unary(e, ops.FABS, base))
+        is_same = _square_is_clear(e, bits)
     elif exponent is e.fn.float_const(F64, 0.5):
         quick = raw.unary(e, ops.FSQRT, base)
-        is_same = _root_is_clear(e, raw.bits_of(e, base), raw.bits_of(e, quick))
+        bits = raw.bits_of(e, base)
+        is_same = _root_is_clear(e, bits, raw.bits_of(e, quick))
     else:
         return raw.call_libm(e, "pow", [base, exponent])
-    doubtful = fork(e, is_same, True)
+    doubts = [fork(e, is_same, True)]
+    doubts.append(fork(e, _is_moderate(e, bits), True))
     clear = e.block
-    e.enter(doubtful)
+    join(e, doubts)
+    doubtful = e.block
     called = raw.call_libm(e, "pow", [base, exponent])
     join(e, [clear, doubtful])
     return merge(e, [quick, called])
@@ -46,8 +51,7 @@ def _square_is_clear(e: Emitter, base: Value) -> Value:
     # What rounding drops is in the spare bits, where `1 << spare` is one unit.
     margin = 1 << spare - _MARGIN_BITS
     moved = raw.with_int(e, ops.ADD, normal, margin + (1 << spare - 1))
-    is_clear = raw.with_int(e, ops.NE, raw.with_int(e, ops.AND, moved, (1 << spare) - 2 * margin), 0)
-    return raw.both(e, is_clear, _is_moderate(e, base))
+    return raw.with_int(e, ops.NE, raw.with_int(e, ops.AND, moved, (1 << spare) - 2 * margin), 0)
 
 
 def _root_is_clear(e: Emitter, base: Value, root: Value) -> Value:
@@ -59,7 +63,7 @@ def _root_is_clear(e: Emitter, base: Value, root: Value) -> Value:
     significand = raw.with_int(e, ops.OR, fraction, 1 << _FRACTION_BITS)
     residue = raw.unary(e, ops.ABS, e.binary(ops.SUB, scaled, e.binary(ops.MUL, significand, significand)))
     limit = e.binary(ops.SUB, significand, raw.with_int(e, ops.LSHR, significand, _MARGIN_BITS - 1))
-    return raw.both(e, e.binary(ops.ULT, residue, limit), _is_moderate(e, base))
+    return e.binary(ops.ULT, residue, limit)
 
 
 def _is_moderate(e: Emitter, base: Value) -> Value:

@@ -9,6 +9,7 @@ from ophid.ir.ops import Op
 from ophid.ir.types import F32, F64, I64
 from ophid.python import kinds
 from ophid.python.cpython.numbers import raw_type
+from ophid.python.passes import division
 from ophid.python.paths import conversions, error_state, floats, raw
 from ophid.python.paths.cases import constant_of, require
 from ophid.python.paths.conversions import BOOLS, FLOATS, NP_INTEGERS, Integer
@@ -140,14 +141,15 @@ def _integer_arithmetic(b: Builder, operator: str, x: Value, y: Value, is_signed
         count = b.guarded(y, raw.with_int(e, ops.ULT, y, y.type.bits), "count", "a shift was out of range")
         return e.binary(ops.SHL if operator == "<<" else ops.ASHR if is_signed else ops.LSHR, x, count)
     require(operator == "//" or operator == "%")
+    is_near = division.is_likely_near(x, y)
     is_positive = raw.with_int(e, ops.SGT if is_signed else ops.NE, y, 0)
     y = b.guarded(y, is_positive, "divisor", "a divisor was not positive")
+    if operator == "%" and is_near and not b.guess("near", "").has_failed:
+        rest, is_right = division.near_remainder(e, x, y, is_signed)
+        return b.guarded(rest, is_right, "near", division.NEAR_WORDS)
     if not is_signed:
         return e.binary(ops.UDIV if operator == "//" else ops.UREM, x, y)
-    # For a negative `x`, `x // y` is `~(~x // y)`.
-    sign = raw.with_int(e, ops.ASHR, x, x.type.bits - 1)
-    quotient = e.binary(ops.XOR, e.binary(ops.UDIV, e.binary(ops.XOR, x, sign), y), sign)
-    return quotient if operator == "//" else e.binary(ops.SUB, x, e.binary(ops.MUL, quotient, y))
+    return division.floor_divide(e, x, y, operator == "//")
 
 
 def _checked(b: Builder, operator: str, x: Value, y: Value, is_signed: bool) -> Value:
@@ -160,7 +162,8 @@ def _checked(b: Builder, operator: str, x: Value, y: Value, is_signed: bool) -> 
             _WRAPPING[operator], raw.resize(e, x, I64, is_signed), raw.resize(e, y, I64, is_signed)
         )
         result = raw.resize(e, exact, x.type)
-        fits = e.binary(ops.EQ, raw.resize(e, result, I64, is_signed), exact)
+        lifted = raw.with_int(e, ops.ADD, exact, 1 << x.type.bits - 1) if is_signed else exact
+        fits = raw.with_int(e, ops.ULT, lifted, 1 << x.type.bits)
     else:
         result, fits = raw.checked(e, (_SIGNED if is_signed else _UNSIGNED)[operator], x, y)
     b.guard(fits, "overflow", "a NumPy integer overflowed")

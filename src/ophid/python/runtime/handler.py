@@ -126,6 +126,8 @@ def _take_other_step(
             w.write(result, 0, w.read(parts, w.add(tag, 2)))
     with w.when(w.equal(action, recipes.EITHER)):
         w.write(result, 0, w.e.pure(SELECT, PTR, [w.differ(first, 0), first, w.read(parts, 1)]))
+    with w.when(w.equal(action, recipes.SUM)):
+        w.write(result, 0, w.add(w.read(parts, 0, I64), w.read(parts, 1, I64)))
     with w.when(w.equal(action, recipes.AWAIT_CHAIN)):
         chain.set(first)
     with w.when(w.equal(action, recipes.FRAME)):

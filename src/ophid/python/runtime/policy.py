@@ -10,6 +10,7 @@ from time import process_time
 _PASSES_PER_SECOND_OF_DEBT = 80_000
 _SHARE = 0.02  # Of the process's time, which adds to a policy's allowance.
 _LARGEST_CHARGE = 0.1  # One big unit does not make a program lukewarm, and its size has raised its own price.
+_RESERVE = 0.7  # Seconds.
 _LEAF_PATIENCE = 5  # With no loop, most of the gain needs the caller to be compiled, which then takes it in.
 
 
@@ -37,6 +38,11 @@ class Policy:
     def extra_passes(self) -> int:
         """What a thrifty policy adds. It grows until lukewarm code no longer gets there."""
         return max(0, int((_spent - self.allowance - _SHARE * process_time()) * _PASSES_PER_SECOND_OF_DEBT))
+
+    @property
+    def has_time(self) -> bool:
+        """Whether most of a generous allowance is left."""
+        return _spent + _RESERVE < self.allowance
 
     @property
     def for_callees(self) -> "Policy":

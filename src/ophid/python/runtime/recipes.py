@@ -22,7 +22,7 @@ from ophid.ir.emitter import Emitter
 from ophid.ir.function import Function
 from ophid.ir.graph import COLD, NO_INLINE, Value
 from ophid.ir.module import Module
-from ophid.ir.ops import CONST
+from ophid.ir.ops import ADD, CONST
 from ophid.ir.signature import Param, Signature, scalar_shape
 from ophid.ir.symbols import INTERNAL
 from ophid.ir.types import I64, PTR
@@ -53,6 +53,7 @@ EITHER: Final = 5  # object, object
 AWAIT_CHAIN: Final = 6  # chain
 FRAME: Final = 7  # place, function, slots...
 RELEASE: Final = 8  # objects...
+SUM: Final = 9  # word, word
 
 
 @final
@@ -91,6 +92,13 @@ class Recipe:
             part = self._entry_parts[pointer.id] = len(self.entries) << SOURCE_BITS | ENTRY
             self.entries.append(pointer)
         return part
+
+    def field(self, raw: Value) -> int:
+        """The same, but a range's next item takes no register if the present one is an entry."""
+        is_step = raw.op is ADD and raw.type is I64 and raw.args[1].op is CONST
+        if is_step and raw.args[0].id in self._entry_parts and raw.id not in self._entry_parts:
+            return self._step(SUM, [self.entry(arg) for arg in raw.args])
+        return self.entry(raw)
 
     def constant(self, value: object) -> int:
         self._table.kept.append(value)

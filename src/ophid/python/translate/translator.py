@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from types import FunctionType
 
+from ophid.ir.function import Function
 from ophid.ir.ops import CALL
 from ophid.ir.phis import clean_phis
 from ophid.python.bytecode.profile import Profile
@@ -62,7 +63,7 @@ def _close_calls(unit: Unit) -> None:
     for routine in unit.routines:
         for call in routine.calls:
             if not _is_open(call):
-                _close(call)
+                _close(routine.fn, call)
         routine.calls = []
 
 
@@ -70,11 +71,11 @@ def _is_open(call: DirectCall) -> bool:
     return any(callee.is_open for callee in call.callees)
 
 
-def _close(direct: DirectCall) -> None:
+def _close(fn: Function, direct: DirectCall) -> None:
     call = direct.call
     args = call.args[1:]
     call.drop_args()
-    call.op = CALL
+    fn.change_op(call, CALL)
     for arg in args:
         call.add_arg(arg)
     direct.aftermath.delete()
