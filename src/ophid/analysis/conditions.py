@@ -61,6 +61,7 @@ class Conditions:
         self._cause = fn.entry.terminator  # These three describe the conditions being recorded.
         self._start = 0
         self._end = 0
+        self._has_guards = False
         ends = self._number(dominators)
         for block in dominators.preorder:
             self._record_block(block, dominators, ends[block.id])
@@ -102,6 +103,7 @@ class Conditions:
             value = block.first
             while value is not None:
                 self._points[value.id] = point
+                self._has_guards = self._has_guards or value.op is GUARD
                 point += 1
                 value = value.next
             for edge in block.succs:
@@ -120,7 +122,7 @@ class Conditions:
             entries = [edge for edge in entries if not dominators.dominates(block, edge.source)]
         if len(entries) == 1 and value is not None:
             self._record_edge(entries[0], self.point(value), end)
-        while value is not None:
+        while self._has_guards and value is not None:
             if value.op is GUARD:
                 self._cause, self._start, self._end = value, self.point(value) + 1, end
                 self._record_test(value.args[0], True, MAX_DEPTH)

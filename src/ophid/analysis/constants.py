@@ -20,6 +20,7 @@ class Constants(Lattice):
     def __init__(self, fn: Function) -> None:
         self._fn = fn
         self._facts: list[Value | None] = [None] * fn.value_count
+        self.hopefuls: list[Value] = []  # Those that at first seemed to be another value.
 
     def fact(self, value: Value) -> Value:
         """A copy's original dominates it once the infeasible edges are gone."""
@@ -72,6 +73,8 @@ class Constants(Lattice):
         old = self._facts[value.id]
         if old is fact or old is value:
             return False
+        if old is None and fact is not value:
+            self.hopefuls.append(value)
         self._facts[value.id] = fact if old is None or old.op is UNDEF else value
         return True
 

@@ -73,9 +73,12 @@ def _outermost_left(edge: Edge, loops: Loops) -> Loop | None:
 def _cold_blocks(fn: Function, loops: Loops) -> list[bool]:
     """Those from which every path gives up, or calls a function marked cold."""
     cold = [False] * fn.block_count
+    for call in fn.find(CALL):
+        if call.flags & COLD:
+            cold[call.block.id] = True
     for block in reversed(loops.order):
-        doomed = block.terminator.op is UNREACHABLE or len(block.succs) > 0
+        doomed = len(block.succs) > 0 or block.terminator.op is UNREACHABLE
         for edge in block.succs:
             doomed = doomed and cold[edge.target.id]
-        cold[block.id] = doomed or block.has(CALL, COLD)
+        cold[block.id] = doomed or cold[block.id]
     return cold

@@ -6,8 +6,8 @@ from typing import final
 
 from ophid.ir.bits import float_bits, wrap
 from ophid.ir.effects import ANY_EFFECTS
-from ophid.ir.graph import RETURNS_TWICE, Block, Cfg, Value
-from ophid.ir.ops import ADDR, CALL, CONST, PARAM, PHI, UNDEF, Op
+from ophid.ir.graph import NOWHERE, RETURNS_TWICE, Block, Cfg, Value
+from ophid.ir.ops import ADDR, CALL, CONST, LISTED, PARAM, PHI, UNDEF, Op
 from ophid.ir.signature import Signature
 from ophid.ir.symbols import Symbol
 from ophid.ir.tally import Tally
@@ -30,6 +30,7 @@ class Function(Symbol):
         self.cfg = Cfg()
         self.tally = Tally()
         self.memory: object = None  # Its memory SSA, while the optimiser keeps one.
+        self._listed: dict[Op, list[Value]] = {}
         self._numbers: dict[int, Value] = {}
         self._addresses: dict[tuple[Symbol, int], Value] = {}
         self._undefs: dict[int, Value] = {}
@@ -65,14 +66,30 @@ class Function(Symbol):
         self, op: Op, type_: Type, args: list[Value], imm: int = 0, aux: object = None, loc: int = 0
     ) -> Value:
         """An instruction that is in no block yet. It takes over the list `args`."""
+        value = Value(self.value_count, op, type_, args, imm, aux, loc)
         self.value_count += 1
-        return Value(self.value_count - 1, op, type_, args, imm, aux, loc)
+        if op.traits & LISTED:
+            self._listed.setdefault(op, []).append(value)
+        return value
+
+    def find(self, op: Op) -> list[Value]:
+        """The instructions with a `LISTED` opcode, oldest first, without a walk of the body."""
+        listed = self._listed.get(op)
+        if listed is None:
+            return []
+        listed = self._listed[op] = [value for value in listed if value.op is op]
+        return [value for value in listed if value.block is not NOWHERE]
+
+    def change_op(self, value: Value, op: Op) -> None:
+        """Once, if it is to a `LISTED` one."""
+        value.op = op
+        if op.traits & LISTED:
+            self._listed.setdefault(op, []).append(value)
 
     def new_phi(self, block: Block, type_: Type, loc: int = 0) -> Value:
         """A phi with no operands yet."""
         phi = self.new_value(PHI, type_, [], 0, None, loc)
-        phi.block = block
-        block.phis.append(phi)
+        block.add_phi(phi)
         return phi
 
     def insert(self, anchor: Value, op: Op, type_: Type, args: list[Value], imm: int = 0) -> Value:
@@ -131,7 +148,7 @@ class Function(Symbol):
 
 def calls_setjmp(fn: Function) -> bool:
     """A second return comes by an edge that the CFG lacks, and finds only memory as it was left."""
-    return any(block.has(CALL, RETURNS_TWICE) for block in fn.blocks)
+    return any(call.flags & RETURNS_TWICE for call in fn.find(CALL))
 
 
 def callee_of(call: Value) -> Function | None:

@@ -44,7 +44,9 @@ MUST_TAIL: Final = 1 << 24  # On a call: the return that follows it must not kee
 HAS_IMM: Final = 16384
 
 NO_PLACES: Final[list[int]] = []
-_FEW_ARGS: Final = 8
+_NO_PHIS: Final[list[Value]] = []
+_NO_HINTS: Final[dict[int, int]] = {}
+_FEW_ARGS: Final = 32
 _FAR: Final = 100  # In a list of users.
 
 
@@ -55,22 +57,22 @@ class Value:
     def __init__(
         self, id_: int, op: Op, type_: Type, args: list[Value], imm: int, aux: object, loc: int
     ) -> None:
+        # What walks read most comes first. With no more fields than these, a value fills three cache lines.
         self.id = id_  # Below `Function.value_count`, and kept for life.
         self.op = op
-        self.type = type_
+        self.next: Value | None = None
         self.args = args  # Edit through the methods below.
+        self.type = type_
+        self.block: Block = NOWHERE
         self.users: list[Value] = []  # One entry for each use, in no particular order.
-        self._last_index = 0  # Where among its operands the latest user took it. A hint, for wide phis.
+        self.flags = 0
+        self.effects = op.effects
+        self.prev: Value | None = None
         self.imm = imm
         self.aux = aux  # A symbol, a signature or a machine operand; the opcode says which.
-        self.flags = 0
         self.align = 1
-        self.effects = op.effects
         self.loc = loc
         self.name = ""  # From the source, for people only: it need not be unique.
-        self.block: Block = NOWHERE
-        self.prev: Value | None = None
-        self.next: Value | None = None
         # Selection fills in these two, and register allocation the rest.
         self.width = 0  # Of the operation, in bits.
         self.cond = 0  # For flags: the CPU's condition code that means "true".
@@ -116,15 +118,25 @@ class Value:
         elif _remove(users, user) > _FAR:
             users.sort(key=_id_of)
 
+    @property
+    def _is_wide_phi(self) -> bool:
+        return len(self.args) > _FEW_ARGS and self.op is PHI and self.block is not NOWHERE
+
+    def _note_input(self, index: int) -> None:
+        if self._is_wide_phi:
+            if self.block._input_edges is _NO_HINTS:
+                self.block._input_edges = {}
+            self.block._input_edges[self.args[index].id] = index
+
     def add_arg(self, arg: Value) -> None:
-        arg._last_index = len(self.args)
         self.args.append(arg)
+        self._note_input(len(self.args) - 1)
         arg._add_user(self)
 
     def set_arg(self, index: int, arg: Value) -> None:
         self.args[index]._remove_user(self)
         self.args[index] = arg
-        arg._last_index = index
+        self._note_input(index)
         arg._add_user(self)
 
     def pop_arg(self) -> Value:
@@ -140,19 +152,18 @@ class Value:
     def replace_uses(self, new: Value) -> None:
         users = self.users
         self.users = []
-        hint = self._last_index
         searched: Value | None = None
         for user in users:
             args = user.args
-            if len(args) > _FEW_ARGS and hint < len(args) and args[hint] is self:
-                args[hint] = new
-                new._last_index = hint
+            index = user.block._input_edges.get(self.id, 0) if user._is_wide_phi else len(args)
+            if index < len(args) and args[index] is self:
+                args[index] = new
+                user._note_input(index)
             elif user is not searched:  # One search rewrites all of a user's operands.
                 for index in range(len(args)):
                     if args[index] is self:
                         args[index] = new
-                        if len(args) > _FEW_ARGS:
-                            new._last_index = index
+                        user._note_input(index)
                 searched = user
             new._add_user(user)
 
@@ -277,8 +288,8 @@ class Edge:
         target.cfg.changed()
         last = target.preds.pop()
         for phi in target.phis:
-            phi.args[-1]._last_index = self.index
             phi.args[self.index], phi.args[-1] = phi.args[-1], phi.args[self.index]
+            phi._note_input(self.index)
             phi.pop_arg()
         if last is not self:
             last.index = self.index
@@ -304,14 +315,16 @@ class Block:
 
     def __init__(self, id_: int, cfg: Cfg, name: str = "") -> None:
         self.id = id_  # Below `Function.block_count`, and kept for life.
-        self.name = name
-        self.phis: list[Value] = []
         self.first: Value | None = None
-        self.last: Value | None = None
-        self.preds: list[Edge] = []
+        self.phis = _NO_PHIS  # Most blocks have none, and share this list. See `add_phi`.
         self.succs: list[Edge] = []  # Edit through `connect` and `set_succs`.
+        self.preds: list[Edge] = []
+        self.last: Value | None = None
         self.cfg = cfg
+        self.name = name
         self.is_edited = True  # Its edges or its accesses to memory, since memory SSA last looked.
+        # By value: where a wide phi last took it in, which spares `replace_uses` a search.
+        self._input_edges = _NO_HINTS
 
     @property
     def terminator(self) -> Value:
@@ -327,12 +340,17 @@ class Block:
             value = value.next
         return values
 
-    def has(self, op: Op, flags: int = 0) -> bool:
-        """Whether some instruction is an `op`, with all of `flags`."""
+    def has(self, op: Op) -> bool:
         value = self.first
-        while value is not None and not (value.op is op and value.flags & flags == flags):
+        while value is not None and value.op is not op:
             value = value.next
         return value is not None
+
+    def add_phi(self, phi: Value) -> None:
+        phi.block = self
+        if self.phis is _NO_PHIS:
+            self.phis = []
+        self.phis.append(phi)
 
     def append(self, value: Value) -> None:
         self.link(value, self.last, None)

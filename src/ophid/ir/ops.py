@@ -26,6 +26,7 @@ COMPARES: Final = 64
 CHECKED: Final = 128  # Gives the wrapped result as `proj 0`, and whether it overflowed as `proj 1`.
 MACHINE: Final = 256  # An instruction of a CPU, or a pseudo-instruction that selection leaves.
 ON_LANES: Final = 512  # It makes a vector or takes one apart.
+LISTED: Final = 1 << 20  # Passes look for it, so `Function.find` keeps a list.
 
 OPS: Final[list[Op]] = []  # Every operation that is not a machine's, by `index`.
 
@@ -72,9 +73,9 @@ SMULH: Final = Op("smulh", "I I -> I", PURE | COMMUTES, "a * b >> W")
 UMULH: Final = Op("umulh", "I I -> I", PURE | COMMUTES, "u(a) * u(b) >> W")
 _DIVISIBLE: Final = "b != 0 and (b != -1 or a != -(1 << W - 1))"
 SDIV: Final = Op("sdiv", "I I -> I", PURE | MAY_TRAP, "quotient(a, b)", _DIVISIBLE)
-SREM: Final = Op("srem", "I I -> I", PURE | MAY_TRAP, "a - b * quotient(a, b)", _DIVISIBLE)
+SREM: Final = Op("srem", "I I -> I", PURE | MAY_TRAP | LISTED, "a - b * quotient(a, b)", _DIVISIBLE)
 UDIV: Final = Op("udiv", "I I -> I", PURE | MAY_TRAP, "u(a) // u(b)", "b != 0")
-UREM: Final = Op("urem", "I I -> I", PURE | MAY_TRAP, "u(a) % u(b)", "b != 0")
+UREM: Final = Op("urem", "I I -> I", PURE | MAY_TRAP | LISTED, "u(a) % u(b)", "b != 0")
 AND: Final = Op("and", "I I -> I", PURE | COMMUTES, "a & b")
 OR: Final = Op("or", "I I -> I", PURE | COMMUTES, "a | b")
 XOR: Final = Op("xor", "I I -> I", PURE | COMMUTES, "a ^ b")
@@ -140,7 +141,7 @@ FUGE: Final = Op("fuge", "F F -> i1", PURE | COMPARES)
 # Conversions. A float that does not fit the integer type gives poison.
 ZEXT: Final = Op("zext", "I -> I2", PURE, "u(a)")
 SEXT: Final = Op("sext", "I -> I2", PURE, "a")
-TRUNC: Final = Op("trunc", "I -> I2", PURE, "a")
+TRUNC: Final = Op("trunc", "I -> I2", PURE | LISTED, "a")
 SITOFP: Final = Op("sitofp", "I -> F", PURE)
 UITOFP: Final = Op("uitofp", "I -> F", PURE)
 FPTOSI: Final = Op("fptosi", "F -> I", PURE)
@@ -160,20 +161,22 @@ OPAQUE: Final = Op("opaque", "T -> T", KEEP)  # A copy that no pass looks throug
 # Memory. `align` is what the address is known to be a multiple of. An `i1` is stored as a byte, 0 or 1.
 PTRADD: Final = Op("ptradd", "ptr i64 -> ptr", PURE, "a + b")  # The result points into the same object.
 SLOT: Final = Op("slot", "-> ptr")  # `imm` bytes of this call's frame. Only in the entry block.
-ALLOCA: Final = Op("alloca", "i64 -> ptr", MAY_TRAP, effects=ANY_EFFECTS)  # Fresh stack on each execution.
+# Fresh stack on each execution.
+ALLOCA: Final = Op("alloca", "i64 -> ptr", MAY_TRAP | LISTED, effects=ANY_EFFECTS)
 STACK_SAVE: Final = Op("stack_save", "-> ptr", effects=MEMORY.read)
 STACK_RESTORE: Final = Op("stack_restore", "ptr -> void", KEEP, effects=ANY_EFFECTS)
 THREAD_ADDR: Final = Op("thread_addr", "-> ptr", PURE)  # This thread's copy of `symbol`.
 LOAD: Final = Op("load", "ptr -> T", MAY_TRAP, effects=MEMORY.read)
 STORE: Final = Op("store", "ptr T -> void", KEEP | MAY_TRAP, effects=MEMORY.write)
-MEMCPY: Final = Op("memcpy", "ptr ptr i64 -> void", KEEP | MAY_TRAP, effects=ANY_EFFECTS)  # To, from, size.
-MEMMOVE: Final = Op("memmove", "ptr ptr i64 -> void", KEEP | MAY_TRAP, effects=ANY_EFFECTS)
-MEMSET: Final = Op("memset", "ptr i8 i64 -> void", KEEP | MAY_TRAP, effects=MEMORY.write)
+# To, from, size.
+MEMCPY: Final = Op("memcpy", "ptr ptr i64 -> void", KEEP | MAY_TRAP | LISTED, effects=ANY_EFFECTS)
+MEMMOVE: Final = Op("memmove", "ptr ptr i64 -> void", KEEP | MAY_TRAP | LISTED, effects=ANY_EFFECTS)
+MEMSET: Final = Op("memset", "ptr i8 i64 -> void", KEEP | MAY_TRAP | LISTED, effects=MEMORY.write)
 BARRIER: Final = Op("barrier", "-> void", KEEP, effects=ANY_EFFECTS)  # No access moves across; emits nothing.
 
 # Calls. The operands are the callee and then the scalars of `signature`, the call site's own.
-CALL: Final = Op("call", "ptr ... -> ...", KEEP | MAY_TRAP, effects=ANY_EFFECTS)
-VA_START: Final = Op("va_start", "ptr -> void", KEEP, effects=MEMORY.write)
+CALL: Final = Op("call", "ptr ... -> ...", KEEP | MAY_TRAP | LISTED, effects=ANY_EFFECTS)
+VA_START: Final = Op("va_start", "ptr -> void", KEEP | LISTED, effects=MEMORY.write)
 VA_COPY: Final = Op("va_copy", "ptr ptr -> void", KEEP, effects=ANY_EFFECTS)  # To, from.
 TRAP: Final = Op("trap", "-> void", KEEP | MAY_TRAP, effects=MEMORY.read)  # Stops the program with a signal.
 

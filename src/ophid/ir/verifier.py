@@ -24,6 +24,7 @@ from ophid.ir.ops import (
     GUARD,
     JUMP,
     LANEWISE,
+    LISTED,
     LOAD,
     MACHINE,
     OPS,
@@ -316,6 +317,14 @@ def verify_fully(fn: Function) -> None:
         _check_edges(fn)
         _check_uses(fn, _placed_values(fn))
         verify(fn)
+        _check_listed(fn)
+
+
+def _check_listed(fn: Function) -> None:
+    placed = [value for block in fn.blocks for value in block.instructions() if value.op.traits & LISTED]
+    found = {value.id for op in {value.op for value in placed} for value in fn.find(op)}
+    if found != {value.id for value in placed}:
+        raise _at_function(fn, "`find` does not give the instructions that are there")
 
 
 def _check_edges(fn: Function) -> None:

@@ -45,6 +45,7 @@ RULES: Final = (
     *shrink_wrap.RULES,
     *emit.RULES,
 )
+MAX_DISCARDED: Final = 50_000  # Values. A larger view has left the caches, and new memory is cheaper.
 
 
 @final
@@ -107,7 +108,8 @@ class Backend:
             pairs.fuse_pairs(self.fn, self.target, view)
         dead.remove_dead_definitions(self.fn, view)
         self._verify(view, checked)
-        view.discard()
+        if self.fn.value_count < MAX_DISCARDED:
+            view.discard()
 
     def encode(self) -> None:
         emitter = emit.FunctionEmitter(self.selector, self.output)

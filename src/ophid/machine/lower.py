@@ -1,7 +1,7 @@
 """Lowering: rewrite, from last to first, what no CPU selects directly. See `lower.rules`."""
 
-from ophid.ir.function import Function
-from ophid.ir.graph import RETURNS_TWICE, Block, Value
+from ophid.ir.function import Function, calls_setjmp
+from ophid.ir.graph import Block, Value
 from ophid.ir.module import FOR_LIBRARY
 from ophid.ir.ops import (
     ALLOCA,
@@ -60,12 +60,8 @@ def is_dead(value: Value) -> bool:
 
 def _lends_its_frame(fn: Function) -> bool:
     """Whether a callee might use this function's stack, or come back to it with `longjmp`."""
-    for block in fn.blocks:
-        value = block.first
-        while value is not None:
-            if value.op is SLOT or value.op is ALLOCA or value.op is VA_START or value.flags & RETURNS_TWICE:
-                return True
-            value = value.next
+    if fn.entry.has(SLOT) or fn.find(ALLOCA) or fn.find(VA_START) or calls_setjmp(fn):
+        return True
     return any(param.attributes & BYVAL for param in fn.signature.params)
 
 

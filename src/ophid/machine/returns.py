@@ -19,9 +19,9 @@ MAX_EARLY: Final = 6  # Blocks, counted from the entry.
 
 def separate_returns(fn: Function) -> None:
     """Only jumps may enter a join. A return may be left with one predecessor, or none."""
-    order = reverse_postorder(fn)
-    if not any(block.has(CALL) for block in order):
+    if not fn.find(CALL):
         return
+    order = reverse_postorder(fn)
     early: list[Block] = []
     for block in order:
         if (

@@ -22,19 +22,11 @@ MAX_NEW_INPUTS: Final = 32  # Each phi input may become a move, so an empty bloc
 def cut_after_calls(fn: Function) -> bool:
     """Nothing runs after a call that does not return."""
     taken = fn.tally.taken
-    for block in fn.blocks:
-        value = block.first
-        while value is not None:
-            following = value.next
-            is_last = value.op is CALL and value.flags & NO_RETURN != 0
-            if (
-                is_last
-                and following is not None
-                and following.op is not UNREACHABLE
-                and fn.fire("cut_after_call")
-            ):
-                _end_with(fn, value)
-            value = value.next
+    for call in fn.find(CALL):
+        following = call.next  # None if an earlier cut took it.
+        is_last = call.flags & NO_RETURN != 0 and following is not None and following.op is not UNREACHABLE
+        if is_last and fn.fire("cut_after_call"):
+            _end_with(fn, call)
     return fn.tally.taken > taken
 
 

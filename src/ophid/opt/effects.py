@@ -58,18 +58,15 @@ def infer_effects(fn: Function) -> None:
 
 def apply_effects(fn: Function) -> None:
     """Tell each direct call what is known of its callee by now."""
-    for block in fn.blocks:
-        value = block.first
-        while value is not None:
-            callee = callee_of(value) if value.op is CALL else None
-            if callee is not None:
-                flags = value.flags | callee.flags & OUTCOMES
-                effects = callee.effects if value.effects is ANY_EFFECTS else value.effects
-                if (flags != value.flags or effects is not value.effects) and fn.fire("callees"):
-                    value.flags = flags
-                    value.effects = effects
-                    block.is_edited = True
-            value = value.next
+    for call in fn.find(CALL):
+        callee = callee_of(call)
+        if callee is not None:
+            flags = call.flags | callee.flags & OUTCOMES
+            effects = callee.effects if call.effects is ANY_EFFECTS else call.effects
+            if (flags != call.flags or effects is not call.effects) and fn.fire("callees"):
+                call.flags = flags
+                call.effects = effects
+                call.block.is_edited = True
 
 
 def _is_private(access: Value) -> bool:

@@ -22,13 +22,9 @@ def forward_fields(fn: Function) -> None:
     ret (trunc (lshr %both, 32))
     """
     narrowed: dict[int, Value] = {}
-    for block in fn.blocks:
-        value = block.first
-        while value is not None:
-            following = value.next
-            if value.op is TRUNC and value.type.bits >= 8:
-                _forward(fn, value, narrowed)
-            value = following
+    for trunc in fn.find(TRUNC):
+        if trunc.op is TRUNC and trunc.type.bits >= 8:  # Unless it has gone meanwhile.
+            _forward(fn, trunc, narrowed)
 
 
 def _forward(fn: Function, trunc: Value, narrowed: dict[int, Value]) -> None:

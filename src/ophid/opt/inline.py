@@ -89,6 +89,8 @@ class Inliner:
     def run(self, fn: Function) -> None:
         self._summaries.pop(fn, None)
         self._growth.setdefault(fn, 0)
+        if not any(callee_of(call) in self._growth for call in fn.find(CALL)):
+            return
         caller = _Summary(fn)
         calls = [] if caller.calls_setjmp else caller.calls
         for _ in range(MAX_WAVES):

@@ -31,15 +31,11 @@ MAX_COMPARED: Final = 16  # Bytes, in at most two loads from each side.
 
 def replace_library_calls(fn: Function) -> None:
     """%r = call @sqrt, %x    =>    %r = fsqrt %x, and the call only if %x < 0, to set `errno`."""
-    for block in fn.blocks.copy():
-        value = block.last  # Backward, so that splitting the block moves each instruction once.
-        while value is not None:
-            previous = value.prev
-            if value.op is CALL:
-                _replace_call(fn, value)
-            elif value.op is MEMCPY or value.op is MEMMOVE or value.op is MEMSET:
-                _replace_small(fn, value)
-            value = previous
+    for call in reversed(fn.find(CALL)):  # Backward, so that splitting a block moves each instruction once.
+        _replace_call(fn, call)
+    for op in (MEMCPY, MEMMOVE, MEMSET):
+        for value in fn.find(op):
+            _replace_small(fn, value)
 
 
 def _replace_call(fn: Function, call: Value) -> None:

@@ -16,13 +16,7 @@ def share_divisions(fn: Function) -> None:
     %r = urem %x, 10            %q = udiv %x, 10
     %q = udiv %x, 10      =>    %r = sub %x, (mul %q, 10)
     """
-    remainders = []
-    for block in fn.blocks:
-        value = block.first
-        while value is not None:
-            if (value.op is SREM or value.op is UREM) and _quotient_for(value) is not None:
-                remainders.append(value)
-            value = value.next
+    remainders = [each for each in fn.find(SREM) + fn.find(UREM) if _quotient_for(each) is not None]
     if remainders:
         dominators = dominators_of(fn)
         for remainder in remainders:

@@ -4,7 +4,7 @@ from ophid.analysis.constants import Constants
 from ophid.analysis.dataflow import Flow
 from ophid.ir.cfg import keep_only, remove_unreachable
 from ophid.ir.function import Function
-from ophid.ir.graph import Edge, Value
+from ophid.ir.graph import Edge
 
 
 def propagate(fn: Function) -> None:
@@ -15,13 +15,10 @@ def propagate(fn: Function) -> None:
     """
     constants = Constants(fn)
     flow = Flow(fn, constants)
-    known: list[Value] = []
+    known = [value for value in constants.hopefuls if constants.fact(value) is not value]
     decided: list[Edge] = []
     for block in fn.blocks:
-        if flow.is_reached(block):
-            known += [
-                value for value in block.phis + block.instructions() if constants.fact(value) is not value
-            ]
+        if flow.is_reached(block) and len(block.succs) > 1:
             taken = [edge for edge in block.succs if flow.is_feasible(edge)]
             if len(taken) < len(block.succs):
                 decided.append(taken[0])

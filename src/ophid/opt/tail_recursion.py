@@ -24,9 +24,8 @@ def loop_tail_calls(fn: Function) -> None:
     """
     calls = []
     gather: Op | None = None
-    for block in fn.blocks:
-        call = _tail_call(fn, block)
-        if call is not None:
+    for call in fn.find(CALL):
+        if callee_of(call) is fn and _tail_call(fn, call.block) is call:
             op = _after(call).op
             if op not in IDENTITIES:
                 calls.append(call)
@@ -49,7 +48,7 @@ def _tail_call(fn: Function, block: Block) -> Value | None:
         call = result.prev
         if call not in result.args:
             return None
-    if call is None or call.op is not CALL or callee_of(call) is not fn or call.type is TUPLE:
+    if call is None or call.op is not CALL or call.type is TUPLE:
         return None
     returned = end.args
     if end.op is JUMP:

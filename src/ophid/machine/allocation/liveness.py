@@ -50,8 +50,6 @@ class Liveness:
         self._live_out = [empty] * fn.block_count
         self._first_uses = [empty] * fn.block_count
         self._lengths = [0] * fn.block_count
-        for block in loops.order:
-            self._scan(block)
         stale = [True] * fn.block_count
         again = True
         while again:
@@ -59,6 +57,8 @@ class Liveness:
             for block in reversed(loops.order):
                 if stale[block.id]:
                     stale[block.id] = False
+                    if self._first_uses[block.id] is empty:
+                        self._scan(block)
                     if self._update(block):
                         for edge in block.preds:
                             stale[edge.source.id] = True

@@ -12,6 +12,7 @@ from ophid.python.translate.frame import Frame, Scope
 from ophid.python.translate.routines import receive_arguments, receive_slots
 from ophid.python.translate.sources import expect_generators
 from ophid.python.translate.unit import AT_TOP, FUNCTION, DirectCall, Draft, Unit
+from ophid.python.translate.views import give_up_exposed_rows
 from ophid.python.translate.walk import Walk
 
 
@@ -23,20 +24,29 @@ def translate(
 
     Raises `Untranslatable`.
     """
-    unit = Unit(profile.bytecode.code.co_filename)
-    draft = Draft(unit, profile_of)
-    draft.note(profile)
-    draft.add_root(profile, function)
-    done = 0
-    while done < len(unit.routines):  # Direct calls add to them.
-        _translate_routine(draft, done, site if done == 0 else AT_TOP)
-        done += 1
+    draft = _draft(profile, function, site, profile_of)
+    while sum([give_up_exposed_rows(routine) for routine in draft.unit.routines]):
+        draft = _draft(profile, function, site, profile_of)
+    unit = draft.unit
     if site == AT_TOP:
         profile.unit_size, profile.unit_work = draft.size, draft.work
     _close_calls(unit)
     for routine in unit.routines:
         clean_phis(routine.fn)
     return unit
+
+
+def _draft(
+    profile: Profile, function: FunctionType, site: int, profile_of: Callable[[FunctionType], Profile | None]
+) -> Draft:
+    draft = Draft(Unit(profile.bytecode.code.co_filename), profile_of)
+    draft.note(profile)
+    draft.add_root(profile, function)
+    done = 0
+    while done < len(draft.unit.routines):  # Direct calls add to them.
+        _translate_routine(draft, done, site if done == 0 else AT_TOP)
+        done += 1
+    return draft
 
 
 def _translate_routine(draft: Draft, number: int, site: int) -> None:
