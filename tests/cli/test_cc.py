@@ -305,10 +305,11 @@ def test_a_link_too_long_for_a_command_line(shell):
     assert printed() == "42\n"
 
 
-def test_it_may_be_installed_as_cc(shell):
+@pytest.mark.parametrize("install", [os.symlink, shutil.copy])
+def test_it_may_be_installed_as_cc(shell, install):
     program = shell.write("bin/ophid", f'#!/bin/sh\nexec "{sys.executable}" -m ophid "$@"\n')
     program.chmod(0o755)
-    program.with_name("cc").symlink_to(shutil.copy(tools.ROOT / "tools/ophid-cc", program.parent))
+    install(shutil.copy(tools.ROOT / "tools/ophid-cc", program.parent), program.with_name("cc"))
     path = f"{program.parent}:{os.environ['PATH']}"
     tools.run("cc", "twice.ll", "src/main.c", env=os.environ | {"PATH": path})
     assert printed() == "42\n"

@@ -12,6 +12,7 @@ from ophid.targets.toolchains import TOOLCHAINS
 
 # In characters. Linux allows no fewer than 128 KiB for the arguments and the environment.
 LONG_COMMAND = 100_000
+_CALLED = "_OPHID_CALLED"  # In the environment: the programs that led to this process.
 
 
 def system_cc(cpu: str, words: list[str], scratch: Scratch) -> bytes:
@@ -29,13 +30,17 @@ def system_cc(cpu: str, words: list[str], scratch: Scratch) -> bytes:
     if sum(map(len, words)) > LONG_COMMAND:
         lines = [re.sub(r"""[\s'"\\]""", r"\\\g<0>", word) + "\n" for word in words]
         words = ["@" + scratch.holding(os.fsencode("".join(lines)), "arguments")]
-    return output_of([program, *words])
+    return output_of([program, *words], {_CALLED: os.pathsep.join([*_called(), program])})
 
 
 def _other_than_ophid(name: str) -> str | None:
-    """People link `cc` to `ophid-cc`, for builds that ignore $CC. Calling that would never end."""
+    """People link or copy `ophid-cc` to `cc`, for builds that ignore $CC. Calling that would never end."""
     for folder in os.get_exec_path():
         path = shutil.which(name, path=folder or os.curdir)
-        if path is not None and os.path.basename(os.path.realpath(path)) != "ophid-cc":
+        if path and path not in _called() and os.path.basename(os.path.realpath(path)) != "ophid-cc":
             return path
     return None
+
+
+def _called() -> list[str]:
+    return os.environ.get(_CALLED, "").split(os.pathsep)
