@@ -44,6 +44,7 @@ from ophid.opt.speculation import is_vouched_for, poll_of
 
 RULES: Final = ("predicate_guard", "drop_poll", "postpone_test")
 MAX_UNPOLLED: Final = 1 << 27  # Instructions: a few hundredths of a second.
+MAX_BRIEF: Final = 500  # Of a loop that leaves the one around it enough trips to do without a poll too.
 SLOW_COST: Final = 40  # Of a division, or a call such as `exp`.
 MAX_DEPTH: Final = 10  # Of an expression.
 MAX_GUARDS: Final = 64  # For one loop.
@@ -63,17 +64,27 @@ def predicate_loops(fn: Function) -> None:
         if len(edge.target.preds) > 1:
             split_edge(fn, edge)
     dominators, loops = dominators_of(fn), loops_of(fn)
-    made: set[int] = set()
+    nest = _Nest(loops)
     for loop in reversed(loops.loops):
         poll = _willing_poll(loop.header)
         state = None if poll is None else pure_operands(poll.args[1], loop.header, dominators, MAX_STATE)
         if poll is not None and state is not None:
-            _Predicator(fn, loops, loop, poll, state, made).run(dominators)
+            _Predicator(fn, loop, poll, state, nest).run(dominators)
 
 
 def _willing_poll(header: Block) -> Value | None:
     poll = poll_of(header)
     return poll if poll is not None and poll.flags & MAY_PREDICATE else None
+
+
+@final
+class _Nest:
+    """What inner loops hand on to those around them."""
+
+    def __init__(self, loops: Loops) -> None:
+        self.loops = loops
+        self.made: set[int] = set()  # The guards that are predicates already.
+        self.costs = [MAX_UNPOLLED] * len(loops.loops)  # At most, of a loop with no poll.
 
 
 @final
@@ -109,16 +120,14 @@ def _combined(op: Op, left: _Line, right: _Line) -> _Line | None:
 
 @final
 class _Predicator:
-    def __init__(
-        self, fn: Function, loops: Loops, loop: Loop, poll: Value, state: list[Value], made: set[int]
-    ) -> None:
+    def __init__(self, fn: Function, loop: Loop, poll: Value, state: list[Value], nest: _Nest) -> None:
         self.fn = fn
-        self.loops = loops
+        self.loops = loops = nest.loops
         self.loop = loop
         self.poll = poll
         self.state_operands = state
         self.state: Value | None = None
-        self.made = made  # The guards that are predicates already.
+        self.nest = nest
         self.entry = next(edge for edge in loop.header.preds if not loops.contains(loop, edge.source))
         self.backs = [edge for edge in loop.header.preds if edge is not self.entry]
         self.out = Emitter(fn, self.entry.source)
@@ -147,8 +156,8 @@ class _Predicator:
                     if len(chosen) < MAX_GUARDS and self._can_predicate(value):
                         chosen.append(value)
         chosen = [guard for guard in chosen if self.fn.fire("predicate_guard")]
-        most_trips = self._most_unpolled_trips()
-        drops_poll = most_trips > 0 and self.fn.fire("drop_poll")
+        cost = self._cost_of_trip()
+        drops_poll = cost < MAX_UNPOLLED and self.fn.fire("drop_poll")
         if not chosen and not drops_poll:
             return
         self.fn.flags |= CHECKS_BOUNDS
@@ -159,12 +168,15 @@ class _Predicator:
         for guard in chosen:
             self._predicate(guard.args[0])
         if drops_poll and self.span is not None:
-            self._demand(self.out.binary(ops.SLT, self._ends(self.span)[0], self.fn.const(I64, most_trips)))
+            span = self._ends(self.span)[0]
+            self._demand(self.out.binary(ops.SLT, span, self.fn.const(I64, MAX_UNPOLLED // cost)))
+            if span.op is CONST and 0 <= span.imm * cost < MAX_BRIEF:
+                self.nest.costs[self.loop.index] = (span.imm + 1) * cost
             self.poll.args[0].args[0].flags &= ~VOLATILE
             self.poll.delete()
         self.entry.source.append(jump)
         self._remove(chosen)
-        if drops_poll and self.poll.flags & MAY_REPLAY:
+        if drops_poll and self.poll.flags & MAY_REPLAY and not self.loop.children:
             postpone_tests(self.fn, self.loops, self.loop, self.poll, self.state)
 
     # Reading the loop.
@@ -288,7 +300,7 @@ class _Predicator:
         checked = _checked_by(test)
         if checked is not None:
             line = self.lines.get(checked.id)
-            return line is not None and (line.slope != 0 or guard.id in self.made)
+            return line is not None and (line.slope != 0 or guard.id in self.nest.made)
         if not test.op.traits & COMPARES or test.op.traits & ops.COMMUTES or test.args[0].type is not I64:
             return False
         left, right = self._line(test.args[0]), self._line(test.args[1])
@@ -298,22 +310,21 @@ class _Predicator:
             bound = right if test.op is ops.ULT or test.op is ops.ULE else left
             if bound.slope != 0 or any(arg.op is CONST and arg.imm < 0 for arg in test.args):
                 return False
-        return left.slope != right.slope or guard.id in self.made
+        return left.slope != right.slope or guard.id in self.nest.made
 
-    def _most_unpolled_trips(self) -> int:
-        """Zero if it needs its poll. One that has not been seen to end is likely to be long."""
-        if self.span is None or self.loop.children or not self.poll.flags & HAS_ENDED:
-            return 0
-        if self.poll.args[0].op is not ops.EQ:  # It asks for more than the one flag.
-            return 0
-        cost = 0
+    def _cost_of_trip(self) -> int:
+        """`MAX_UNPOLLED` if it needs its poll. One that has not been seen to end is likely to be long."""
+        is_plain_poll = self.poll.args[0].op is ops.EQ  # It reads one flag.
+        if self.span is None or not self.poll.flags & HAS_ENDED or not is_plain_poll:
+            return MAX_UNPOLLED
+        cost = sum([self.nest.costs[child.index] for child in self.loop.children])
         for block in self.loop.own_blocks:
             for value in block.instructions():
                 if value.op is ops.CALL and (value.effects.reads or value.effects.writes):
-                    return 0
+                    return MAX_UNPOLLED
                 is_slow = value.op is ops.CALL or value.op is ops.UDIV or value.op is ops.UREM
                 cost += SLOW_COST if is_slow else 1
-        return MAX_UNPOLLED // cost
+        return cost
 
     # Emitting.
 
@@ -363,7 +374,7 @@ class _Predicator:
             assert self.state is not None
             self.demanded.add(condition.id)
             guard = self.out.emit(GUARD, VOID, [condition, self.state], self.poll.imm + 2, self.poll.aux)
-            self.made.add(guard.id)
+            self.nest.made.add(guard.id)
 
     def _remove(self, guards: list[Value]) -> None:
         for block in self.loop.own_blocks:

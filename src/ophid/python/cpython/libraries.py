@@ -95,6 +95,7 @@ def _is_plain_ndarray(sample: Any) -> bool:
         read_word(at + layout.NDARRAY_DATA) == sample.__array_interface__["data"][0]
         and read_int32(at + layout.NDARRAY_NDIM) == sample.ndim
         and read_word(at + layout.NDARRAY_DTYPE) == dtype
+        and read_word(id(view := sample[0]) + layout.NDARRAY_BASE) == id(view.base)
         and read_int32(at + layout.NDARRAY_FLAGS) == sample.flags.num
         and read_word(read_word(at + layout.NDARRAY_SHAPE) + 8) == sample.shape[1]
         and read_word(read_word(at + layout.NDARRAY_STRIDES)) == sample.strides[0]

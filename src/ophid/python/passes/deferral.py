@@ -1,4 +1,4 @@
-"""Big integers, tuples and instances that pass through a phi, and that only an exit would ever look at.
+"""Big integers, tuples, instances and rows that pass through a phi, and that only an exit would ever look at.
 
     loop: %z = phi [null, entry], [%p, loop]          loop: %set = phi [false, entry], [true, loop]
           guard %ok, state(%z)                  =>          %old = phi [0, entry], [%s, loop]
@@ -31,6 +31,8 @@ from ophid.python.passes.forms import (
     shown_values,
 )
 from ophid.python.passes.operations import BIT_AND, MODULO, operation_of
+from ophid.python.paths.cursors import is_cursor
+from ophid.python.paths.ndarrays import ROW
 
 MAX_NODES: Final = 8  # Of one expression.
 MAX_SOURCES: Final = 4  # That one phi carries.
@@ -68,7 +70,7 @@ def _is_wide(value: Value) -> bool:
 
 
 def _is_plain(value: Value) -> bool:
-    return value.op is NEW and blueprint_of(value).takes_anything
+    return value.op is NEW and (blueprint_of(value).takes_anything or value.aux is ROW)
 
 
 def _masks_wide_value(user: Value, phi: Value) -> bool:
@@ -107,7 +109,11 @@ def _unread(phis: list[Value], shown: dict[int, list[Value]]) -> set[int]:
 
 
 def _is_only_held(value: Value) -> bool:
-    return all(user.op is FRAME_STATE or user.op is RELEASE or user.op is PHI for user in value.users)
+    return all(_only_holds(user) for user in value.users)
+
+
+def _only_holds(user: Value) -> bool:
+    return user.op is FRAME_STATE or user.op is RELEASE or user.op is PHI
 
 
 def _web_of(source: Value, unread: set[int]) -> list[Value]:
@@ -133,7 +139,7 @@ def _is_private(source: Value, web: list[Value]) -> bool:
             if phi.args[edge.index] in members:
                 if marker is None or holders_of(phi.args[edge.index], marker.args[0]) != 1:
                     return False
-    return _is_only_held(source)
+    return all(_only_holds(user) or (source.aux is ROW and is_cursor(user)) for user in source.users)
 
 
 def _is_sole_field(value: Value) -> bool:
@@ -160,9 +166,7 @@ class _Deferral:
     def run(self) -> None:
         fn = self.fn
         present = [fn.boolean(True), *self.leaves]
-        # An exit may compute with these.
-        zeros = [0.0 if leaf.op is BOX and leaf.imm == kinds.FLOAT else 0 for leaf in self.leaves]
-        absent = [fn.boolean(False), *[object_constant(fn, zero) for zero in zeros]]
+        absent = [fn.boolean(False), *[_stand_in(fn, leaf) for leaf in self.leaves]]
         carriers = {
             phi.id: [fn.new_phi(phi.block, part.type, phi.loc) for part in present] for phi in self.web
         }
@@ -192,6 +196,13 @@ class _Deferral:
         deferred = fn.insert(top, DEFERRED, REF, [carriers[0], phi, copies[self.source.id]], kinds.ANYTHING)
         for holder in holders:
             holder.set_arg(holder.args.index(phi), deferred)
+
+
+def _stand_in(fn: Function, leaf: Value) -> Value:
+    """An exit may compute with it."""
+    if leaf.type is not REF:
+        return fn.const(leaf.type, 0)
+    return object_constant(fn, 0.0 if leaf.op is BOX and leaf.imm == kinds.FLOAT else 0)
 
 
 def _operands(node: Value) -> list[Value]:

@@ -12,7 +12,7 @@ from typing import Final, final
 from ophid.ir import ops
 from ophid.ir.emitter import Emitter
 from ophid.ir.graph import NSW, Value
-from ophid.ir.types import PTR
+from ophid.ir.types import I8, I64, PTR
 from ophid.python import kinds
 from ophid.python.cpython import api, fields, heaps, objects
 from ophid.python.cpython.native import fork, join
@@ -100,6 +100,36 @@ class SequenceCursor(Cursor):
         fields.ITERATOR_INDEX.store(e, made, parts[1])  # All of these iterators start with their index.
         join(e, [e.block, missing])
         return made
+
+
+@final
+class TableCursor(Cursor):
+    """A short constant tuple of small ints, or of tuples of them that are unpacked, as steps on a grid are.
+
+    Its fields are those of a `SequenceCursor`. Each column is the bytes of one word, so nothing is loaded.
+    """
+
+    def __init__(self, items: SequenceCursor, rows: list[tuple[int, ...]], has_tuples: bool) -> None:
+        super().__init__(f"table {rows} {has_tuples}", items.kind, 2)
+        self.items = items
+        self.rows = rows
+        self.has_tuples = has_tuples
+
+    def has_next(self, b: Builder, parts: list[Value]) -> Value:
+        return raw.with_int(b.ir, ops.SLT, parts[1], len(self.rows))
+
+    def step(self, b: Builder, parts: list[Value]) -> tuple[Value, list[Value]]:
+        e, numbers = b.ir, []
+        shift = raw.with_int(e, ops.SHL, parts[1], 3)
+        for column in range(len(self.rows[0])):
+            packed = int.from_bytes(bytes([row[column] & 255 for row in self.rows]), "little")
+            byte = raw.resize(e, e.binary(ops.LSHR, raw.word(e, packed), shift), I8)
+            numbers.append(b.box(raw.resize(e, byte, I64, True), kinds.INT64))
+        following = e.binary(ops.ADD, parts[1], raw.word(e, 1), NSW)
+        return b.new(TUPLE, numbers) if self.has_tuples else numbers[0], [parts[0], following]
+
+    def build(self, e: Emitter, parts: list[Value]) -> Value:
+        return self.items.build(e, parts)
 
 
 @final

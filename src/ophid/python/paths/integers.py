@@ -86,6 +86,9 @@ def _power(b: Builder, base: Operand, exponent: Operand) -> Value:
         return floats.arithmetic(b, "**", conversions.to_double(b, base), conversions.to_double(b, exponent))
     require(exponent.kinds == kinds.INT_NATURAL)
     natural = conversions.fit(b, conversions.to_integer(b, exponent), 0, conversions.INT64_MAX)
+    if constant_of(base) == -1:
+        twice_odd = raw.with_int(b.ir, ops.SHL, raw.with_int(b.ir, ops.AND, natural, 1), 1)
+        return b.box(b.ir.binary(ops.SUB, raw.word(b.ir, 1), twice_odd), kinds.INT64)
     if constant_of(base) == 2:
         return _arithmetic(b, operations.SHIFT_LEFT, _constant(b, 1), exponent)
     require(kinds.within(b.result_kinds(), kinds.INT64))

@@ -125,10 +125,11 @@ def _to_element(b: Builder, item: Operand, element: int) -> Value:
 
 
 def _load_element(b: Builder, container: Operand, key: Operand) -> Value:
-    keys = _read_keys(b, container, key)
+    keys, whole_axes = _read_keys(b, container, key)
 
     def path(array: Array, before: list[Value]) -> Value:
         indices = _locate(b, array, before, keys)
+        require(len(indices) + whole_axes <= array.ndim)
         if len(indices) < array.ndim:
             return ndarrays.row(b, array, indices)
         return sequences.load_scalar(b, array.address(indices), array.element)
@@ -138,7 +139,8 @@ def _load_element(b: Builder, container: Operand, key: Operand) -> Value:
 
 def _store_element(b: Builder, container: Operand, key: Operand, item: Operand) -> None:
     require(kinds.within(item.kinds, kinds.NUMBER))
-    keys = _read_keys(b, container, key)
+    keys, whole_axes = _read_keys(b, container, key)
+    require(whole_axes == 0)
     prove_seen(b, item)
 
     def path(array: Array, before: list[Value]) -> Value:
@@ -155,11 +157,14 @@ def _store_element(b: Builder, container: Operand, key: Operand, item: Operand) 
     ndarrays.by_shapes(b, container, len(keys), path)
 
 
-def _read_keys(b: Builder, container: Operand, key: Operand) -> list[tuple[Operand, Value]]:
-    """One for each axis, with its raw value."""
+def _read_keys(b: Builder, container: Operand, key: Operand) -> tuple[list[tuple[Operand, Value]], int]:
+    """One for each axis, with its raw value; and how many `:` follow them."""
     keys = _split_key(b, container, key) if key.kinds == kinds.TUPLE else [key]
+    count = len(keys)
+    while keys and slices.is_whole(keys[-1].value):
+        keys.pop()
     require(len(keys) > 0 and not any(each.kinds & kinds.BOOL for each in keys))  # To NumPy that is a mask.
-    return [(each, conversions.to_index(b, each)) for each in keys]
+    return [(each, conversions.to_index(b, each)) for each in keys], count - len(keys)
 
 
 def _locate(b: Builder, array: Array, before: list[Value], keys: list[tuple[Operand, Value]]) -> list[Value]:

@@ -1,6 +1,6 @@
 """`range`, `enumerate`, `zip` and `reversed`, and the start of a `for` loop."""
 
-from typing import Final
+from typing import Any, Final
 
 from ophid.ir import ops
 from ophid.ir.graph import Value
@@ -12,8 +12,15 @@ from ophid.python.cpython import fields, heaps
 from ophid.python.ops import NEW, REFINE
 from ophid.python.passes.blueprints import Blueprint
 from ophid.python.paths import conversions, cursors, raw, tables
-from ophid.python.paths.cases import is_new, require
-from ophid.python.paths.cursors import Cursor, EnumerateCursor, RangeCursor, SequenceCursor, ZipCursor
+from ophid.python.paths.cases import constant_of, is_new, require
+from ophid.python.paths.cursors import (
+    Cursor,
+    EnumerateCursor,
+    RangeCursor,
+    SequenceCursor,
+    TableCursor,
+    ZipCursor,
+)
 from ophid.python.paths.sequences import Sequence, open_sequence
 from ophid.python.translate.builder import Builder, Operand
 
@@ -112,7 +119,20 @@ def is_for_a_loop(b: Builder) -> bool:
 
 def get_iter(b: Builder, operand: Operand) -> Value:
     cursor, parts = _begin(b, operand)
+    constant = constant_of(operand)
+    if isinstance(cursor, SequenceCursor) and type(constant) is tuple and 0 < len(constant) <= 8:
+        cursor = _as_table(b, cursor, constant)
     return cursors.new_iterator(b, cursor, parts)
+
+
+def _as_table(b: Builder, cursor: SequenceCursor, items: tuple[Any, ...]) -> Cursor:
+    following = [each.opcode for each in b.profile.bytecode.instructions[b.instruction.site + 1 :][:2]]
+    has_tuples = following == [opcodes.FOR_ITER, opcodes.UNPACK]
+    rows = list(items) if has_tuples else [(item,) for item in items]
+    if not all(type(row) is tuple and len(row) == len(rows[0]) for row in rows):
+        return cursor
+    is_small = all(type(number) is int and -128 <= number < 128 for row in rows for number in row)
+    return TableCursor(cursor, rows, has_tuples) if is_small else cursor
 
 
 def _begin(b: Builder, iterable: Operand) -> tuple[Cursor, list[Value]]:
@@ -131,9 +151,9 @@ def _begin(b: Builder, iterable: Operand) -> tuple[Cursor, list[Value]]:
 
 
 def _held(b: Builder, sequence: Sequence) -> Value:
-    """A `new` among the fields would be made afresh on each trip."""
-    value = sequence.value
-    return b.ir.emit(REFINE, REF, [value], sequence.layout.kind) if value.op is NEW else value
+    """A `new` among the fields would be made afresh on each trip, but a row is only read through."""
+    value, kind = sequence.value, sequence.layout.kind
+    return b.ir.emit(REFINE, REF, [value], kind) if value.op is NEW and kind != kinds.NDARRAY else value
 
 
 def _range_bounds(b: Builder, operand: Operand) -> list[Value]:

@@ -12,10 +12,9 @@ from ophid.ir.emitter import Emitter
 from ophid.ir.graph import Block, Value
 from ophid.ir.types import PTR
 from ophid.python import kinds
-from ophid.python.bytecode import opcodes
 from ophid.python.bytecode.profile import ArrayShape
-from ophid.python.cpython import api, containers, fields, heaps
-from ophid.python.cpython.native import fork
+from ophid.python.cpython import api, containers, fields, heaps, objects
+from ophid.python.cpython.native import fork, join, merge
 from ophid.python.cpython.numbers import raw_type
 from ophid.python.ops import NEW
 from ophid.python.passes.blueprints import TUPLE, Blueprint
@@ -24,11 +23,6 @@ from ophid.python.paths.cases import guard_layout, merge_results, require, seen_
 from ophid.python.translate.builder import Builder, Operand
 
 MAX_SHAPES: Final = 4
-_MAX_LOOKAHEAD: Final = 40
-_SIMPLE: Final = (
-    *(opcodes.NOP, opcodes.LOAD_CONST, opcodes.LOAD_LOCAL, opcodes.LOAD_GLOBAL, opcodes.LOAD_CELL),
-    *(opcodes.UNARY, opcodes.BINARY, opcodes.LOAD_ITEM, opcodes.BUILD_TUPLE),
-)
 
 
 def _build_row(e: Emitter, parts: list[Value]) -> Value:
@@ -38,8 +32,18 @@ def _build_row(e: Emitter, parts: list[Value]) -> Value:
     return row
 
 
-# The `a[i]` of `a[i][j]`. Its fields are the array, and the indices so far, which are within bounds.
-ROW: Final = Blueprint("row", kinds.NDARRAY, _build_row)
+def _build_row_if_any(e: Emitter, parts: list[Value]) -> Value:
+    """An exit also builds one that a variable does not hold yet, from stand-ins, and then passes over it."""
+    absent = fork(e, objects.has_type(e, parts[0], kinds.NDARRAY), True)
+    row, present = _build_row(e, parts), e.block
+    e.enter(absent)
+    objects.incref(e, parts[0])
+    join(e, [present, absent])
+    return merge(e, [row, parts[0]])
+
+
+# An `a[i]` of an array with more axes. Its fields are the array and the indices, which are within bounds.
+ROW: Final = Blueprint("row", kinds.NDARRAY, _build_row_if_any)
 
 
 @final
@@ -73,11 +77,21 @@ class Array:
         return pointer
 
 
+def around(shape: ArrayShape, indices: list[Value]) -> ArrayShape:
+    """A row may be contiguous where its array is not, and then that guess fails."""
+    return ArrayShape(shape.element, shape.ndim + len(indices), shape.is_contiguous)
+
+
 def has_shape(e: Emitter, header: Value, shape: ArrayShape) -> Value:
     has_rank = containers.has_ndim(e, header, shape.ndim)
     return (
         raw.both(e, containers.has_dtype(e, header, shape.element), has_rank) if shape.element else has_rank
     )
+
+
+def taken_apart(value: Value) -> tuple[Value, list[Value]]:
+    """A real array, and the indices that lead from there to this one."""
+    return (value.args[0], value.args[1:]) if value.op is NEW else (value, [])
 
 
 def by_shapes(b: Builder, operand: Operand, count: int, path: Callable[[Array, list[Value]], Value]) -> Value:
@@ -92,14 +106,11 @@ def by_shapes(b: Builder, operand: Operand, count: int, path: Callable[[Array, l
         }
         shapes = [shape for shape in shapes if shape.ndim <= count] + list(ranks.values())
     require(1 <= len(shapes) <= MAX_SHAPES)
-    value, indices = b.check(operand, kinds.NDARRAY), list[Value]()
-    if value.op is NEW:
-        value, indices = value.args[0], value.args[1:]
+    value, indices = taken_apart(b.check(operand, kinds.NDARRAY))
     ends: list[Block] = []
     results: list[Value] = []
     for shape in shapes:
-        # A row may be contiguous where its array is not, and then that guess fails.
-        whole = ArrayShape(shape.element, shape.ndim + len(indices), shape.is_contiguous)
+        whole = around(shape, indices)
         rest = None if shape is shapes[-1] else fork(b.ir, has_shape(b.ir, b.address_of(value), whole))
         results.append(path(Array(b, value, whole, name), indices))
         ends.append(b.ir.block)
@@ -109,32 +120,13 @@ def by_shapes(b: Builder, operand: Operand, count: int, path: Callable[[Array, l
 
 
 def row(b: Builder, array: Array, indices: list[Value]) -> Value:
-    if _is_indexed_at_once(b):
-        return b.new(ROW, [array.value, *indices])
-    return b.take(_build_row(b.ir, [b.address_of(array.value), *indices]), kinds.NDARRAY)
-
-
-def _is_indexed_at_once(b: Builder) -> bool:
-    """Whether the result is only indexed or unpacked, before a call could reshape its array."""
-    site, instructions = b.instruction.site, b.profile.bytecode.instructions
-    above = 0  # How many slots lie on top of it.
-    for each in instructions[site + 1 : site + _MAX_LOOKAHEAD]:
-        if above == 1 and each.opcode is opcodes.COPY and each.arg == 2:
-            return _is_updated_simply(b, each.site)
-        if above == 1 and (each.opcode is opcodes.LOAD_ITEM or each.opcode is opcodes.STORE_ITEM):
-            return True
-        if each.opcode not in _SIMPLE or each.pops > above:
-            return above == 0 and each.opcode is opcodes.UNPACK
-        above += each.pushes - each.pops
-    return False
-
-
-def _is_updated_simply(b: Builder, site: int) -> bool:
-    """`a[i][j] += x` is COPY, COPY, LOAD_ITEM, the operand, BINARY, SWAP, SWAP and STORE_ITEM."""
-    for each in b.profile.bytecode.instructions[site + 2 : site + _MAX_LOOKAHEAD]:
-        if each.opcode not in _SIMPLE:
-            return each.opcode is opcodes.SWAP
-    return False
+    """It stands on its array's header; `translate/views.py` checks that nothing can change that."""
+    guess = b.guess("row", "a row was held while other code ran")
+    if guess.has_failed:
+        return b.take(_build_row(b.ir, [b.address_of(array.value), *indices]), kinds.NDARRAY)
+    made = b.new(ROW, [array.value, *indices])
+    b.routine.rows[made.id] = guess
+    return made
 
 
 def length(b: Builder, operand: Operand) -> Value:

@@ -51,7 +51,7 @@ _ELEMENTS: Final = {
 
 @final
 class Layout:
-    """A guess about a sequence of one dimension."""
+    """A guess about a sequence. The items of an array with several axes are its rows."""
 
     def __init__(self, kind: int, seen: Seen) -> None:
         self.kind = kind
@@ -63,10 +63,10 @@ class Layout:
             kind.bit_count() == 1 and kind & SEQUENCES != 0 and (kind != kinds.ARRAY or self.typecode != "")
         )
         if kind == kinds.NDARRAY:
-            if self.shape is None or self.shape.ndim != 1:
+            if self.shape is None or self.shape.ndim == 0:
                 raise Declined
             self.element = self.shape.element
-            self.name += f" {self.element:x} {self.shape.is_contiguous}"
+            self.name += f" {self.element:x}/{self.shape.ndim} {self.shape.is_contiguous}"
 
 
 @final
@@ -77,7 +77,11 @@ class Sequence:
         self.b = b
         self.layout = layout
         self.value = value
-        self._array = None if layout.shape is None else Array(b, value, layout.shape, layout.name)
+        self._array: Array | None = None
+        self._before: list[Value] = []  # The indices that lead to it, if it is a row.
+        if layout.shape is not None:
+            whole, self._before = ndarrays.taken_apart(value)
+            self._array = Array(b, whole, ndarrays.around(layout.shape, self._before), layout.name)
         header = b.address_of(value)
         if layout.kind & (kinds.STR | kinds.ARRAY):
             words = "a string was not ASCII" if layout.kind == kinds.STR else "an array had another typecode"
@@ -86,13 +90,13 @@ class Sequence:
 
     def length(self) -> Value:
         if self._array is not None:
-            return self._array.length(0)
+            return self._array.length(len(self._before))
         return _size_field(self.layout.kind).load(self.b.ir, self.header)
 
     def address(self, index: Value) -> Value:
         e, kind = self.b.ir, self.layout.kind
         if self._array is not None:
-            return self._array.address([index])
+            return self._array.address([*self._before, index])
         if kind & _FIXED:
             inline = fields.TUPLE_ITEMS if kind == kinds.TUPLE else fields.BYTES_DATA
             data = (fields.STR_ASCII_DATA if kind == kinds.STR else inline).address(e, self.header)
@@ -105,6 +109,8 @@ class Sequence:
     def load(self, index: Value) -> Value:
         """The item at an index that is within bounds."""
         b, kind, element = self.b, self.layout.kind, self.layout.element
+        if self._array is not None and self._array.ndim > len(self._before) + 1:
+            return ndarrays.row(b, self._array, [*self._before, index])
         pointer = self.address(index)
         if kind & _OF_OBJECTS:
             return b.borrow(pointer, heaps.LIST_ITEM if kind == kinds.LIST else heaps.IMMUTABLE)

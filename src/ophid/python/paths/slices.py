@@ -35,6 +35,14 @@ SLICE: Final[Blueprint] = Blueprint("slice", kinds.SLICE, _build_slice)  # Start
 _COPY: Final = Blueprint("sliced list", kinds.LIST, _build_copy)  # The list, and those three as numbers.
 
 
+def is_whole(value: Value) -> bool:
+    """Whether it is a plain `:`."""
+    constant = value.aux
+    if value.op is OBJECT and type(constant) is slice:
+        return constant.start is None and constant.stop is None and constant.step is None
+    return is_new(value, SLICE) and all(part.op is OBJECT and part.aux is None for part in value.args)
+
+
 def _bounds(b: Builder, key: Operand) -> list[Value]:
     """With what stands for a None, as `PySlice_Unpack` gives them."""
     constant = key.value.aux

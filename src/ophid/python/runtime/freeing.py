@@ -23,7 +23,7 @@ from ophid.ir.effects import MEMORY, Effects
 from ophid.ir.emitter import Emitter
 from ophid.ir.graph import Value
 from ophid.ir.module import Module
-from ophid.ir.ops import AND, EQ, NE, SLE
+from ophid.ir.ops import AND, EQ, NE, PTRTOINT, SLE
 from ophid.ir.types import I1, I8, I32, I64, PTR, VOID
 from ophid.python import kinds
 from ophid.python.cpython import api, fields, heaps, layout, routines, selftest
@@ -112,6 +112,8 @@ def _dies_quietly(w: Writer, dying: Value, log: Value, visit: Value) -> None:
     weak_list = w.read(w.e.offset(type_, _WEAK_LIST_OFFSET), 0, I64)
     with w.when(weak_list):
         w.give_if(w.read(w.advance(dying, weak_list)), False)
+    with w.when(w.equal(routines.kinds_of(w.e, dying), kinds.NDARRAY)):
+        _array_dies_quietly(w, dying, log, visit)
     base = w.variable(type_)
     with w.repeat():
         w.stop_unless(w.equal(_slot(w, base.get(), _DEALLOC), read_word(id(_Class) + _DEALLOC)))
@@ -123,6 +125,17 @@ def _dies_quietly(w: Writer, dying: Value, log: Value, visit: Value) -> None:
             w.give_if(w.equal(is_collected, 0), True)
             w.give(w.equal(w.call_pointer(_slot(w, type_, _TRAVERSE), I32, dying, visit, log), 0))
     w.give(False)
+
+
+def _array_dies_quietly(w: Writer, array_: Value, log: Value, visit: Value) -> None:
+    """One of numbers holds only its dtype and its base."""
+    dtype, base = w.get(array_, fields.NDARRAY_DTYPE), _slot(w, array_, layout.NDARRAY_BASE)
+    scalar = w.e.pure(PTRTOINT, I64, [w.get(dtype, fields.DTYPE_SCALAR_TYPE)])
+    w.give_if(w.equal(w.apply(AND, routines.look_up(w.e, scalar), kinds.NP_SCALAR), 0), False)
+    w.give_if(w.apply(AND, w.get(array_, fields.NDARRAY_FLAGS), layout.NDARRAY_WRITES_BACK), False)
+    with w.when(base):
+        w.give_if(w.call_pointer(visit, I32, base, log), False)
+    w.give(w.equal(w.call_pointer(visit, I32, dtype, log), 0))
 
 
 def _free_quietly(w: Writer, dying: Value) -> None:
