@@ -277,7 +277,8 @@ class _Lowering:
         state.delete()
         for operand in operands:
             call.add_arg(operand)
-        call.op, call.aux = CALL, _with_pointers(call.signature)
+        self.fn.change_op(call, CALL)
+        call.aux = _with_pointers(call.signature)
         self.blocks.keep(call)
         self.links.unlink(self.ir, len(positions))
 
