@@ -97,7 +97,7 @@ def _vectorize(fn: Function, plan: Plan, provenance: Provenance, peels: bool) ->
         return
     for block in reversed(fn.blocks[first_new:]):
         for value in block.phis + block.instructions():
-            value.drop_args()
+            value.delete()
     del fn.blocks[first_new:]
     if pays and peels and region_size(loop.blocks, MAX_SIZE) <= MAX_SIZE and fn.fire("peel"):
         duplicator = Duplicator(fn, loop.blocks)
