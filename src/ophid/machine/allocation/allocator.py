@@ -50,7 +50,7 @@ class Allocator:
         if not frame.is_reentered:  # After `longjmp`, a slot must still hold what it held at `setjmp`.
             webs.coalesce(loops.order, frequencies)
         self._state = State(fn, registers, frame, survey, webs)
-        self._entries = [Snapshot()] * fn.block_count
+        self._entries = [Snapshot([], [], [])] * fn.block_count
         self._exits: list[Snapshot | None] = [None] * fn.block_count
         self._joins = Joins(self._state, self._liveness, frequencies, self._exits)
         self._stored_at_birth = [False] * fn.value_count
@@ -76,7 +76,7 @@ class Allocator:
             self._resolve(edge, stores[index])
         if not self._frame.is_reentered:
             share_slots(state, self._frame, self._loops, self._liveness)
-        saved = [each for bank in state.order for each in bank if state.touched[each >> 5] & bit(each)]
+        saved = [each for bank in state.order for each in bank if state.banks[each >> 5].touched & bit(each)]
         self._frame.saved = sorted([each for each in saved if state.registers.is_preserved(each)])
 
     def _record_entry(self, block: Block) -> None:
@@ -93,11 +93,9 @@ class Allocator:
         state, target = self._state, edge.target
         state.restore(self._joins.exit_of(edge))
         entry = self._entries[target.id]
-        excused = [
-            value for index, value in enumerate(entry.values) if not entry.is_clean(entry.registers[index])
-        ]
-        for value in excused:
-            state.release(value)
+        for index, value in enumerate(entry.values):
+            if not entry.clean[index]:
+                state.release(value)
         stores = []
         for value in self._liveness.live_in(target).values:
             register = state.home[value.id]

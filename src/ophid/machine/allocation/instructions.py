@@ -174,7 +174,7 @@ class BlockAllocator:
                 state.release(value)
         state.moves.flush(instruction, state.spare(filled))
         for bank in range(2):
-            state.touched[bank] |= filled[bank] | destroyed[bank]
+            state.banks[bank].touched |= filled[bank] | destroyed[bank]
             self._locked[bank] = filled[bank] | destroyed[bank] if constraints.early else filled[bank]
 
     def _is_overwritten(self, value: Value, instruction: Value, constraints: Constraints) -> bool:
@@ -199,7 +199,7 @@ class BlockAllocator:
             if value.op is LITERAL or (far and state.is_clean(state.home[value.id])):
                 return False
             if state.survey.calls_crossed[state.webs.leader(value)] < WORTH_SAVING:
-                excluded |= ~state.touched[bank]
+                excluded |= ~state.banks[bank].touched
         refuge = state.best_free(value, excluded)
         if refuge == NO_PLACE:
             return False
@@ -241,7 +241,7 @@ class BlockAllocator:
         if operand.op is LITERAL or isinstance(instruction.aux, Address):
             return False
         is_used_soon = 0 <= state.next_use[operand.id] - state.position < SOON
-        return not is_used_soon or state.free[bank_of(operand)] & ~self._locked[bank_of(operand)] == 0
+        return not is_used_soon or state.banks[bank_of(operand)].free & ~self._locked[bank_of(operand)] == 0
 
     # Results.
 
@@ -259,7 +259,7 @@ class BlockAllocator:
             if temporary == NO_PLACE:
                 temporary = state.evict(instruction, GENERAL, excluded)
             temporaries |= bit(temporary)
-            state.touched[GENERAL] |= bit(temporary)
+            state.banks[GENERAL].touched |= bit(temporary)
             instruction.places.append(temporary)
 
         self._release_dead(instruction.args)

@@ -8,7 +8,7 @@ is loaded before it, and what it does not need is out of its way.
 from typing import Final, final
 
 from ophid.analysis.loops import Loop
-from ophid.ir.graph import Block, Edge, Value
+from ophid.ir.graph import NOWHERE, Block, Edge, Value
 from ophid.machine.allocation.liveness import PAST_CALL, PAST_COLD_EDGE, PAST_LOOP, Liveness
 from ophid.machine.allocation.state import Snapshot, State, bit
 from ophid.machine.allocation.survey import bank_of
@@ -29,6 +29,8 @@ class Joins:
         self._liveness = liveness
         self._frequencies = frequencies
         self._exits = exits  # By block id, for the blocks that are done.
+        self._last = state.fn.entry  # The state is as this block left it.
+        self._needed_in = [NOWHERE] * state.fn.value_count
 
     def enter(self, block: Block, loop: Loop | None) -> None:
         """Set the state for the top of `block`, which is the header of `loop` if that is given."""
@@ -38,15 +40,15 @@ class Joins:
         for edge in done:
             if self._frequencies[edge.source.id] > self._frequencies[hottest.source.id]:
                 hottest = edge
-        state.restore(self.exit_of(hottest))
+        if hottest.source is not self._last:
+            state.restore(self.exit_of(hottest))
+        self._last = block
         if len(block.preds) == 1:
-            needed = self._liveness.live_in(block).values
-            registers = [state.home[value.id] for value in needed]
-            clean = state.clean.copy()
-            state.clear()
-            for index, register in enumerate(registers):
-                if register != NO_PLACE:
-                    state.bind(needed[index], register, clean[register >> 5] & bit(register) != 0)
+            for value in self._liveness.live_in(block).values:
+                self._needed_in[value.id] = block
+            for value in state.held():
+                if self._needed_in[value.id] is not block:
+                    state.release(value)
             return
 
         chosen = (
@@ -77,7 +79,7 @@ class Joins:
         for edge in edges:
             snapshot = self.exit_of(edge)
             for index, value in enumerate(snapshot.values):
-                if not snapshot.is_clean(snapshot.registers[index]):
+                if not snapshot.clean[index]:
                     dirty.add(value.id)
         return dirty
 
@@ -175,7 +177,7 @@ class Joins:
         for bank in range(2):
             sizes[bank] = min(sizes[bank], len(state.order[bank]) - (pressure.anywhere[bank] - passing[bank]))
             if calls:
-                preserved = (state.registers.preserved[bank] & state.usable[bank]).bit_count()
+                preserved = (state.registers.preserved[bank] & state.banks[bank].usable).bit_count()
                 sizes[bank] = min(
                     sizes[bank], preserved - max(0, pressure.across_calls[bank] - passing[bank])
                 )

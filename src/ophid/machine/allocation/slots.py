@@ -21,7 +21,7 @@ def share_slots(state: State, frame: Frame, loops: Loops, liveness: Liveness) ->
     for position, block in enumerate(loops.order):
         places = [state.existing_slot(value) for value in liveness.live_in(block).values]
         for value in block.phis + block.instructions():
-            if value.place >= FIRST_SLOT or max(value.places, default=NO_PLACE) >= FIRST_SLOT:
+            if value.place >= FIRST_SLOT or any(place >= FIRST_SLOT for place in value.places):
                 owners.append(value)
                 places += [value.place, *value.places]
                 size = value.width >> 3 if value.op is MOVE else value.type.size

@@ -26,19 +26,20 @@ def bit(register: int) -> int:
 class Snapshot:
     """The registers at the start or end of a block. A live value that is not here is in its slot."""
 
-    def __init__(self) -> None:
-        self.values: list[Value] = []
-        self.registers: list[int] = []
-        self.clean = [0, 0]  # Those whose value is in its slot too.
+    def __init__(self, values: list[Value], registers: list[int], clean: list[bool]) -> None:
+        self.values = values
+        self.registers = registers
+        self.clean = clean  # Whether each value is in its slot too.
 
-    def add(self, value: Value, register: int, is_clean: bool) -> None:
-        self.values.append(value)
-        self.registers.append(register)
-        if is_clean:
-            self.clean[register >> 5] |= bit(register)
 
-    def is_clean(self, register: int) -> bool:
-        return self.clean[register >> 5] & bit(register) != 0
+@final
+class Bank:
+    """Masks of the general registers, or of the float ones."""
+
+    def __init__(self, usable: int) -> None:
+        self.usable = usable
+        self.free = usable
+        self.touched = 0  # By the function so far.
 
 
 @final
@@ -54,15 +55,13 @@ class State:
         self._frame = frame
         withheld = registers.frame_pointer if frame.grows else NO_PLACE
         self.order = [[each for each in bank if each != withheld] for bank in registers.order]
-        self.usable = masks_of(self.order[GENERAL] + self.order[FLOAT])
+        self.banks = [Bank(usable) for usable in masks_of(self.order[GENERAL] + self.order[FLOAT])]
 
         self.holder: list[Value | None] = [None] * FIRST_SLOT
         self.home = [NO_PLACE] * fn.value_count  # The register of each value; it has at most one.
         self.position = 0  # In the current block, in the units of a distance.
         self.next_use = [DEAD] * fn.value_count  # The position of each value's.
-        self.free = self.usable.copy()
-        self.clean = [0, 0]
-        self.touched = [0, 0]  # By the function so far.
+        self._clean = [False] * FIRST_SLOT
         self.coveted = [0, 0]  # What the header of the current loop expects its values in.
         self.frequency = 1.0  # Of the current block.
 
@@ -75,37 +74,46 @@ class State:
     # Registers.
 
     def bind(self, value: Value, register: int, is_clean: bool) -> None:
-        bank, mask = register >> 5, bit(register)
+        bank = self.banks[register >> 5]
         self.holder[register] = value
         self.home[value.id] = register
-        self.free[bank] &= ~mask
-        self.touched[bank] |= mask
-        self.clean[bank] = self.clean[bank] | mask if is_clean else self.clean[bank] & ~mask
+        self._clean[register] = is_clean
+        bank.free &= ~bit(register)
+        bank.touched |= bit(register)
 
     def release(self, value: Value) -> None:
         register = self.home[value.id]
         if register != NO_PLACE:
             self.holder[register] = None
             self.home[value.id] = NO_PLACE
-            self.free[register >> 5] |= bit(register)
+            self.banks[register >> 5].free |= bit(register)
 
     def is_clean(self, register: int) -> bool:
-        return self.clean[register >> 5] & bit(register) != 0
+        return self._clean[register]
 
     def spare(self, reserved: list[int]) -> list[int]:
         """Free registers that can be written without having to be saved in the prologue."""
         preserved = self.registers.preserved
-        return [self.free[b] & ~reserved[b] & (self.touched[b] | ~preserved[b]) for b in range(2)]
+        return [
+            bank.free & ~reserved[b] & (bank.touched | ~preserved[b]) for b, bank in enumerate(self.banks)
+        ]
 
     def held(self) -> list[Value]:
-        return [value for value in self.holder if value is not None]
+        values = []
+        for index, bank in enumerate(self.banks):
+            register, candidates = index << 5, bank.touched
+            while candidates:
+                if candidates & 1:
+                    value = self.holder[register]
+                    if value is not None:
+                        values.append(value)
+                register, candidates = register + 1, candidates >> 1
+        return values
 
     def snapshot(self) -> Snapshot:
-        snapshot = Snapshot()
-        for value in self.held():
-            register = self.home[value.id]
-            snapshot.add(value, register, self.is_clean(register))
-        return snapshot
+        values = self.held()
+        registers = [self.home[value.id] for value in values]
+        return Snapshot(values, registers, [self._clean[register] for register in registers])
 
     def clear(self) -> None:
         for value in self.held():
@@ -114,8 +122,7 @@ class State:
     def restore(self, snapshot: Snapshot) -> None:
         self.clear()
         for index, value in enumerate(snapshot.values):
-            register = snapshot.registers[index]
-            self.bind(value, register, snapshot.is_clean(register))
+            self.bind(value, snapshot.registers[index], snapshot.clean[index])
 
     # Slots.
 
@@ -144,7 +151,7 @@ class State:
 
     def copy(self, anchor: Value, register: int, value: Value) -> None:
         source = self.place_of(value)
-        self.touched[register >> 5] |= bit(register)
+        self.banks[register >> 5].touched |= bit(register)
         if source != NO_PLACE:
             insert_move(self.fn, anchor, register, source, move_width(value))
         elif constant_in(value).op is not UNDEF:
@@ -162,7 +169,7 @@ class State:
             self.note_store(value, self.frequency)
             store = insert_move(self.fn, anchor, self.slot(value), register, move_width(value))
             self.stores.append((value, store))
-            self.clean[register >> 5] |= bit(register)
+            self._clean[register] = True
 
     # Choices.
 
@@ -197,13 +204,13 @@ class State:
     def best_free(self, value: Value, excluded: int, second_hint: int = NO_PLACE) -> int:
         """The free register that suits a value best, or no place. `excluded` is a mask of its bank."""
         bank = bank_of(value)
-        candidates = self.free[bank] & ~excluded
+        candidates = self.banks[bank].free & ~excluded
         if candidates == 0:
             return NO_PLACE
         hint = self.hint(value)
         web = self.webs.leader(value)
         preserved = self.registers.preserved[bank]
-        unsaved = preserved & ~self.touched[bank]
+        unsaved = preserved & ~self.banks[bank].touched
         hazards = self.survey.hazards[web] if bank == GENERAL else 0
         keep_over_calls = 0
         if self.wants_preserved(value):
@@ -232,7 +239,7 @@ class State:
 
     def any_free(self, bank: int, excluded: int) -> int:
         """For a temporary."""
-        candidates = self.free[bank] & ~excluded
+        candidates = self.banks[bank].free & ~excluded
         for register in self.order[bank]:
             if candidates & bit(register):
                 return register

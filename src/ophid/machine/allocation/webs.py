@@ -15,14 +15,15 @@ class Webs:
 
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
-        self._leader = list(range(len(survey.ranges)))
+        self._leader = [-1] * len(survey.ranges)  # Towards it; none for the leader itself.
 
     def leader(self, value: Value) -> int:
         leaders = self._leader
-        id_ = value.id
-        while leaders[id_] != id_:
-            leaders[id_] = leaders[leaders[id_]]
-            id_ = leaders[id_]
+        id_, above = value.id, leaders[value.id]
+        while above >= 0:
+            if leaders[above] >= 0:
+                leaders[id_] = leaders[above]
+            id_, above = above, leaders[above]
         return id_
 
     def coalesce(self, order: list[Block], frequencies: list[float]) -> None:
