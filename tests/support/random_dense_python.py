@@ -1,8 +1,8 @@
 """Random Python loops of the kinds that vectorise, judged by CPython.
 
 They run on NumPy arrays, `array.array` and `bytearray`, for all trip counts, on views that overlap, and on
-data that is too short, overflows or is not finite. The arrays, the result, the error and the warnings must
-all agree.
+data that is too short, overflows or is not finite. The arrays, the result, the error with its frame's
+locals, and the warnings must all agree.
 """
 
 import array
@@ -108,16 +108,16 @@ def observe(function, arguments):
         try:
             result = repr(function(*arguments))
         except Exception as error:
-            result = repr(error)
+            result = repr(error), repr(sorted(error.__traceback__.tb_next.tb_frame.f_locals.items()))
     return result, [repr(list(each)) for each in arguments[:3]], [str(each.message) for each in caught]
 
 
-def compare(source, options=None):
+def compare(source, options=None, threshold=150):
     """Raises AssertionError on a difference from CPython. Returns how many loops were vectorised."""
     spaces = [{"math": math}, {"math": math}]
     for space in spaces:
         exec(source.text, space)
-    plain, marked = spaces[0]["main"], ophid.jit(spaces[1]["main"], threshold=150)
+    plain, marked = spaces[0]["main"], ophid.jit(spaces[1]["main"], threshold=threshold)
     saved, options = settings.options, options or Options(stats=True, verify=True)
     settings.options = options
     try:
