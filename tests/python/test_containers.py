@@ -382,6 +382,12 @@ def test_random_numbers_need_no_frames():
     check(["a.random()", "draw = a.getrandbits\nreturn draw(b)"], [(seeded, 9)], [(seeded, -1), (seeded, 99)])
 
 
+def test_comparisons_of_tuples_with_floats():
+    numbers = [1.5, 2.5, 0.0, -0.0, math.inf, math.nan, float("nan"), 2, 2**53 + 1, 2.0**53, None]
+    snippets = ["(a, 1) < (b, 2)", "(a, 1) == (b, 1)", "(1, a) >= (1, b)", "(a, b) != c", "c <= (a, b)"]
+    thorough(snippets, [(1.5, 2.5, (1.5, 0.5))], rows(numbers, numbers, [(math.nan, 1.5), (1.5, math.nan)]))
+
+
 def test_finalisers_run_in_order():
     class Noisy:
         def __init__(self, log, name):

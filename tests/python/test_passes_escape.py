@@ -255,6 +255,8 @@ def test_exits_rebuild_what_was_not_allocated(name):
         "Patcher()",
         "[1, (Patcher(), 2)]",
         "[Patcher()] * 2",
+        "(1.5, Patcher())",
+        "(Patcher(),) * 3",
         "{'k': V(0, Patcher())}",
         "watched()",
         "paused()",

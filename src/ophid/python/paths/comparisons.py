@@ -56,6 +56,11 @@ def _items_like(b: Builder, whole: Operand, items: list[Value] | None, model: li
 def _compare_items(b: Builder, comparison: int, left: Operand, right: Operand) -> Value:
     if left.kinds | right.kinds == kinds.STR:
         return text.compare(b, comparison, left, right)
+    if left.kinds == right.kinds == kinds.FLOAT:
+        x, y = b.unbox(left, kinds.FLOAT), b.unbox(right, kinds.FLOAT)
+        # In a tuple a NaN equals itself, but no other.
+        b.guard(b.ir.binary(ops.FORD, x, y), "ordered", "an item was a NaN")
+        return b.ir.binary(raw.FLOAT_COMPARES[comparison], x, y)
     if not kinds.within(left.kinds | right.kinds, kinds.INT):
         raise Declined
     prove_seen(b, left)

@@ -23,7 +23,7 @@ from ophid.ir.effects import MEMORY, Effects
 from ophid.ir.emitter import Emitter
 from ophid.ir.graph import Value
 from ophid.ir.module import Module
-from ophid.ir.ops import AND, EQ, NE, PTRTOINT, SLE
+from ophid.ir.ops import AND, EQ, NE, PTRTOINT, SLE, ZEXT
 from ophid.ir.types import I1, I8, I32, I64, PTR, VOID
 from ophid.python import kinds
 from ophid.python.cpython import api, fields, heaps, layout, routines, selftest
@@ -138,8 +138,26 @@ def _array_dies_quietly(w: Writer, array_: Value, log: Value, visit: Value) -> N
     w.give(w.equal(w.call_pointer(visit, I32, dtype, log), 0))
 
 
+def _is_atom(w: Writer, target: Value) -> Value:
+    return _is_one_of(w, w.get(target, fields.TYPE), [float, int, str])
+
+
+def _is_harmless_tuple(w: Writer, dying: Value) -> Value:
+    """Each item is an atom, or has more references than this tuple can hold."""
+    is_harmless = w.variable(w.equal(w.get(dying, fields.TYPE), id(tuple)))
+    with w.when(is_harmless.get()):
+        size = w.get(dying, fields.FIXED_SIZE)
+        with w.count(size) as index:
+            item = w.read(fields.TUPLE_ITEMS.address(w.e, dying), index)
+            with w.when(item):  # It may be only partly filled.
+                count = w.get(item, fields.REFERENCE_COUNT)
+                survives = w.less(size, count if count.type is I64 else w.e.pure(ZEXT, I64, [count]))
+                is_harmless.set(w.both(is_harmless.get(), w.either(_is_atom(w, item), survives)))
+    return is_harmless.get()
+
+
 def _free_quietly(w: Writer, dying: Value) -> None:
-    with w.unless(_is_one_of(w, w.get(dying, fields.TYPE), [float, int, str])):
+    with w.unless(w.either(_is_atom(w, dying), _is_harmless_tuple(w, dying))):
         log = w.e.slot(8 * (1 + _MAX_TRIALS), 8)
         w.write(log, 0, 0)
         is_quiet, following = w.variable(w.call("dies_quietly", dying, log)), w.variable(0)
