@@ -62,6 +62,16 @@ def loops_in_a_loop(size):
     return _function(["while (sink(x)) {", *inner, "}"])
 
 
+def loops_that_return(size):
+    return _function(f"for (int i = 0; i < n; i++) if (p[i] == {i}) return i;" for i in range(size))
+
+
+def struct_copies(size):
+    declared = "struct S { long a, b, c; }; struct S next(struct S);\n"
+    copies = [f"t = s; t.b += {i}; s = t; if (t.a) s = next(t);" for i in range(size)]
+    return declared + _function(copies, "struct S s = {x, y, 1}, t;")
+
+
 def loads_and_stores(size):
     return _function(f"p[{i}] = q[{i}] + p[{i * 7 % size}] + x; x ^= table[{i % 64}];" for i in range(size))
 

@@ -4,10 +4,11 @@ import random
 
 import pytest
 
+from ophid.analysis.loops import loops_of
 from ophid.ir import ops
-from ophid.ir.cfg import remove_unreachable
+from ophid.ir.cfg import keep_only, remove_unreachable, split_edge
 from ophid.ir.components import components
-from ophid.ir.dominators import Dominators
+from ophid.ir.dominators import Dominators, dominators_of
 from ophid.ir.function import Function
 from ophid.ir.graph import NOWHERE
 from ophid.ir.phis import clean_phis
@@ -100,6 +101,29 @@ def test_dominators():
                 assert tree.parent(block) in below - {block}, seed
             assert tree.depth(above) == sum(tree.dominates(block, above) for block in fn.blocks) - 1, seed
         assert tree.parent(fn.entry) is NOWHERE
+
+
+def test_an_analysis_is_shared_until_an_edge_changes():
+    for seed in SEEDS:
+        rng = random.Random(seed)
+        fn = random_function(rng)
+        for _ in range(4):
+            assert dominators_of(fn) is dominators_of(fn) and loops_of(fn) is loops_of(fn)
+            edge = rng.choice([edge for block in fn.blocks for edge in block.succs])
+            match rng.randrange(4):
+                case 0:
+                    split_edge(fn, edge)
+                case 1:
+                    keep_only(fn, edge)
+                case 2:
+                    edge.redirect(rng.choice(fn.blocks[1:]), [])
+                case 3:
+                    edge.source.set_succs(edge.source.succs[::-1])
+            remove_unreachable(fn)
+            tree = Dominators(fn)
+            assert dominators_of(fn).matches(tree), seed
+            headers = {b for b in fn.blocks if any(tree.dominates(b, edge.source) for edge in b.preds)}
+            assert {loop.header for loop in loops_of(fn).loops} == headers, seed
 
 
 def test_components():
