@@ -71,9 +71,9 @@ def pipeline(inliner: Inliner) -> tuple[Pass, ...]:
         Pass("loads", loads.eliminate_loads),  # After simplify and cfg: equal addresses are one value by now.
         Pass("ranges", ranges.apply_ranges),  # After loads, which makes a repeated test read one value.
         Pass("guards", hoist.hoist_with_guards),  # Before rotate, which moves the polls.
-        Pass("unswitch", unswitch_for_guards),  # After guards, which shows the tests that are invariant.
-        Pass("phis", phis.clean_phis, after="unswitch"),
-        Pass("guards", hoist.hoist_with_guards, after="unswitch"),
+        Pass("unswitch_guards", unswitch_for_guards),  # After guards, which shows the invariant tests.
+        Pass("phis", phis.clean_phis, after="unswitch_guards"),
+        Pass("guards", hoist.hoist_with_guards, after="unswitch_guards"),
         Pass("predicate", predication.predicate_loops),  # After guards, which shows the bounds invariant.
         Pass("dce", remove_dead_code, after="predicate"),
         Pass("ranges", ranges.apply_ranges, after="predicate"),

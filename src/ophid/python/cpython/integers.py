@@ -65,10 +65,11 @@ def short_value(e: Emitter, number: Value, header: Value, may_be_negative: bool)
     count = digit_count(e, header) if may_be_negative or layout.INT_HEADER_IS_TAGGED else header
     second = e.binary(SHL, digit(e, number, 1), e.fn.const(I64, layout.DIGIT_BITS))
     first = digit(e, number, 0)
+    both = e.binary(OR, first, second)
     if not layout.INT_HEADER_IS_TAGGED:  # A zero's digit may be junk.
         first = e.pure(SELECT, I64, [e.binary(EQ, header, e.fn.const(I64, 0)), header, first])
     has_two = e.binary(EQ, count, e.fn.const(I64, 2))
-    magnitude = e.pure(SELECT, I64, [has_two, e.binary(OR, first, second), first])
+    magnitude = e.pure(SELECT, I64, [has_two, both, first])
     if not may_be_negative:
         return magnitude
     return e.pure(
