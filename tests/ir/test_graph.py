@@ -54,4 +54,7 @@ def test_long_lists_of_users_and_wide_phis(seed):
     verify_fully(fn)
     for phi in phis:
         assert phi.args == [expected[phi][edge] for edge in phi.block.preds]
+    for value in values:
+        taken = [(phi, index) for phi in phis for index, arg in enumerate(phi.args) if arg is value]
+        assert len(value.uses()) == len(taken) and set(value.uses()) == set(taken)
     assert fn.find(ops.UREM) == [value for value in fn.entry.instructions() if value.op is ops.UREM]

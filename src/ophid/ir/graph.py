@@ -128,6 +128,13 @@ class Value:
                 self.block._input_edges = {}
             self.block._input_edges[self.args[index].id] = index
 
+    def _hint_for(self, arg: Value) -> int:
+        """An index at which a wide phi takes `arg`, or -1 if none is known without a search."""
+        if not self._is_wide_phi:
+            return -1
+        index = self.block._input_edges.get(arg.id, 0)
+        return index if index < len(self.args) and self.args[index] is arg else -1
+
     def add_arg(self, arg: Value) -> None:
         self.args.append(arg)
         self._note_input(len(self.args) - 1)
@@ -149,14 +156,28 @@ class Value:
             arg._remove_user(self)
         self.args = []
 
+    def uses(self) -> list[tuple[Value, int]]:
+        """Each user, with the index at which it takes this value."""
+        times: dict[Value, int] = {}
+        for user in self.users:
+            times[user] = times.get(user, 0) + 1
+        found: list[tuple[Value, int]] = []
+        for user, count in times.items():
+            hint = user._hint_for(self)
+            if count == 1 and hint >= 0:
+                found.append((user, hint))
+            else:
+                found += [(user, index) for index, arg in enumerate(user.args) if arg is self]
+        return found
+
     def replace_uses(self, new: Value) -> None:
         users = self.users
         self.users = []
         searched: Value | None = None
         for user in users:
             args = user.args
-            index = user.block._input_edges.get(self.id, 0) if user._is_wide_phi else len(args)
-            if index < len(args) and args[index] is self:
+            index = user._hint_for(self)
+            if index >= 0:
                 args[index] = new
                 user._note_input(index)
             elif user is not searched:  # One search rewrites all of a user's operands.

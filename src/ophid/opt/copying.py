@@ -167,9 +167,8 @@ class Duplicator:
         for copier in self.copiers:
             if value.block.id in copier.blocks:
                 updater.define(copier.blocks[value.block.id], copier.values[value.id])
-        for user in {user.id: user for user in value.users}.values():
-            for index, arg in enumerate(user.args):
-                place = user.block.preds[index].source if user.op is PHI else user.block
-                if arg is value and place.id not in self.region:
-                    updater.rewrite_use(user, index)
+        for user, index in value.uses():
+            place = user.block.preds[index].source if user.op is PHI else user.block
+            if place.id not in self.region:
+                updater.rewrite_use(user, index)
         return updater.blocks_visited
