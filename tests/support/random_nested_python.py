@@ -86,6 +86,15 @@ class Nest:
             f"row = m[{self.index()}]\ns += row[{self.index()}]",
             f"for y in m[{self.index()}]:\n    s += y",
         ]
+        cut = (
+            f"{rng.choice(['', self.index(), '-3'])}:{rng.choice(['', self.index(), f'{counter} + p', '-1'])}"
+        )
+        forms += [
+            f"for y in a[{cut}]:\n    s += y",
+            f"w = b[{cut}][1:]\nif len(w):\n    w[0] = w[-1] + len(w)",
+        ]
+        forms += [f"for row in m[{cut}]:\n    s += row[{counter}] + len(row[{cut}])"]
+        forms += [f"for y in m[{self.index()}, {cut}]:\n    s -= y"] * (not self.has_lists)
         return rng.choice(forms).split("\n")
 
     def arguments(self, call):

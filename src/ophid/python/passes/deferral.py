@@ -1,4 +1,4 @@
-"""Big integers, tuples, instances and rows that pass through a phi, and that only an exit would ever look at.
+"""Big integers, tuples, instances and views that pass through a phi, and that only an exit would look at.
 
     loop: %z = phi [null, entry], [%p, loop]          loop: %set = phi [false, entry], [true, loop]
           guard %ok, state(%z)                  =>          %old = phi [0, entry], [%s, loop]
@@ -32,7 +32,7 @@ from ophid.python.passes.forms import (
 )
 from ophid.python.passes.operations import BIT_AND, MODULO, operation_of
 from ophid.python.paths.cursors import is_cursor
-from ophid.python.paths.ndarrays import ROW
+from ophid.python.paths.ndarrays import is_view
 
 MAX_NODES: Final = 8  # Of one expression.
 MAX_SOURCES: Final = 4  # That one phi carries.
@@ -70,7 +70,7 @@ def _is_wide(value: Value) -> bool:
 
 
 def _is_plain(value: Value) -> bool:
-    return value.op is NEW and (blueprint_of(value).takes_anything or value.aux is ROW)
+    return value.op is NEW and (blueprint_of(value).takes_anything or is_view(value))
 
 
 def _masks_wide_value(user: Value, phi: Value) -> bool:
@@ -139,7 +139,7 @@ def _is_private(source: Value, web: list[Value]) -> bool:
             if phi.args[edge.index] in members:
                 if marker is None or holders_of(phi.args[edge.index], marker.args[0]) != 1:
                     return False
-    return all(_only_holds(user) or (source.aux is ROW and is_cursor(user)) for user in source.users)
+    return all(_only_holds(user) or (is_view(source) and is_cursor(user)) for user in source.users)
 
 
 def _is_sole_field(value: Value) -> bool:

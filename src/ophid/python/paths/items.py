@@ -125,11 +125,21 @@ def _to_element(b: Builder, item: Operand, element: int) -> Value:
 
 
 def _load_element(b: Builder, container: Operand, key: Operand) -> Value:
-    keys, whole_axes = _read_keys(b, container, key)
+    parts = _split_key(b, container, key) if key.kinds == kinds.TUPLE else [key]
+    count = len(parts)
+    while len(parts) > 1 and slices.is_whole(parts[-1].value):
+        parts.pop()
+    # Outside a loop a slice is most likely for NumPy itself.
+    is_sliced = len(parts) > 0 and parts[-1].kinds == kinds.SLICE and b.loop_start > 0
+    bounds = slices.plain_bounds(b, parts.pop()) if is_sliced else []
+    require(count > 0)
+    keys = _read_keys(b, parts)
 
     def path(array: Array, before: list[Value]) -> Value:
         indices = _locate(b, array, before, keys)
-        require(len(indices) + whole_axes <= array.ndim)
+        require(len(before) + count <= array.ndim)
+        if bounds:
+            return ndarrays.window(b, array, indices, bounds[0], bounds[1])
         if len(indices) < array.ndim:
             return ndarrays.row(b, array, indices)
         return sequences.load_scalar(b, array.address(indices), array.element)
@@ -139,8 +149,8 @@ def _load_element(b: Builder, container: Operand, key: Operand) -> Value:
 
 def _store_element(b: Builder, container: Operand, key: Operand, item: Operand) -> None:
     require(kinds.within(item.kinds, kinds.NUMBER))
-    keys, whole_axes = _read_keys(b, container, key)
-    require(whole_axes == 0)
+    keys = _read_keys(b, _split_key(b, container, key) if key.kinds == kinds.TUPLE else [key])
+    require(len(keys) > 0)
     prove_seen(b, item)
 
     def path(array: Array, before: list[Value]) -> Value:
@@ -157,14 +167,10 @@ def _store_element(b: Builder, container: Operand, key: Operand, item: Operand) 
     ndarrays.by_shapes(b, container, len(keys), path)
 
 
-def _read_keys(b: Builder, container: Operand, key: Operand) -> tuple[list[tuple[Operand, Value]], int]:
-    """One for each axis, with its raw value; and how many `:` follow them."""
-    keys = _split_key(b, container, key) if key.kinds == kinds.TUPLE else [key]
-    count = len(keys)
-    while keys and slices.is_whole(keys[-1].value):
-        keys.pop()
-    require(len(keys) > 0 and not any(each.kinds & kinds.BOOL for each in keys))  # To NumPy that is a mask.
-    return [(each, conversions.to_index(b, each)) for each in keys], count - len(keys)
+def _read_keys(b: Builder, keys: list[Operand]) -> list[tuple[Operand, Value]]:
+    """Each with its raw value."""
+    require(not any(each.kinds & kinds.BOOL for each in keys))  # To NumPy that is a mask.
+    return [(each, conversions.to_index(b, each)) for each in keys]
 
 
 def _locate(b: Builder, array: Array, before: list[Value], keys: list[tuple[Operand, Value]]) -> list[Value]:

@@ -151,7 +151,7 @@ def _begin(b: Builder, iterable: Operand) -> tuple[Cursor, list[Value]]:
 
 
 def _held(b: Builder, sequence: Sequence) -> Value:
-    """A `new` among the fields would be made afresh on each trip, but a row is only read through."""
+    """A `new` among the fields would be made afresh on each trip, but a view is only read through."""
     value, kind = sequence.value, sequence.layout.kind
     return b.ir.emit(REFINE, REF, [value], kind) if value.op is NEW and kind != kinds.NDARRAY else value
 

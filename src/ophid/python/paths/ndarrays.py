@@ -5,6 +5,7 @@ the optimiser can hoist whatever a loop does not change.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Final, final
 
 from ophid.ir import ops
@@ -32,28 +33,45 @@ def _build_row(e: Emitter, parts: list[Value]) -> Value:
     return row
 
 
-def _build_row_if_any(e: Emitter, parts: list[Value]) -> Value:
-    """An exit also builds one that a variable does not hold yet, from stand-ins, and then passes over it."""
+def _build_window(e: Emitter, parts: list[Value]) -> Value:
+    bounds = [parts[-2], e.binary(ops.ADD, parts[-2], parts[-1])]
+    if len(parts) == 3:
+        return api.call(e, "PySequence_GetSlice", PTR, [parts[0], *bounds], heaps.ALLOCATES)
+    return building.consume(e, _build_row(e, parts[:-2]), "PySequence_GetSlice", bounds)
+
+
+def _if_any(build: Callable[[Emitter, list[Value]], Value], e: Emitter, parts: list[Value]) -> Value:
+    """An exit also builds a view that a variable does not hold yet, from stand-ins, and passes over it."""
     absent = fork(e, objects.has_type(e, parts[0], kinds.NDARRAY), True)
-    row, present = _build_row(e, parts), e.block
+    view, present = build(e, parts), e.block
     e.enter(absent)
     objects.incref(e, parts[0])
     join(e, [present, absent])
-    return merge(e, [row, parts[0]])
+    return merge(e, [view, parts[0]])
 
 
-# An `a[i]` of an array with more axes. Its fields are the array and the indices, which are within bounds.
-ROW: Final = Blueprint("row", kinds.NDARRAY, _build_row_if_any)
+# Views. The fields of `a[i]` are the array and the indices, which are within bounds.
+ROW: Final = Blueprint("row", kinds.NDARRAY, partial(_if_any, _build_row))
+# Those of `a[i, j:k]` go on with the start and the length on the next axis.
+WINDOW: Final = Blueprint("slice of an array", kinds.NDARRAY, partial(_if_any, _build_window))
+
+
+def is_view(value: Value) -> bool:
+    return value.aux is ROW or value.aux is WINDOW
 
 
 @final
 class Array:
-    """An array that is proved to have this dtype and rank. The header is read afresh for each question."""
+    """An array that is proved to have this dtype and rank. The header is read afresh for each question.
+
+    For a view it is the real array behind that. Axes count from there, so indices start with `before`.
+    """
 
     def __init__(self, b: Builder, value: Value, shape: ArrayShape, name: str) -> None:
-        e, header = b.ir, b.address_of(value)
+        self.value, self.before, self._window = _taken_apart(value)
+        shape = _around(shape, self.before)
+        e, header = b.ir, b.address_of(self.value)
         self.e = e
-        self.value = value
         self.element = shape.element
         self.ndim = shape.ndim
         self.header = guard_layout(
@@ -64,11 +82,19 @@ class Array:
             b.guard(containers.is_contiguous(e, self.header), "dense", "an array was not contiguous")
 
     def length(self, axis: int) -> Value:
+        if self._window and axis == len(self.before):
+            return self._window[1]
         return containers.axis_length(self.e, self.header, axis)
+
+    def real_indices(self, indices: list[Value]) -> list[Value]:
+        real, axis = indices.copy(), len(self.before)
+        if self._window and axis < len(real):
+            real[axis] = self.e.binary(ops.ADD, real[axis], self._window[0])
+        return real
 
     def address(self, indices: list[Value]) -> Value:
         pointer = fields.NDARRAY_DATA.load(self.e, self.header)
-        for axis, index in enumerate(indices):
+        for axis, index in enumerate(self.real_indices(indices)):
             if self.is_dense and axis == self.ndim - 1:
                 stride = raw.word(self.e, raw_type(self.element).size)
             else:
@@ -77,7 +103,7 @@ class Array:
         return pointer
 
 
-def around(shape: ArrayShape, indices: list[Value]) -> ArrayShape:
+def _around(shape: ArrayShape, indices: list[Value]) -> ArrayShape:
     """A row may be contiguous where its array is not, and then that guess fails."""
     return ArrayShape(shape.element, shape.ndim + len(indices), shape.is_contiguous)
 
@@ -89,9 +115,12 @@ def has_shape(e: Emitter, header: Value, shape: ArrayShape) -> Value:
     )
 
 
-def taken_apart(value: Value) -> tuple[Value, list[Value]]:
-    """A real array, and the indices that lead from there to this one."""
-    return (value.args[0], value.args[1:]) if value.op is NEW else (value, [])
+def _taken_apart(value: Value) -> tuple[Value, list[Value], list[Value]]:
+    """A real array, the indices that lead from there to this one, and its window if it has one."""
+    if value.op is not NEW:
+        return value, [], []
+    end = len(value.args) - (2 if value.aux is WINDOW else 0)
+    return value.args[0], value.args[1:end], value.args[end:]
 
 
 def by_shapes(b: Builder, operand: Operand, count: int, path: Callable[[Array, list[Value]], Value]) -> Value:
@@ -106,13 +135,14 @@ def by_shapes(b: Builder, operand: Operand, count: int, path: Callable[[Array, l
         }
         shapes = [shape for shape in shapes if shape.ndim <= count] + list(ranks.values())
     require(1 <= len(shapes) <= MAX_SHAPES)
-    value, indices = taken_apart(b.check(operand, kinds.NDARRAY))
+    value = b.check(operand, kinds.NDARRAY)
+    real, indices, _ = _taken_apart(value)
     ends: list[Block] = []
     results: list[Value] = []
     for shape in shapes:
-        whole = around(shape, indices)
-        rest = None if shape is shapes[-1] else fork(b.ir, has_shape(b.ir, b.address_of(value), whole))
-        results.append(path(Array(b, value, whole, name), indices))
+        whole = _around(shape, indices)
+        rest = None if shape is shapes[-1] else fork(b.ir, has_shape(b.ir, b.address_of(real), whole))
+        results.append(path(Array(b, value, shape, name), indices))
         ends.append(b.ir.block)
         if rest is not None:
             b.ir.enter(rest)
@@ -120,12 +150,30 @@ def by_shapes(b: Builder, operand: Operand, count: int, path: Callable[[Array, l
 
 
 def row(b: Builder, array: Array, indices: list[Value]) -> Value:
+    return _view(b, ROW, array, array.real_indices(indices))
+
+
+def window(b: Builder, array: Array, indices: list[Value], start: Value, stop: Value) -> Value:
+    """The bounds are those of a slice."""
+    e, length = b.ir, array.length(len(indices))
+    start, stop = _clamped(e, start, length), _clamped(e, stop, length)
+    count = raw.with_int(e, ops.SMAX, e.binary(ops.SUB, stop, start), 0)
+    return _view(b, WINDOW, array, [*array.real_indices([*indices, start]), count])
+
+
+def _clamped(e: Emitter, bound: Value, length: Value) -> Value:
+    from_end = raw.with_int(e, ops.SMAX, e.binary(ops.ADD, bound, length), 0)
+    return raw.select(e, raw.with_int(e, ops.SLT, bound, 0), from_end, e.binary(ops.SMIN, bound, length))
+
+
+def _view(b: Builder, blueprint: Blueprint, array: Array, numbers: list[Value]) -> Value:
     """It stands on its array's header; `translate/views.py` checks that nothing can change that."""
-    guess = b.guess("row", "a row was held while other code ran")
+    guess = b.guess("view", "a view was held while other code ran")
     if guess.has_failed:
-        return b.take(_build_row(b.ir, [b.address_of(array.value), *indices]), kinds.NDARRAY)
-    made = b.new(ROW, [array.value, *indices])
-    b.routine.rows[made.id] = guess
+        require(blueprint is ROW)
+        return b.take(_build_row(b.ir, [b.address_of(array.value), *numbers]), kinds.NDARRAY)
+    made = b.new(blueprint, [array.value, *numbers])
+    b.routine.views[made.id] = guess
     return made
 
 

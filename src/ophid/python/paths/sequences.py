@@ -77,11 +77,7 @@ class Sequence:
         self.b = b
         self.layout = layout
         self.value = value
-        self._array: Array | None = None
-        self._before: list[Value] = []  # The indices that lead to it, if it is a row.
-        if layout.shape is not None:
-            whole, self._before = ndarrays.taken_apart(value)
-            self._array = Array(b, whole, ndarrays.around(layout.shape, self._before), layout.name)
+        self._array = None if layout.shape is None else Array(b, value, layout.shape, layout.name)
         header = b.address_of(value)
         if layout.kind & (kinds.STR | kinds.ARRAY):
             words = "a string was not ASCII" if layout.kind == kinds.STR else "an array had another typecode"
@@ -90,13 +86,13 @@ class Sequence:
 
     def length(self) -> Value:
         if self._array is not None:
-            return self._array.length(len(self._before))
+            return self._array.length(len(self._array.before))
         return _size_field(self.layout.kind).load(self.b.ir, self.header)
 
     def address(self, index: Value) -> Value:
         e, kind = self.b.ir, self.layout.kind
         if self._array is not None:
-            return self._array.address([*self._before, index])
+            return self._array.address([*self._array.before, index])
         if kind & _FIXED:
             inline = fields.TUPLE_ITEMS if kind == kinds.TUPLE else fields.BYTES_DATA
             data = (fields.STR_ASCII_DATA if kind == kinds.STR else inline).address(e, self.header)
@@ -109,8 +105,8 @@ class Sequence:
     def load(self, index: Value) -> Value:
         """The item at an index that is within bounds."""
         b, kind, element = self.b, self.layout.kind, self.layout.element
-        if self._array is not None and self._array.ndim > len(self._before) + 1:
-            return ndarrays.row(b, self._array, [*self._before, index])
+        if self._array is not None and self._array.ndim > len(self._array.before) + 1:
+            return ndarrays.row(b, self._array, [*self._array.before, index])
         pointer = self.address(index)
         if kind & _OF_OBJECTS:
             return b.borrow(pointer, heaps.LIST_ITEM if kind == kinds.LIST else heaps.IMMUTABLE)

@@ -17,7 +17,7 @@ from ophid.python.ops import OBJECT, identity_of
 from ophid.python.passes.blueprints import Blueprint
 from ophid.python.paths import raw
 from ophid.python.paths.cases import hinted, is_new, require
-from ophid.python.paths.conversions import INT64_MAX, INT64_MIN
+from ophid.python.paths.conversions import INT64_MAX, INT64_MIN, to_index
 from ophid.python.translate.builder import Builder, Declined, Operand
 
 _SLICED_IN_C: Final = kinds.STR | kinds.BYTES | kinds.BYTEARRAY | kinds.TUPLE | kinds.LIST
@@ -43,6 +43,13 @@ def is_whole(value: Value) -> bool:
     return is_new(value, SLICE) and all(part.op is OBJECT and part.aux is None for part in value.args)
 
 
+def plain_bounds(b: Builder, key: Operand) -> list[Value]:
+    """The start and the stop, of a slice with no step."""
+    start, stop, step = _bounds(b, key)
+    require(step is raw.word(b.ir, 1))
+    return [start, stop]
+
+
 def _bounds(b: Builder, key: Operand) -> list[Value]:
     """With what stands for a None, as `PySlice_Unpack` gives them."""
     constant = key.value.aux
@@ -64,8 +71,8 @@ def _bound(b: Builder, value: Value, default: Value) -> Value:
     if bound.kinds == kinds.NONE:
         b.check(bound, kinds.NONE)
         return default
-    require(kinds.within(bound.kinds, kinds.INT64))
-    return b.unbox(bound, kinds.INT64)
+    require(kinds.within(bound.kinds, kinds.INT64 | kinds.NP_SIGNED))
+    return to_index(b, bound)
 
 
 def load(b: Builder, container: Operand, key: Operand) -> Value:

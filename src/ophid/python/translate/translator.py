@@ -12,7 +12,7 @@ from ophid.python.translate.frame import Frame, Scope
 from ophid.python.translate.routines import receive_arguments, receive_slots
 from ophid.python.translate.sources import expect_generators
 from ophid.python.translate.unit import AT_TOP, FUNCTION, DirectCall, Draft, Unit
-from ophid.python.translate.views import give_up_exposed_rows
+from ophid.python.translate.views import give_up_exposed_views
 from ophid.python.translate.walk import Walk
 
 
@@ -25,7 +25,7 @@ def translate(
     Raises `Untranslatable`.
     """
     draft = _draft(profile, function, site, profile_of)
-    while sum([give_up_exposed_rows(routine) for routine in draft.unit.routines]):
+    while sum([give_up_exposed_views(routine) for routine in draft.unit.routines]):
         draft = _draft(profile, function, site, profile_of)
     unit = draft.unit
     if site == AT_TOP:

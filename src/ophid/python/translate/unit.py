@@ -51,7 +51,7 @@ class Routine:
         # If it returns a tuple as raw numbers, in cells that its last parameter points to.
         self.items = items
         self.is_open = False  # Whether it, or a routine that it calls, makes an open call.
-        self.rows: dict[int, Guess] = {}  # By each row of an array that it has left unallocated.
+        self.views: dict[int, Guess] = {}  # By each view of an array that it has left unallocated.
         self.calls: list[DirectCall] = []
 
 

@@ -1,8 +1,8 @@
-"""A row that is not allocated stands on its array's header, which any other code may change.
+"""A view that is not allocated stands on its array's header, which any other code may change.
 
     row = a[i]; f(); row[0]    ; `f` may have reshaped `a`, or the row that it found in the frame
 
-So such a row must not be held across anything that could. That is known only once all is translated.
+So such a view must not be held across anything that could. That is known only once all is translated.
 """
 
 from ophid.ir.graph import Value
@@ -11,28 +11,28 @@ from ophid.ir.types import STATE
 from ophid.python import kinds
 from ophid.python.cpython import heaps
 from ophid.python.ops import ADOPT, CHECK, NEW, REFINE, RELEASE
-from ophid.python.paths.ndarrays import ROW
+from ophid.python.paths.ndarrays import is_view
 from ophid.python.translate.unit import Routine
 
 
-def give_up_exposed_rows(routine: Routine) -> bool:
+def give_up_exposed_views(routine: Routine) -> bool:
     """Fail the guesses of those that are. Returns whether there were any."""
-    blocks = routine.fn.blocks if routine.rows else []
-    rows = [value for block in blocks for value in block.instructions() if value.aux is ROW]
-    exposed = [row for row in rows if _is_exposed(row)]
-    for row in exposed:  # One that a merge has made may stand for any.
-        for guess in [routine.rows[row.id]] if row.id in routine.rows else list(routine.rows.values()):
+    blocks = routine.fn.blocks if routine.views else []
+    views = [value for block in blocks for value in block.instructions() if is_view(value)]
+    exposed = [view for view in views if _is_exposed(view)]
+    for view in exposed:  # One that a merge has made may stand for any.
+        for guess in [routine.views[view.id]] if view.id in routine.views else list(routine.views.values()):
             guess.fail()
     return len(exposed) > 0
 
 
-def _is_exposed(row: Value) -> bool:
+def _is_exposed(view: Value) -> bool:
     """Walk back from each use to where it is made."""
-    pending = _last_moments(row)
+    pending = _last_moments(view)
     seen: set[int] = set()
     while pending:
         value = pending.pop()
-        if value is row or value.id in seen:
+        if value is view or value.id in seen:
             continue
         if _may_reshape(value):
             return True
@@ -43,10 +43,10 @@ def _is_exposed(row: Value) -> bool:
     return False
 
 
-def _last_moments(row: Value) -> list[Value]:
+def _last_moments(view: Value) -> list[Value]:
     """The instructions that use it, or a state or an object that holds it. A release is not one."""
     moments: list[Value] = []
-    holders, seen = [row], {row.id}
+    holders, seen = [view], {view.id}
     while holders:
         holder = holders.pop()
         for user in holder.users:
