@@ -119,7 +119,8 @@ MODULE_PASSES: Final[dict[str, Callable[[Module, Tally], None]]] = {
 JIT_STEPS: Final = """
     alias_phi checked_phi_input checkpoints constant_integer deferral deferred_phi double_word escape
     followed_object later_finite masked_phi narrowed_call power_of_two_divisor proved_check quiet_release
-    repeated_check repeated_guard repeated_read repeats reused_box shared_state unboxed_phi wrapped_integer
+    repeated_check repeated_guard repeated_read repeats reused_box shared_state shared_tag unboxed_phi
+    wrapped_integer
 """
 
 

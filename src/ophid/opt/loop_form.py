@@ -6,8 +6,9 @@ from ophid.analysis.counters import InnerLoop
 from ophid.analysis.loops import Loop, Loops, loops_of
 from ophid.ir.cfg import append_jump, remove_unreachable
 from ophid.ir.function import Function
-from ophid.ir.graph import Block, Edge
+from ophid.ir.graph import Block, Edge, Value
 from ophid.ir.ops import BR
+from ophid.ir.types import STATE
 from ophid.opt.copying import Duplicator, copy_size
 
 MAX_HEADER: Final = 16  # Instructions.
@@ -24,7 +25,7 @@ def rotate_loops(fn: Function) -> None:
     if len(fn.blocks) < 4:
         return
     loops = loops_of(fn)
-    chosen = [loop for loop in loops.loops if _tests_at_top(loops, loop) and fn.fire("rotate")]
+    chosen = [loop for loop in loops.loops if _tests_at_top(fn, loops, loop) and fn.fire("rotate")]
     budget = ROTATION_WORK * (len(fn.blocks) + 100)
     for block in add_preheaders(fn, loops, chosen):
         if budget > 0:
@@ -35,14 +36,27 @@ def rotate_loops(fn: Function) -> None:
         remove_unreachable(fn)
 
 
-def _tests_at_top(loops: Loops, loop: Loop) -> bool:
+def _tests_at_top(fn: Function, loops: Loops, loop: Loop) -> bool:
     header = loop.header
     if header.terminator.op is not BR or not _exits(loops, loop, header):
         return False
+    _hand_out_states(fn, header)
     if copy_size(header, MAX_HEADER) > MAX_HEADER:
         return False
     latches = [edge.source for edge in header.preds if loops.contains(loop, edge.source)]
     return not all(_exits(loops, loop, latch) for latch in latches)
+
+
+def _hand_out_states(fn: Function, header: Block) -> None:
+    """No phi could merge a state with its copy, so each other block that uses one gets its own."""
+    for state in reversed(header.instructions()):
+        users = [user for user in state.users if user.block is not header] if state.type is STATE else []
+        copies: dict[Block, Value] = {}
+        for user in users:
+            if user.block not in copies:
+                copies[user.block] = fn.copy_of(state, state.args.copy())
+                user.block.prepend(copies[user.block])
+            user.set_arg(user.args.index(state), copies[user.block])
 
 
 def _exits(loops: Loops, loop: Loop, block: Block) -> bool:

@@ -10,6 +10,7 @@ from ophid.driver.options import Options
 from ophid.driver.pipeline import optimize_module
 from ophid.ir.module import Module
 from ophid.python import settings
+from ophid.python.bytecode.first_values import seed_first_values
 from ophid.python.bytecode.profile import Profile
 from ophid.python.explain.outcomes import Outcomes
 from ophid.python.passes.call_effects import narrow_call_effects
@@ -46,6 +47,7 @@ def compile_unit(
     """`if_losing` is called, before most of the work, if the unit is not likely to be faster than CPython."""
     with PausedCollector():  # Until no frame holds the IR, so that the first collection frees it.
         profile.refresh()
+        seed_first_values(profile)
         return _compile(translate(profile, function, site, profile_of), site, if_losing)
 
 

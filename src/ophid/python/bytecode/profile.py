@@ -249,6 +249,9 @@ class Profile:
             self._words[record + records.KINDS] |= seen.kinds
             self._words[record + records.DETAILS] |= seen.details
 
+    def seed_slot(self, header: int, index: int, seen: Seen) -> None:
+        self._words[self.shadow.slots[header][index] + records.KINDS] |= seen.kinds
+
     def seed_callee(self, site: int, callee: type) -> None:
         holder = self._words[self.shadow.callees[site] + records.CALLEE_HOLDER]
         self.shadow.table.holders[holder] = weakref.ref(callee)

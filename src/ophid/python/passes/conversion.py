@@ -11,13 +11,14 @@ What is left of a box is then only in states, or in uses that need an object.
 
 from __future__ import annotations
 
-from typing import cast, final
+from typing import Final, cast, final
 
 from ophid.ir.cfg import reverse_postorder
+from ophid.ir.dominators import dominators_of
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Edge, Value
-from ophid.ir.ops import CONST, FORD, FRAME_STATE, JUMP, OR
-from ophid.ir.types import I32, REF, Type
+from ophid.ir.ops import CONST, FORD, FRAME_STATE, JUMP, OR, PHI, SELECT
+from ophid.ir.types import I1, I32, REF, Type
 from ophid.python import kinds
 from ophid.python.cpython.native import fork, join, merge
 from ophid.python.cpython.numbers import raw_type
@@ -52,9 +53,34 @@ from ophid.python.passes.rebuilding import Rebuilder, emit_guard, emit_guarded
 from ophid.python.passes.representation import Representations, nan_guess
 from ophid.python.translate.exits import Guess
 
+MIN_SHARED_TAGS: Final = 3
+
 
 def insert_conversions(fn: Function, chosen: Representations) -> None:
     _Conversion(fn, chosen).run()
+
+
+def _share_tags(fn: Function, tags: list[Value]) -> None:
+    """The temporaries of a loop have their own tags only on its first trip, so one flag can tell for all.
+
+    An exit then makes the choice, and a trip sets one register in place of many.
+    """
+    block = tags[0].block
+    if len(tags) < MIN_SHARED_TAGS or len(block.preds) != 2:
+        return
+    dominators = dominators_of(fn)
+    backs = [edge.index for edge in block.preds if dominators.dominates(block, edge.source)]
+    if len(backs) != 1:
+        return
+    back, top = backs[0], block.first
+    alike = [tag for tag in tags if tag.args[back].op is CONST and tag.args[0] is not tag.args[1]]
+    alike = [tag for tag in alike if all(user.op is CHOICE or user.op is PHI for user in tag.users)]
+    if top is not None and len(alike) >= MIN_SHARED_TAGS and fn.fire("shared_tag"):
+        is_later = fn.new_phi(block, I1, top.loc)
+        for edge in block.preds:
+            is_later.add_arg(fn.boolean(edge.index == back))
+        for tag in alike:
+            tag.replace_with(fn.insert(top, SELECT, I32, [is_later, tag.args[back], tag.args[1 - back]]))
 
 
 @final
@@ -95,6 +121,8 @@ class _Conversion:
             self._convert_block(block)
         for phi in self.chosen.unboxed:
             phi.delete()
+        for splits in self.splits.values():
+            _share_tags(self.fn, [split.parts[0] for split in splits])
 
     def _convert_block(self, block: Block) -> None:
         values = self.blocks.open(block)

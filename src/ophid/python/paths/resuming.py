@@ -74,7 +74,16 @@ def resume_iterator(b: Builder, operand: Operand, header: int) -> Value:
             _guard(b, raw.with_int(b.ir, ops.EQ, parts[2], step))
             parts[2] = raw.word(b.ir, step)
         guess_rising(b, parts[2], b.profile.operand(call.site, 4).kinds)
+        if step != 1 and step != -1:
+            parts[1] = _least_stop(b, parts[0], parts[1], parts[2])
     return new_iterator(b, cursor, parts)
+
+
+def _least_stop(b: Builder, item: Value, stop: Value, step: Value) -> Value:
+    """One past the last item of a rising range, rather than a whole step: that may be out of bounds."""
+    e = b.ir
+    least = raw.with_int(e, ops.ADD, e.binary(ops.SUB, stop, step), 1)
+    return raw.select(e, e.binary(ops.SLT, item, stop), least, stop)
 
 
 def _resume_wrapper(

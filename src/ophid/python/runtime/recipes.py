@@ -22,10 +22,10 @@ from ophid.ir.emitter import Emitter
 from ophid.ir.function import Function
 from ophid.ir.graph import COLD, NO_INLINE, Value
 from ophid.ir.module import Module
-from ophid.ir.ops import ADD, CONST
+from ophid.ir.ops import ADD, CONST, PHI, SELECT
 from ophid.ir.signature import Param, Signature, scalar_shape
 from ophid.ir.symbols import INTERNAL
-from ophid.ir.types import I64, PTR
+from ophid.ir.types import I32, I64, PTR
 from ophid.python import kinds
 from ophid.python.bytecode.profile import Profile
 from ophid.python.cpython import api, libraries, registry
@@ -119,7 +119,9 @@ class Recipe:
     def choice(self, tag: Value, options: list[int]) -> int:
         """`options[tag]`, for an unsigned tag of any width."""
         mask = (1 << min(tag.type.bits, 32)) - 1
-        return self._step(CHOOSE, [self.entry(tag), self._literal(mask), *options])
+        is_shared = tag.op is SELECT and tag.type is I32 and tag.args[0].op is PHI  # See `conversion.py`.
+        part = self.choice(tag.args[0], [*map(self.entry, tag.args[:0:-1])]) if is_shared else self.entry(tag)
+        return self._step(CHOOSE, [part, self._literal(mask), *options])
 
     def new_tuple(self, items: list[int]) -> int:
         return self._step(TUPLE, items)

@@ -29,12 +29,6 @@ def compare(asm: X86Assembler, v: Value) -> None:
     _with_source(asm, v, 0x0F2E if v.width == 32 else 0x660F2E, v.places[0])
 
 
-def test_bits(asm: X86Assembler, v: Value) -> None:
-    """`vptest`, which sets the carry if the operand has every bit of the immediate."""
-    asm.vex(0)
-    asm.relative(0x663817, 32, v.places[0], asm.pooled(v.imm, 16))
-
-
 def change_sign(asm: X86Assembler, v: Value) -> None:
     """`xorps` flips the sign bit and `andps` clears it. They read 16 aligned bytes."""
     sign = 1 << v.width - 1

@@ -1542,18 +1542,46 @@ def _flags(s: Selector, v: Value) -> Value | None:
         rm(s, made1, y)
         made1.cond = condition(P)
         return s.place(made1)
-    # finite
-    if arg0.op is ir.FOLT and arg0.args[0].op is ir.FABS and (arg0.args[1].op is ir.CONST):
+    # finite32
+    if (
+        arg0.op is ir.FOLT
+        and arg0.args[0].op is ir.FABS
+        and (arg0.args[0].args[0].type is F32)
+        and (arg0.args[1].op is ir.CONST)
+    ):
         W = arg0.args[0].type.bits
         x = arg0.args[0].args[0]
         k = arg0.args[1]
-        C = arg0.args[1].imm
-        if has(s, AVX) and is_infinity(k):
-            made1 = s.start(m.LACKS_BITS, v.type, W)
-            made1.add_arg(x)
-            s.immediate(made1, C)
-            made1.cond = ABOVE_EQUAL
-            return s.place(made1)
+        if is_infinity(k):
+            made1 = s.emit(ir.BITCAST, I32, [x])
+            made2 = s.emit(ir.SHL, I32, [made1, s.fn.const(I32, 1)])
+            made3 = s.emit(ir.BITCAST, I32, [k])
+            made4 = s.emit(ir.SHL, I32, [made3, s.fn.const(I32, 1)])
+            made5 = s.start(m.CMP, v.type, W)
+            made5.add_arg(made2)
+            made5.add_arg(made4)
+            made5.cond = BELOW
+            return s.place(made5)
+    # finite64
+    if (
+        arg0.op is ir.FOLT
+        and arg0.args[0].op is ir.FABS
+        and (arg0.args[0].args[0].type is F64)
+        and (arg0.args[1].op is ir.CONST)
+    ):
+        W = arg0.args[0].type.bits
+        x = arg0.args[0].args[0]
+        k = arg0.args[1]
+        if is_infinity(k):
+            made1 = s.emit(ir.BITCAST, I64, [x])
+            made2 = s.emit(ir.SHL, I64, [made1, s.fn.const(I64, 1)])
+            made3 = s.emit(ir.BITCAST, I64, [k])
+            made4 = s.emit(ir.SHL, I64, [made3, s.fn.const(I64, 1)])
+            made5 = s.start(m.CMP, v.type, W)
+            made5.add_arg(made2)
+            made5.add_arg(made4)
+            made5.cond = BELOW
+            return s.place(made5)
     # ucomis
     if arg0.op in OPS_1:
         W = arg0.args[0].type.bits
