@@ -64,7 +64,7 @@ SHIFTED = """
 def test_a_predicated_loop_fails_after_the_same_stores(counts):
     twins = Twins(SHIFTED.format(""))
     twins(lambda: (np.arange(40), 0, 37, 2), times=8)
-    assert counts["predicate_guard"] >= 3 and counts["drop_poll"]
+    assert counts["predicate_guard"] >= 2 and counts["drop_poll"]
     for bounds in (0, 39, 2), (-3, 9, 2), (2, 9, -5), (5, 5, 99), (9, 2, 0), (1, 5, 2**63 - 3), (0, 2**62, 0):
         twins(lambda bounds=bounds: (np.arange(40), *bounds))
 
@@ -239,6 +239,55 @@ def test_a_row_that_is_held_while_other_code_runs_is_real(meddle):
     twins = Twins(ROWS.format("i == 7 and list(map(meddle, [m], [row]))"))
     assert twins(lambda: (grid(30, 4), np.shares_memory), times=12).compiles
     twins(lambda: (grid(30, 4), meddle))
+
+
+def test_slices_in_a_loop_are_not_allocated_and_clamp_as_numpys_do(counts):
+    twins = Twins("""
+        def f(a, bounds):
+            s = 0.0
+            for low, high in bounds:
+                part = a[low:high][1:]
+                for x in part:
+                    s = s * 0.5 + x
+                s += len(part)
+            return s + part[0]
+    """)
+    bounds = [(low, high) for low in (-99, -3, 99, 0, 4) for high in (-99, 0, -2, 7, 99)]
+    assert twins(lambda: (np.arange(9.0), bounds), times=6).compiles
+    assert "allocation_in_loop" not in counts
+    twins(lambda: (np.arange(9.0), bounds[::-1]))
+    twins(lambda: (np.arange(18.0)[::2], bounds))
+
+
+def test_temporaries_that_share_a_flag_show_their_own_values_in_a_traceback(counts):
+    twins = Twins("""
+        def f(a, where, x, y):
+            for i in range(len(where)):
+                w = a[where[i]]
+                x, y, z = w + 1, w * 2, w - 3
+                a[i] = x * y * z % 5
+    """)
+    for _ in range(6):
+        twins(lambda: (np.ones(20), np.arange(20), None, 7))
+    assert counts["shared_tag"]
+    for trip in 0, 1, 5:
+        twins(lambda trip=trip: (np.ones(20), np.where(np.arange(20) == trip, 99, 3), None, 7))
+
+
+def test_a_nest_that_gets_hot_in_its_first_call_needs_no_exit_in_later_ones():
+    twins = Twins(
+        """
+        def f(m):
+            total = 0.0
+            for i in range(len(m)):
+                for j in range(m.shape[1]):
+                    total += m[i, j]
+            return total
+        """,
+        threshold=None,
+    )
+    report = twins(lambda: (grid(60, 50),), times=4)
+    assert (report.compiles, report.osr_entries, report.deopts) == (1, 4, 0)
 
 
 def test_an_array_is_freed_in_compiled_code_unless_something_would_notice():

@@ -44,10 +44,10 @@ def call_range(b: Builder, args: list[Operand]) -> Value:
 
 def _usual_count(b: Builder, count: Value) -> Value:
     """A constant, if the loop over this range seems always to make the same few trips: it can be unrolled."""
-    following = b.profile.bytecode.instructions[b.instruction.site + 1 : b.instruction.site + 3]
-    if count.is_constant or [each.opcode for each in following] != [opcodes.GET_ITER, opcodes.FOR_ITER]:
+    header = _loop_begun_at(b, b.instruction.site + 1)
+    if count.is_constant or header < 0:
         return count
-    trips, ends = b.profile.branch_counts(following[1].site)
+    trips, ends = b.profile.branch_counts(header)
     usual = round(trips / max(ends, 1))
     # The shadow may have begun in one run of the loop, and been left in another.
     is_usual = ends >= _LEAST_RUNS and 2 <= usual <= MAX_TRIPS and abs(trips - usual * ends) <= usual
@@ -55,6 +55,13 @@ def _usual_count(b: Builder, count: Value) -> Value:
         return count
     b.guard(raw.with_int(b.ir, ops.EQ, count, usual), "trips", "a short loop made another number of trips")
     return raw.word(b.ir, usual)
+
+
+def _loop_begun_at(b: Builder, site: int) -> int:
+    """The FOR_ITER that follows a GET_ITER at this site, or -1."""
+    instructions, header = b.profile.bytecode.instructions, site + opcodes.ITERATOR_SLOTS
+    is_start = instructions[site].opcode is opcodes.GET_ITER and header < len(instructions)
+    return header if is_start and instructions[header].opcode is opcodes.FOR_ITER else -1
 
 
 def guess_rising(b: Builder, step: Value, seen: int) -> bool:
@@ -126,8 +133,8 @@ def get_iter(b: Builder, operand: Operand) -> Value:
 
 
 def _as_table(b: Builder, cursor: SequenceCursor, items: tuple[Any, ...]) -> Cursor:
-    following = [each.opcode for each in b.profile.bytecode.instructions[b.instruction.site + 1 :][:2]]
-    has_tuples = following == [opcodes.FOR_ITER, opcodes.UNPACK]
+    header = _loop_begun_at(b, b.instruction.site)
+    has_tuples = header >= 0 and b.profile.bytecode.instructions[header + 1].opcode is opcodes.UNPACK
     rows = list(items) if has_tuples else [(item,) for item in items]
     if not all(type(row) is tuple and len(row) == len(rows[0]) for row in rows):
         return cursor
