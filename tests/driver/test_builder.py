@@ -235,3 +235,15 @@ def test_errors_in_the_tiny_language(source, output, tmp_path):
     (tmp_path / "program").write_text(source)
     done = tools.run(sys.executable, EXAMPLE, tmp_path / "program", check=False)
     assert (done.returncode, done.stdout + done.stderr) == (1, output)
+
+
+def test_a_body_that_failed_leaves_no_call_behind():
+    b = ophid.Builder()
+    f = b.function("f", ["i64"], "i64")
+    with pytest.raises(ophid.Error, match="without returning"), b.define(f) as (n,), b.if_(n > 1):
+        b.return_(f(n - 1))
+    with b.define(f) as (n,):
+        b.return_(n + 1)
+    module = b.finish()
+    ophid.optimize(module)
+    assert ophid.compile(module).f(5) == 6

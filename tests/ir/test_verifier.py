@@ -108,6 +108,7 @@ PASS_ERRORS = {
     "leaves the function": lambda d: d.fn.blocks.remove(d.right),
     "lists an edge in that its source does not": lambda d: d.right.succs.clear(),
     "its dominators were not dropped": lambda d: dominators_of(d.fn) and d.fn.entry.succs.reverse(),
+    "`find` does not give": lambda d: setattr(d.sum, "op", ops.UREM),
     "the case 4294967295 is not a signed i32": lambda d: d.switch(2**32 - 1),
     "not a power of two": lambda d: setattr(d.add(ops.LOAD, I8, d.fn.const(PTR, 8)), "align", 3),
 }

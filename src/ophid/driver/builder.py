@@ -19,7 +19,7 @@ from ophid.driver.builder_values import (
 )
 from ophid.errors import plain_error
 from ophid.ir import function, graph, module, ops, symbols
-from ophid.ir.cfg import remove_unreachable
+from ophid.ir.cfg import drop_blocks, remove_unreachable
 from ophid.ir.emitter import Emitter
 from ophid.ir.graph import Block, Edge
 from ophid.ir.signature import SIGNEXT, ZEROEXT, Param, Signature, scalar_shape
@@ -312,7 +312,8 @@ class Builder:
             if end.op is ops.RET and declared._result != "void":
                 raise plain_error(f"'{fn.name}' can reach its end without returning a value")
         except BaseException:
-            fn.blocks, fn.params = [], []  # A declaration again, so the caller may try another body.
+            drop_blocks(fn, 0)  # A declaration again, so the caller may try another body.
+            fn.params = []
             raise
         finally:
             self._cursor.emitter = None

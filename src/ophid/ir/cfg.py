@@ -32,6 +32,15 @@ def remove_unreachable(fn: Function) -> bool:
     return True
 
 
+def drop_blocks(fn: Function, start: int) -> None:
+    """Give up an attempt: delete `fn.blocks[start:]`, of which nothing that stays may make use."""
+    for block in reversed(fn.blocks[start:]):
+        for value in reversed(block.phis + block.instructions()):
+            value.delete()
+    del fn.blocks[start:]
+    fn.cfg.changed()
+
+
 def end_of_arm(edge: Edge) -> Edge:
     """The edge that leaves the arm which `edge` enters, or itself if it enters none."""
     arm = edge.target

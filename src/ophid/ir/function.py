@@ -73,7 +73,7 @@ class Function(Symbol):
         return value
 
     def find(self, op: Op) -> list[Value]:
-        """The instructions with a `LISTED` opcode, oldest first, without a walk of the body."""
+        """The instructions with a `LISTED` opcode, without a walk of the body, and so not in its order."""
         listed = self._listed.get(op)
         if listed is None:
             return []
@@ -81,7 +81,7 @@ class Function(Symbol):
         return [value for value in listed if value.block is not NOWHERE]
 
     def change_op(self, value: Value, op: Op) -> None:
-        """Once, if it is to a `LISTED` one."""
+        """A value must not come back to a `LISTED` opcode that it has had, or `find` may give it twice."""
         value.op = op
         if op.traits & LISTED:
             self._listed.setdefault(op, []).append(value)

@@ -344,7 +344,7 @@ class Block:
         self.cfg = cfg
         self.name = name
         self.is_edited = True  # Its edges or its accesses to memory, since memory SSA last looked.
-        # By value: where a wide phi last took it in, which spares `replace_uses` a search.
+        # By value: where a wide phi last took it in, which spares a search of its operands.
         self._input_edges = _NO_HINTS
 
     @property

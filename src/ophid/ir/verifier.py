@@ -322,8 +322,8 @@ def verify_fully(fn: Function) -> None:
 
 def _check_listed(fn: Function) -> None:
     placed = [value for block in fn.blocks for value in block.instructions() if value.op.traits & LISTED]
-    found = {value.id for op in {value.op for value in placed} for value in fn.find(op)}
-    if found != {value.id for value in placed}:
+    found = [value.id for op in OPS if op.traits & LISTED for value in fn.find(op)]
+    if sorted(found) != sorted([value.id for value in placed]):
         raise _at_function(fn, "`find` does not give the instructions that are there")
 
 

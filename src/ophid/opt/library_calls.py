@@ -31,17 +31,23 @@ MAX_COMPARED: Final = 16  # Bytes, in at most two loads from each side.
 
 def replace_library_calls(fn: Function) -> None:
     """%r = call @sqrt, %x    =>    %r = fsqrt %x, and the call only if %x < 0, to set `errno`."""
-    for call in reversed(fn.find(CALL)):  # Backward, so that splitting a block moves each instruction once.
-        _replace_call(fn, call)
+    for block in dict.fromkeys([call.block for call in fn.find(CALL) if _is_to_library(call)]):
+        for value in reversed(block.instructions()):  # So that splitting the block moves each one once.
+            if value.op is CALL and _is_to_library(value):
+                _replace_call(fn, value)
     for op in (MEMCPY, MEMMOVE, MEMSET):
         for value in fn.find(op):
             _replace_small(fn, value)
 
 
+def _is_to_library(call: Value) -> bool:
+    callee = callee_of(call)
+    return callee is not None and not callee.is_emitted
+
+
 def _replace_call(fn: Function, call: Value) -> None:
     callee = callee_of(call)
-    if callee is None or callee.is_emitted:
-        return
+    assert callee is not None
     if (fn.flags | callee.flags | call.flags) & (NO_BUILTIN | STRICT_FP) or call.flags & COLD:
         return
     if callee.name in OPERATIONS:

@@ -18,6 +18,8 @@ from ophid.machine.late.resources import RESOURCES, reads_of, writes_of
 from ophid.machine.ops import INCOMING, LITERAL
 from ophid.machine.registers import MEMORY_RESOURCE
 
+_LOOK_BACK: Final = 8
+
 
 @final
 class Definition:
@@ -34,9 +36,9 @@ class Definition:
         self._last_dropped = 0  # Where in `users`.
 
     def drop(self, user: Step) -> None:
-        """Passes go down a chain, so the search starts just before the end of the last one."""
+        """Passes go down a chain, so this search starts a little before where the last search ended."""
         users = self.users
-        start = max(0, self._last_dropped - 8)
+        start = max(0, self._last_dropped - _LOOK_BACK)
         for offset in range(len(users)):
             self._last_dropped = (start + offset) % len(users)
             if users[self._last_dropped] is user:

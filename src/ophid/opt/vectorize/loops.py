@@ -17,7 +17,7 @@ from typing import Final, final
 from ophid.analysis.counters import InnerLoop, inner_loops
 from ophid.analysis.loops import loops_of
 from ophid.ir import ops
-from ophid.ir.cfg import keep_only, remove_unreachable
+from ophid.ir.cfg import drop_blocks, keep_only, remove_unreachable
 from ophid.ir.emitter import Emitter
 from ophid.ir.function import Function
 from ophid.ir.graph import CHECKS_BOUNDS, LIKELY_WEIGHT, STRICT_FP, VOLATILE, Block, Value
@@ -95,10 +95,7 @@ def _vectorize(fn: Function, plan: Plan, provenance: Provenance, peels: bool) ->
     if pays and not peels and fn.fire("vectorize"):
         vector_loop.connect()
         return
-    for block in reversed(fn.blocks[first_new:]):
-        for value in block.phis + block.instructions():
-            value.delete()
-    del fn.blocks[first_new:]
+    drop_blocks(fn, first_new)
     if pays and peels and region_size(loop.blocks, MAX_SIZE) <= MAX_SIZE and fn.fire("peel"):
         duplicator = Duplicator(fn, loop.blocks)
         duplicator.copy_for(loop.entry)

@@ -19,6 +19,7 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Final, TypeVar, final
 
+from ophid.ir.cfg import drop_blocks
 from ophid.ir.effects import ANY_EFFECTS, Effects, Heap
 from ophid.ir.emitter import Emitter
 from ophid.ir.graph import Block, Value
@@ -134,11 +135,8 @@ class Builder:
         return result
 
     def _rewind(self, block: Block, last: Value | None, block_count: int) -> None:
-        for dead in self.fn.blocks[block_count:]:
-            for value in dead.phis + dead.instructions():
-                value.delete()
         self.raised = [each for each in self.raised if each[0] not in self.fn.blocks[block_count:]]
-        del self.fn.blocks[block_count:]
+        drop_blocks(self.fn, block_count)
         while block.last is not last:
             block.terminator.delete()
         block.set_succs([])
