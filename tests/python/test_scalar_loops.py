@@ -173,6 +173,25 @@ def test_a_remainder_of_a_sum_is_right_near_its_modulus_and_far_from_it(kind):
     twins(lambda: ([0], -(2**63), 2**63 - 1))
 
 
+def test_a_wrong_guess_about_a_remainder_does_not_cost_a_loop_its_inlined_generator():
+    twins = Twins(
+        """
+        def numbers(n):
+            for i in range(n):
+                yield i * 7919
+                yield i
+        def f(n):
+            total = 0
+            for x in numbers(n):
+                total = (total + x) % 1009
+            return total
+        """,
+        threshold=None,
+    )
+    report = str(twins(lambda: (5000,), times=3))
+    assert "outside its modulus" in report and "inlines numbers" in report
+
+
 def test_a_short_loop_with_one_count_is_unrolled_until_it_has_another(counts):
     twins = Twins(
         """

@@ -15,7 +15,6 @@ from ophid.opt.vectorize.reductions import model_of, sort_phis
 # Two registers of each value make a trip if it has no more work and lanes than this: more would lengthen
 # what is left to the scalar loop, and save little.
 SHORT_TRIP: Final = 14
-SHORT_TESTED_TRIP: Final = 24  # They also share its test.
 FEW_LANES: Final = 8
 FEWEST_TRIPS: Final = 8
 
@@ -54,9 +53,7 @@ class Plan:
         widths = _widths_under(roots) + [each.type.bits for each in body.stores]
         widths += [each.type.bits for each in self.reductions]
         self.lanes = lanes = unit.vector.bits // min(widths, default=64)
-        is_short = sum(widths) <= (SHORT_TESTED_TRIP if checks.failures else SHORT_TRIP) * min(
-            widths, default=64
-        )
+        is_short = sum(widths) <= SHORT_TRIP * min(widths, default=64)
         if is_short and lanes <= FEW_LANES and 2 * lanes <= self.overlaps.most_lanes:
             self.lanes = 2 * lanes
         self.fewest_trips = max(self.lanes, FEWEST_TRIPS * (2 if self.reductions else 1))

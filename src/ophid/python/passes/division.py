@@ -26,7 +26,9 @@ def is_likely_near(number: Value, divisor: Value) -> bool:
     total = _source(number)
     if _operation(total) is not ops.ADD and _operation(total) is not ops.SUB:
         return False
-    return not any(_operation(_source(term)) in (ops.MUL, ops.SHL) for term in total.args)
+    terms = [_source(term) for term in total.args]
+    terms += [_source(part) for term in terms if _operation(term) in (ops.ADD, ops.SUB) for part in term.args]
+    return not any(_operation(term) in (ops.MUL, ops.SHL) for term in terms)
 
 
 def near_remainder(e: Emitter, number: Value, divisor: Value, is_signed: bool) -> tuple[Value, Value]:

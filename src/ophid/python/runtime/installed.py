@@ -11,7 +11,7 @@ from ophid.python.runtime import forcing
 from ophid.python.runtime import structures as s
 from ophid.python.runtime.failures import Note
 from ophid.python.runtime.worth import work_in
-from ophid.python.translate.exits import ENDURE, HURRY, IGNORE, RECOMPILE, Guess
+from ophid.python.translate.exits import ENDURE, HURRY, IGNORE, RECOMPILE, UNUSUAL_GENERATOR, Guess
 
 # Verdicts.
 GO_ON: Final = 0
@@ -87,9 +87,10 @@ class Installed:
         if any(count >= hot for _, count in missed):
             if monotonic() - self._reviewed_at > sum(count for _, count in missed) * _HARMLESS_SPACING:
                 return GO_ON
-            for guess, count in missed:
-                if count > min(hot // 4, _RARE):  # One that failed just once or twice is still worth making.
-                    guess.fail()
+            # One that failed just once or twice is still worth making.
+            guilty = [guess for guess, count in missed if count > min(hot // 4, _RARE)]
+            for guess in [each for each in guilty if each.words != UNUSUAL_GENERATOR] or guilty:
+                guess.fail()
             return COMPILE_AGAIN
         count, number = max(
             ((count, n) for n, count in enumerate(recent) if guesses[n].remedy != IGNORE), default=(0, 0)

@@ -49,6 +49,9 @@ ENDURE: Final = 1  # Compiling again would not help: an exception, or an instruc
 IGNORE: Final = 2  # Not a failure at all: a poll, or a callee's exit, which was counted there.
 HURRY: Final = 3  # As RECOMPILE, but each such exit throws away much work, so a few are enough.
 
+# This guess also fails after any other exit from its loop, which leaves the generator at another stop.
+UNUSUAL_GENERATOR: Final = "a loop's generator was shared, or was not like those before"
+
 
 @final
 class Guess:

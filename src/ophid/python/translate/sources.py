@@ -21,7 +21,7 @@ from ophid.python.ops import RELEASE
 from ophid.python.paths import iteration, raw, resuming
 from ophid.python.runtime import generators
 from ophid.python.translate.builder import Builder
-from ophid.python.translate.exits import ENDURE, Guess
+from ophid.python.translate.exits import ENDURE, UNUSUAL_GENERATOR, Guess
 from ophid.python.translate.frame import Frame
 from ophid.python.translate.merges import consumer_of, iterator_slot
 from ophid.python.translate.names import builtins_of
@@ -33,7 +33,6 @@ UNBEGUN: Final = "unbegun"  # The guess that no callee has started a generator t
 MAX_SIZE: Final = 4_000  # Of the unit, in bytecode instructions, with the copies of a loop's body.
 _MOST_COPIES: Final = 6
 _INT_TAG: Final = 3
-_UNUSUAL: Final = "a loop's generator was shared, or was not like those before"
 
 
 @final
@@ -251,7 +250,7 @@ def _expect_iterators(b: Builder, slots: Value, source: Source, guess: Guess) ->
 
 
 def _guess(consumer: Profile, site: int, source: Source) -> Guess:
-    return Guess(consumer, site, f"waits in {id(source.profile)}", _UNUSUAL)
+    return Guess(consumer, site, f"waits in {id(source.profile)}", UNUSUAL_GENERATOR)
 
 
 def _likeliest(consumer: Profile, site: int) -> Source | None:
