@@ -1,5 +1,6 @@
 """What takes checks out of scalar loops fires where it should, and changes nothing that can be seen."""
 
+import random
 import signal
 import sys
 import warnings
@@ -136,6 +137,39 @@ def test_a_sum_that_is_tested_afterwards_warns_at_the_same_steps(counts):
     assert report.compiles > 1 and report.deopts < 100
 
 
+def test_a_sum_of_earlier_sums_does_not_vouch_for_the_last_one(counts):
+    twins = Twins("""
+        def f(a):
+            s = t = a[0]
+            for i in range(len(a)):
+                t += s
+                s += a[i]
+            return s, t
+    """)
+    twins(lambda: (np.ones(20),), times=12)
+    assert counts["postpone_test"]
+    twins(lambda: (np.array([0, 0, 1e308, 1e308]),))
+
+
+def test_an_arm_with_a_guard_may_depend_on_a_choice_that_became_a_select(counts):
+    twins = Twins("""
+        def f(a, s):
+            u, is_on = 0, False
+            for i in range(len(a) - 2):
+                x = a[i]
+                if a[i + 2] > 4:
+                    is_on = not is_on
+                    u += 1
+                if is_on:
+                    s += x
+            return s, u
+    """)
+    data = bytes(random.Random(1).choices(range(8), k=300))
+    twins(lambda: (data, 0), times=4)
+    assert counts["if_convert"]
+    twins(lambda: (data, 2**63 - 100))
+
+
 def test_a_loop_with_a_store_tests_its_sum_on_each_trip(counts):
     twins = Twins(DOT.format("a[i] = 0.5"))
     twins(spoilt, times=12)
@@ -258,6 +292,25 @@ def test_a_row_that_is_held_while_other_code_runs_is_real(meddle):
     twins = Twins(ROWS.format("i == 7 and list(map(meddle, [m], [row]))"))
     assert twins(lambda: (grid(30, 4), np.shares_memory), times=12).compiles
     twins(lambda: (grid(30, 4), meddle))
+
+
+def test_a_row_that_outlives_its_loop_is_real_before_a_finaliser_reshapes_its_array():
+    twins = Twins("""
+        class Flattens:
+            def __init__(self, m):
+                self.m = m
+            def __del__(self):
+                self.m.shape = (1, self.m.size)
+        def drop(m, held, returns_row):
+            for i in range(len(m)):
+                row = m[i]
+            held.clear()
+            return row if returns_row else None
+        def f(m, returns_row):
+            return drop(m, [Flattens(m)], returns_row)
+    """)
+    twins(lambda: (grid(30, 4), False), times=150)
+    twins(lambda: (grid(30, 4), True))
 
 
 def test_slices_in_a_loop_are_not_allocated_and_clamp_as_numpys_do(counts):

@@ -50,19 +50,19 @@ def convert_branches(fn: Function, target: Target) -> None:
     for tail in reversed(converter.long_tails):
         absorb(tail.preds[0].source, tail)
     remove_unreachable(fn)
-    for guard, (condition, is_true_arm) in reversed(converter.guards.items()):
-        _excuse(fn, guard, condition, is_true_arm)
+    for guard, (opposite, is_true_arm) in reversed(converter.guards.items()):
+        _excuse(fn, guard, opposite, is_true_arm)
 
 
-def _excuse(fn: Function, guard: Value, condition: Value, is_true_arm: bool) -> None:
+def _excuse(fn: Function, guard: Value, opposite: Value, is_true_arm: bool) -> None:
     block, holds = guard.block, guard.args[0]
     onward, cold = split_after(fn, guard), fn.new_block()
     guard.unlink()
     cold.append(guard)
     append_jump(fn, cold, onward, guard.loc)
-    guard.set_arg(
-        0, fn.insert(guard, ops.XOR, I1, [condition, fn.boolean(True)]) if is_true_arm else condition
-    )
+    opposite.unlink()
+    opposite.place_before(guard)
+    guard.set_arg(0, opposite if is_true_arm else opposite.args[0])
     block.append(fn.new_value(BR, VOID, [holds], 0, None, guard.loc))
     block.connect(onward).weight = LIKELY_WEIGHT
     block.connect(cold)
@@ -75,9 +75,8 @@ class _Converter:
         self._target = target
         self.loops = loops_of(fn)
         self.long_tails: list[Block] = []  # Joined to their heads last, or a long row would move many times.
-        self.guards: dict[
-            Value, tuple[Value, bool]
-        ] = {}  # Each with the condition and the outcome of its arm.
+        # Each with the opposite of its branch's condition, which keeps that in the graph, and its arm.
+        self.guards: dict[Value, tuple[Value, bool]] = {}
 
     def convert(self, head: Block) -> bool:
         if_true, if_false = head.succs
@@ -106,7 +105,8 @@ class _Converter:
         branch = head.terminator
         for value in speculated:
             if value.op is GUARD:
-                self.guards[value] = branch.args[0], value.block is if_true.target
+                opposite = self._fn.insert(branch, ops.XOR, I1, [branch.args[0], self._fn.boolean(True)])
+                self.guards[value] = opposite, value.block is if_true.target
             value.unlink()
             value.place_before(branch)
         merged = [

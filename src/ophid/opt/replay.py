@@ -37,17 +37,16 @@ def postpone_tests(fn: Function, loops: Loops, loop: Loop, poll: Value, state: V
     if any(value.is_required and value.op is not GUARD for value in values):
         return
     guards = [value for value in values if value.op is GUARD]
-    is_changed = False
+    postponed: list[Value] = []
     for phi in header.phis:
         following = phi.args[backs[0].index]
         covered = _covered_by(phi, following, guards) if phi.type.is_float else []
         if covered and fn.fire("postpone_test"):
-            is_changed = True
-            guards.append(_test(fn, following if leaves_last else phi, exits[0], state))
+            postponed.append(_test(fn, following if leaves_last else phi, exits[0], state))
             for guard in covered:
                 guards.remove(guard)
                 guard.delete()
-    for guard in guards if is_changed else []:
+    for guard in guards + postponed if postponed else []:
         guard.set_arg(1, state)
         guard.aux, guard.imm = poll.aux, poll.imm + 3
 

@@ -10,7 +10,7 @@ from ophid.ir.ops import PHI
 from ophid.ir.types import STATE
 from ophid.python import kinds
 from ophid.python.cpython import heaps
-from ophid.python.ops import ADOPT, CHECK, NEW, REFINE, RELEASE
+from ophid.python.ops import ADOPT, ALLOCATE, CHECK, NEW, REFINE, RELEASE, SET_FIELD
 from ophid.python.paths.ndarrays import is_view
 from ophid.python.translate.unit import Routine
 
@@ -27,45 +27,55 @@ def give_up_exposed_views(routine: Routine) -> bool:
 
 
 def _is_exposed(view: Value) -> bool:
-    """Walk back from each use to where it is made."""
-    pending = _last_moments(view)
+    """Later passes may leave it unallocated in a phi or a field too."""
+    names, seen = [view], {view.id}
+    for name in names:
+        moments, phis = _last_moments(name)
+        if any(each.op is SET_FIELD or each.op is ALLOCATE for each in moments) or _spans_change(
+            name, moments
+        ):
+            return True
+        for phi in phis:
+            if phi.id not in seen:
+                seen.add(phi.id)
+                names.append(phi)
+    return False
+
+
+def _spans_change(name: Value, pending: list[Value]) -> bool:
+    """Walk back from each of these to where it is made."""
     seen: set[int] = set()
     while pending:
         value = pending.pop()
-        if value is view or value.id in seen:
+        if value is name or value.id in seen:
             continue
         if _may_reshape(value):
             return True
         seen.add(value.id)
-        pending += (
-            [edge.source.terminator for edge in value.block.preds] if value.prev is None else [value.prev]
-        )
+        if value.prev is not None:
+            pending.append(value.prev)
+        elif value.block is not name.block:
+            pending += [edge.source.terminator for edge in value.block.preds]
     return False
 
 
-def _last_moments(view: Value) -> list[Value]:
-    """The instructions that use it, or a state or an object that holds it. A release is not one."""
+def _last_moments(name: Value) -> tuple[list[Value], list[Value]]:
+    """What uses it, or a state or an object that holds it, but for releases; and the phis that take it on."""
     moments: list[Value] = []
-    holders, seen = [view], {view.id}
-    while holders:
-        holder = holders.pop()
+    phis: list[Value] = []
+    holders, seen = [name], {name.id}
+    for holder in holders:
         for user in holder.users:
             if user.op is PHI:
-                moments += [
-                    edge.source.terminator for edge in user.block.preds if user.args[edge.index] is holder
-                ]
-            elif (
-                user.type is not STATE
-                and user.op is not NEW
-                and user.op is not REFINE
-                and user.op is not CHECK
-            ):
-                moments += [] if user.op is RELEASE else [user]
-            elif user.id not in seen:
+                phis.append(user)
+                edges = [edge for edge in user.block.preds if user.args[edge.index] is holder]
+                moments += [edge.source.terminator for edge in edges]
+            elif user.op is not RELEASE and user.id not in seen:
                 seen.add(user.id)
-                holders.append(user)
                 moments.append(user)
-    return moments
+                if user.type is STATE or user.op is NEW or user.op is REFINE or user.op is CHECK:
+                    holders.append(user)
+    return moments, phis
 
 
 def _may_reshape(value: Value) -> bool:

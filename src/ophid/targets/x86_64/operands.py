@@ -152,7 +152,8 @@ def compared(s: Selector, instruction: Value, value: Value) -> None:
         if between is None or between.effects is not NO_EFFECTS:
             break
         between = between.prev
-    if between is value and value.op is LOAD and len(value.users) == 1 and value.flags & VOLATILE:
+    is_read_once = len(value.users) == 1 and value.users[0].users == [s.root]
+    if between is value and value.op is LOAD and value.flags & VOLATILE and is_read_once:
         mem(s, instruction, value)
         value.flags &= ~VOLATILE  # The instruction is, in its place.
     else:
