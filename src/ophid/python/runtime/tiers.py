@@ -43,7 +43,8 @@ _LONG_TRIP: Final = 16_000
 _LEAST_RUNS: Final = 2000  # Of the average instruction. They cost less than a second compilation would.
 _MOST_UNPAID: Final = 20_000  # Passes. By then the shadow has cost about as much as compiling would.
 _HOT_EXIT: Final = 32  # It doubles with every other recompilation.
-_EAGER: Final = 2  # Recompilations.
+_EAGER: Final = 2  # Recompilations,
+_CHEAP_SECONDS: Final = 0.08  # of a unit that took less than this.
 _EXIT_SECONDS: Final = 100e-6  # What is worth compiling for, to avoid one exit that has been seen.
 _PASS_SECONDS: Final = 2e-6  # The same, for a pass through the shadow on the way to another unit.
 _WIDENING_WAIT: Final = 50  # After a hot exit, so that the shadow sees more of what has changed.
@@ -258,7 +259,8 @@ class Tier(_Native):
         compiled.table.header[s.index_of(s.IS_FOR_ONE_RUN)] = is_doubted
         hot = min(_HOT_EXIT, max(2, self.threshold)) << self._recompiles // 2
         # A loop is compiled from a part of one run, so its first mending is seldom wasted.
-        is_eager = site != TOP and self._recompiles < _EAGER and self.policy.has_time
+        is_cheap = self._compile_seconds < _CHEAP_SECONDS and self.policy.has_time
+        is_eager = site != TOP and self._recompiles < _EAGER and is_cheap
         if self.policy.is_thrifty and not is_eager:  # Other guesses fail meanwhile, and are mended at once.
             hot = max(hot, min(self.threshold, int(self._compile_seconds / _EXIT_SECONDS)))
         unit = self.units[site] = Installed(compiled, hot)
