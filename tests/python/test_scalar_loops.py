@@ -313,6 +313,22 @@ def test_a_row_that_outlives_its_loop_is_real_before_a_finaliser_reshapes_its_ar
     twins(lambda: (grid(30, 4), True))
 
 
+@pytest.mark.parametrize("use", ["[m[1]], flatten(m)", "Holder(m[1]).get(flatten(m))"])
+def test_a_row_in_an_unallocated_object_is_real_before_its_array_is_reshaped(use):
+    twins = Twins(f"""
+        class Holder:
+            def __init__(self, row):
+                self.row = row
+            def get(self, ignored):
+                return self.row
+        def flatten(m):
+            setattr(m, "shape", (2, -1))
+        def f(m):
+            return {use}
+    """)
+    assert twins(lambda: (grid(6, 2),), times=150).compiles
+
+
 def test_slices_in_a_loop_are_not_allocated_and_clamp_as_numpys_do(counts):
     twins = Twins("""
         def f(a, bounds):
