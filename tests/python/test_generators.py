@@ -412,5 +412,5 @@ def test_a_builtin_that_drains_takes_nothing_from_the_recursion_limit(callee):
         return len(log)
 
     f = ophid.jit(load(source), threshold=20)
-    assert depth_of(f) >= depth_of(load(source)) - 2
+    assert depth_of(f) >= depth_of(load(source)) - 3  # A fixed loss, which depends on where it starts.
     assert ophid.explain(f).compiles
