@@ -377,10 +377,8 @@ class _Predicator:
             self.nest.made.add(guard.id)
 
     def _remove(self, guards: list[Value]) -> None:
-        for block in self.loop.own_blocks:
-            for load in block.instructions():
-                if load.op is ops.LOAD and is_vouched_for(load):
-                    load.flags |= INBOUNDS
+        values = [value for block in self.loop.own_blocks for value in block.instructions()]
+        vouched = [load for load in values if load.op is ops.LOAD and is_vouched_for(load)]
         for guard in guards:
             checked = _checked_by(guard.args[0])
             guard.replace_with(guard.args[-1])
@@ -389,6 +387,9 @@ class _Predicator:
                 plain.flags = NSW
                 checked.replace_results([plain, self.fn.boolean(False)])
                 checked.delete()
+        for load in vouched:
+            if not is_vouched_for(load):  # Its guard has gone, since it holds on every trip and path.
+                load.flags |= INBOUNDS
 
 
 def _checked_by(test: Value) -> Value | None:
