@@ -15,6 +15,13 @@ from support.random_nested_python import Nest
 import ophid
 from ophid.driver.options import Options
 from ophid.python import settings
+from ophid.python.runtime import installed, policy
+
+
+@pytest.fixture(autouse=True)
+def ignore_the_clock(monkeypatch):
+    monkeypatch.setattr(installed, "_HARMLESS_SPACING", 1e9)
+    monkeypatch.setattr(policy, "_spent", 0.0)
 
 
 @pytest.fixture
