@@ -115,12 +115,6 @@ class Loaded:
             _Constructor(constructor)(argc, argv, envp)
 
 
-def load(image: Image, resolve: Resolver) -> Loaded:
-    loaded = Loaded(image, resolve)
-    loaded.start()
-    return loaded
-
-
 def _run_all(cleanups: list[Callable[[], object]]) -> None:
     for cleanup in cleanups:
         cleanup()
