@@ -43,6 +43,9 @@ def report(paths, settings, folder):
         source = WORKLOADS / "python" / f"{path.name}.py"
         plain, ours = compare(source, settings.repeats)
         theirs = measure("numba", source, settings.repeats)
+        for _ in range(min(3, settings.repeats) - 1):  # In turns, since the machine's load comes and goes.
+            ours = _better(ours, measure("ophid", source, settings.repeats))
+            theirs = theirs and _better(theirs, measure("numba", source, settings.repeats))
         note = "  Numba fails on it" if theirs is None else ""
         if theirs is not None and theirs["answer"] != plain["answer"]:
             note, theirs = "  Numba's answer is wrong", None
@@ -61,6 +64,10 @@ def report(paths, settings, folder):
         "Numeric Python, against Numba": [ours["steady"] / theirs["steady"] for ours, theirs in shared],
         "Import and first call, against Numba": [ours["first"] / theirs["first"] for ours, theirs in shared],
     }
+
+
+def _better(one, other):
+    return one | {key: min(one[key], other[key]) for key in ("first", "steady")}
 
 
 def cell(number, decimals=1):

@@ -15,7 +15,7 @@ from support.random_nested_python import Nest
 import ophid
 from ophid.driver.options import Options
 from ophid.python import settings
-from ophid.python.runtime import installed, policy
+from ophid.python.runtime import installed, policy, tiers
 
 
 @pytest.fixture(autouse=True)
@@ -383,6 +383,22 @@ def test_a_nest_that_gets_hot_in_its_first_call_needs_no_exit_in_later_ones():
     )
     report = twins(lambda: (grid(60, 50),), times=4)
     assert (report.compiles, report.osr_entries, report.deopts) == (1, 4, 0)
+
+
+def test_a_short_loop_before_a_compiled_one_is_compiled_in_the_next_call(monkeypatch):
+    monkeypatch.setattr(tiers, "_CHEAP_SECONDS", 1e9)
+    source = """
+        def f(a):
+            for i in range(len(a)):
+                a[i] = i
+            total = 0
+            for k in range(20_000):
+                total += a[k % len(a)]
+            return total
+    """
+    twins = Twins(source, threshold=None)
+    assert twins(lambda: ([0] * 300,)).compiles == 1
+    assert twins(lambda: ([0] * 300,)).compiles == 2
 
 
 def test_an_array_is_freed_in_compiled_code_unless_something_would_notice():

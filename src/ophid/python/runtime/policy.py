@@ -41,8 +41,8 @@ class Policy:
 
     @property
     def has_time(self) -> bool:
-        """Whether most of a generous allowance is left."""
-        return _spent + _RESERVE < self.allowance
+        """Whether the user named the function, or most of a generous allowance is left."""
+        return self is NAMED or _spent + _RESERVE < self.allowance
 
     @property
     def for_callees(self) -> "Policy":

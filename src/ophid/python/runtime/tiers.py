@@ -43,8 +43,8 @@ _LONG_TRIP: Final = 16_000
 _LEAST_RUNS: Final = 2000  # Of the average instruction. They cost less than a second compilation would.
 _MOST_UNPAID: Final = 20_000  # Passes. By then the shadow has cost about as much as compiling would.
 _HOT_EXIT: Final = 32  # It doubles with every other recompilation.
-_EAGER: Final = 2  # Recompilations,
-_CHEAP_SECONDS: Final = 0.08  # of a unit that took less than this.
+_EAGER: Final = 2  # Recompilations.
+_CHEAP_SECONDS: Final = 0.08
 _EXIT_SECONDS: Final = 100e-6  # What is worth compiling for, to avoid one exit that has been seen.
 _PASS_SECONDS: Final = 2e-6  # The same, for a pass through the shadow on the way to another unit.
 _WIDENING_WAIT: Final = 50  # After a hot exit, so that the shadow sees more of what has changed.
@@ -167,6 +167,8 @@ class Tier(_Native):
         assert self.profile is not None
         warmth, calls = self._warmth[site] - self._get(site, s.WAIT), self.profile.calls
         needed = max(2, self.threshold)  # There is no feedback before the second pass.
+        if self._leads_to_unit(site) and not has_new_callees:
+            return True
         if site != TOP and calls > 1:
             needed *= 2  # The top will probably come first, and serve the loop too.
         if site == TOP and self.units and calls < self.threshold:
@@ -187,6 +189,16 @@ class Tier(_Native):
         self._warmth[site] = warmth + passes
         self.wait(site, passes)
         return False
+
+    def _leads_to_unit(self, site: int) -> bool:
+        """Whether a loop, as one that fills a table, would slow every call on its way to compiled code."""
+        is_before = site != TOP and any(each > site for each in self.units)
+        return is_before and self._is_cheap and not self._has_unit_around(site)
+
+    @property
+    def _is_cheap(self) -> bool:
+        """To compile once more."""
+        return self._compile_seconds < _CHEAP_SECONDS and self.policy.has_time
 
     def _has_unit_around(self, site: int) -> bool:
         """Whether another loop of its nest leads to compiled code, which would be compiled all over again."""
@@ -259,8 +271,7 @@ class Tier(_Native):
         compiled.table.header[s.index_of(s.IS_FOR_ONE_RUN)] = is_doubted
         hot = min(_HOT_EXIT, max(2, self.threshold)) << self._recompiles // 2
         # A loop is compiled from a part of one run, so its first mending is seldom wasted.
-        is_cheap = self._compile_seconds < _CHEAP_SECONDS and self.policy.has_time
-        is_eager = site != TOP and self._recompiles < _EAGER and is_cheap
+        is_eager = site != TOP and self._recompiles < _EAGER and self._is_cheap
         if self.policy.is_thrifty and not is_eager:  # Other guesses fail meanwhile, and are mended at once.
             hot = max(hot, min(self.threshold, int(self._compile_seconds / _EXIT_SECONDS)))
         unit = self.units[site] = Installed(compiled, hot)
