@@ -184,6 +184,7 @@ def compare(source, forced_guards=0):
 def _growth(module):
     """In blocks of memory, over one call. Caches and profiles grow too, but not for ever."""
     observe(module, 0, 6, -1)  # So that no block is still to pass over from the other module.
+    gc.collect(0)  # Or that call's cycles, which are smaller in compiled code, would count as a saving.
     before = sys.getallocatedblocks()
     observe(module, 0, 6, -1)
     gc.collect(0)
