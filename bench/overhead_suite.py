@@ -9,18 +9,18 @@ from timing import race
 
 CALL = """
 import time, ophid
-def best(function):
-    items, times = [1] * 200_000, []
+def timer(function):
+    items = [1] * 200_000
     loop = eval("lambda f, items: any(f(item, -1) for item in items)")  # A call site for it alone.
-    for _ in range(15):
+    while True:
         start = time.process_time()
         loop(function, items)
-        times.append((time.process_time() - start) / len(items))
-    return min(times)
+        yield (time.process_time() - start) / len(items) * 1e9
 def plain(a, b): return a + b
 @ophid.jit
 def marked(a, b): return a + b
-print(best(marked) * 1e9, best(plain) * 1e9)
+_, ours, theirs = zip(*zip(range(15), timer(marked), timer(plain)))  # In turns.
+print(min(ours), min(theirs))
 """
 IMPORT = "import time; start = time.process_time(); {}; print((time.process_time() - start) * 1000)"
 SHORT_SCRIPT = """
