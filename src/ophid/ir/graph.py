@@ -32,9 +32,8 @@ PROTECT_ALWAYS: Final = 1 << 27  # Even if there is none.
 # On the first guard of a loop's header: a guard may be hoisted out of the loop. It takes this one's state, as
 # it is on entry, and the exit number after this one's.
 LOOP_ENTRY: Final = 32768
-MAY_PREDICATE: Final = (
-    1 << 19
-)  # With that: a guard may be made stricter to leave, and takes the second number.
+# With that: a guard may be made stricter to leave, and takes the second number.
+MAY_PREDICATE: Final = 1 << 19
 MAY_REPLAY: Final = 1 << 20  # With both: a guard may take that state without leaving, and the third number.
 HAS_ENDED: Final = 1 << 21  # On the same guard: the loop has been seen to end.
 CHECKS_BOUNDS: Final = 1 << 22  # Of a function: each access that needs a test of its bounds has one.

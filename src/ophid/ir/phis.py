@@ -4,7 +4,7 @@ from typing import Final, final
 
 from ophid.ir.components import components
 from ophid.ir.dead_code import delete_all, revive_operands
-from ophid.ir.dominators import Dominators, dominators_of
+from ophid.ir.dominators import dominators_of
 from ophid.ir.function import Function
 from ophid.ir.graph import Block, Value
 from ophid.ir.ops import PHI, UNDEF
@@ -53,7 +53,6 @@ class _Webs:
     def __init__(self, fn: Function) -> None:
         self.fn = fn
         self.position = [-1] * fn.value_count  # In the group at hand.
-        self.dominators: Dominators | None = None
 
     def collapse(self, phis: list[Value]) -> None:
         pending = self._split(phis)
@@ -112,9 +111,7 @@ class _Webs:
         return sole if not has_undef or sole.is_constant or self._precedes(sole.block, web) else None
 
     def _precedes(self, block: Block, web: list[Value]) -> bool:
-        dominators = self.dominators
-        if dominators is None:
-            dominators = self.dominators = dominators_of(self.fn)
+        dominators = dominators_of(self.fn)
         return all(phi.block is not block and dominators.dominates(block, phi.block) for phi in web)
 
 

@@ -16,7 +16,7 @@ from ophid.ir.ops import CALL, COMPARES, CONST, GUARD, LOAD, MAY_TRAP, PROJ, PTR
 from ophid.ir.types import STATE, TUPLE
 from ophid.opt.edge_copies import copy_along, pure_operands
 from ophid.opt.loop_form import add_preheaders
-from ophid.opt.speculation import Speculation, is_vouched_for, poll_of, tests_equality
+from ophid.opt.speculation import Speculation, has_polls, is_vouched_for, poll_of, tests_equality
 
 RULES: Final = ("hoist_load", "hoist_guard")
 MIN_SAVING: Final = 2.0  # Executions inside the loop for each one outside: the result ties up a register.
@@ -45,7 +45,7 @@ def hoist_invariants(fn: Function) -> None:
 
 def hoist_with_guards(fn: Function) -> None:
     """The same, but only where guards can move. It needs each poll still at the top of its loop."""
-    if any(len(block.preds) > 1 and poll_of(block) is not None for block in fn.blocks):
+    if has_polls(fn):
         hoist_invariants(fn)
 
 

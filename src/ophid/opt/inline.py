@@ -8,7 +8,7 @@ Sizes are in instructions. What one call may add is bounded, so compile time sta
 from typing import Final, final
 
 from ophid.analysis.addresses import base_of
-from ophid.analysis.loops import Loops, loops_of
+from ophid.analysis.loops import loops_of
 from ophid.analysis.references import CallGraph, symbols_in
 from ophid.ir.cfg import remove_unreachable
 from ophid.ir.function import Function, callee_of
@@ -105,7 +105,6 @@ class Inliner:
 
     def _choose(self, fn: Function, caller: _Summary, calls: list[Value]) -> list[tuple[Value, Function]]:
         chosen = []
-        loops: Loops | None = None
         max_frame = MAX_RECURSIVE_FRAME if fn in self.graph.recursive else MAX_FRAME
         for call in calls:
             callee = callee_of(call)
@@ -128,9 +127,7 @@ class Inliner:
                 if growth > 0 and not self._is_worth(fn, caller, call, callee, growth, IN_LOOP):
                     continue
                 if growth > 0 and not self._is_worth(fn, caller, call, callee, growth, ANYWHERE):
-                    if loops is None:
-                        loops = loops_of(fn)
-                    if loops.depth(call.block) == 0 and fn not in self.graph.recursive:
+                    if loops_of(fn).depth(call.block) == 0 and fn not in self.graph.recursive:
                         continue
             if fn.fire("inline"):
                 chosen.append((call, callee))

@@ -40,7 +40,7 @@ from ophid.opt.edge_copies import copy_along, pure_operands
 from ophid.opt.hoist import MAX_STATE
 from ophid.opt.loop_form import add_preheaders
 from ophid.opt.replay import exits_of, postpone_tests
-from ophid.opt.speculation import is_vouched_for, poll_of
+from ophid.opt.speculation import has_polls, is_vouched_for, poll_of
 
 RULES: Final = ("predicate_guard", "drop_poll", "postpone_test")
 MAX_UNPOLLED: Final = 1 << 27  # Instructions: a few hundredths of a second.
@@ -54,7 +54,7 @@ _SIGNED: Final[dict[Op, Op]] = {ops.ULT: ops.SLT, ops.ULE: ops.SLE, ops.UGT: ops
 
 def predicate_loops(fn: Function) -> None:
     """Each poll must still be at the top of its loop, and what is invariant must have left."""
-    if not any(len(block.preds) > 1 and _willing_poll(block) is not None for block in fn.blocks):
+    if not has_polls(fn):
         return
     loops = loops_of(fn)
     willing = [loop for loop in loops.loops if _willing_poll(loop.header) is not None]

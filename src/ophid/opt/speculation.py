@@ -27,6 +27,10 @@ def poll_of(header: Block) -> Value | None:
     return value if value is not None and value.op is GUARD and value.flags & LOOP_ENTRY else None
 
 
+def has_polls(fn: Function) -> bool:
+    return any(len(block.preds) > 1 and poll_of(block) is not None for block in fn.blocks)
+
+
 def tests_equality(condition: Value) -> bool:
     """Whether it may be a test of what an object is, rather than of a bound or an overflow."""
     op = condition.op

@@ -12,7 +12,7 @@ from ophid.ir.ops import BR, CALL, COMPARES, FREEZE, GUARD, PHI
 from ophid.ir.types import VOID
 from ophid.opt.copying import Duplicator, region_size
 from ophid.opt.loop_form import join_back_edges, preheader_of
-from ophid.opt.speculation import poll_of, tests_equality
+from ophid.opt.speculation import has_polls, poll_of, tests_equality
 
 MAX_SIZE: Final = 100  # Instructions, of the loop;
 MAX_SHARED: Final = 16  # of the part that every copy keeps;
@@ -36,7 +36,7 @@ def unswitch_loops(fn: Function) -> None:
 
 def unswitch_for_guards(fn: Function) -> None:
     """A guard cannot leave a loop from under such a test, so there a much larger loop gains too."""
-    if not any(len(block.preds) > 1 and poll_of(block) is not None for block in fn.blocks):
+    if not has_polls(fn):
         return
     loops = loops_of(fn)
     chosen = [loop for loop in loops.loops if not loop.children and _has_fixed_test(loops, loop)]

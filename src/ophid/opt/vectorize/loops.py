@@ -283,8 +283,7 @@ class _VectorLoop:
             updater = SSAUpdater(self._fn, value.type, value.name, value.loc)
             updater.define(value.block, value)
             updater.define(finished, result)
-            for user in {user.id: user for user in value.users}.values():
-                for index, arg in enumerate(user.args):
-                    place = user.block.preds[index].source if user.op is PHI else user.block
-                    if arg is value and not loop.contains(place):
-                        updater.rewrite_use(user, index)
+            for user, index in value.uses():
+                place = user.block.preds[index].source if user.op is PHI else user.block
+                if not loop.contains(place):
+                    updater.rewrite_use(user, index)
